@@ -1,0 +1,1 @@
+"""Requests, responses, rejections and limits. No I/O."""

@@ -1,0 +1,79 @@
+"""The scalar types of requests. Each validator raises ValueError with the cause."""
+
+import math
+import re
+import unicodedata
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema
+from pydantic_core import PydanticCustomError
+
+from cairn.contract import limits
+from cairn.contract.times import format_time, parse_time
+
+_INTEGER_MAX = 2**63 - 1
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_NOT_BLANK = re.compile(r"[^\s\x00\u200b-\u200d\u2060\ufeff]")
+
+
+def _not_blank(text: str) -> str:
+    if not _NOT_BLANK.search(text):
+        raise ValueError("must not be blank")
+    return text
+
+
+def _name(text: str) -> str:
+    if _CONTROL.search(_not_blank(text)):
+        raise ValueError("must be one line, with no control characters")
+    return unicodedata.normalize("NFC", text)
+
+
+def _text(text: str) -> str:
+    if (size := len(text.encode())) > limits.FACT_TEXT_BYTES_MAX:
+        raise PydanticCustomError(
+            "too_large",
+            "is {size} bytes; the limit is {most}",
+            {"size": f"{size:,}", "most": f"{limits.FACT_TEXT_BYTES_MAX:,}"},
+        )
+    return _not_blank(text)
+
+
+def _path(path: str) -> str:
+    if re.match(r"[/\\]|[A-Za-z]:[/\\]|~[/\\]", path) or ".." in re.split(r"[/\\]", path):
+        raise ValueError("must be relative to the repository's root and stay inside it")
+    return path
+
+
+def _number(low: float = -math.inf, high: float = math.inf) -> PlainValidator:
+    def check(value: Any) -> float:
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            raise ValueError("must be a number")
+        if abs(value) > _INTEGER_MAX if isinstance(value, int) else not math.isfinite(value):
+            raise ValueError("is too large a number to keep exactly")
+        if not low <= value <= high:
+            raise ValueError(f"must be from {low:,} to {high:,}")
+        return value
+
+    return PlainValidator(check)
+
+
+checked_name = AfterValidator(_name)
+
+Name = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARS_MAX), checked_name]
+Text = Annotated[str, Field(min_length=1), AfterValidator(_text)]
+RelativePath = Annotated[Name, AfterValidator(_path)]
+Time = Annotated[
+    str,
+    AfterValidator(lambda text: format_time(parse_time(text))),
+    WithJsonSchema({"type": "string", "anyOf": [{"format": "date-time"}, {"format": "date"}]}),
+]
+Count = Annotated[int, Field(ge=1, le=_INTEGER_MAX)]
+Position = Annotated[int, Field(ge=0, le=_INTEGER_MAX)]
+Number = Annotated[float, _number(), WithJsonSchema({"type": "number"})]
+Share = Annotated[float, _number(0, 1), WithJsonSchema({"type": "number", "minimum": 0, "maximum": 1})]
+Seconds = Annotated[
+    float,
+    _number(0.001, limits.STALE_AFTER_SECONDS_MAX),
+    WithJsonSchema({"type": "number", "minimum": 0.001, "maximum": limits.STALE_AFTER_SECONDS_MAX}),
+]
+BY_KIND = Field(discriminator="kind")

@@ -1,0 +1,38 @@
+"""Every bound that a client can meet. docs/contract.md lists them."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+BODY_BYTES_MAX = 8 * MIB
+FACT_TEXT_BYTES_MAX = 16 * KIB
+NAME_CHARS_MAX = 512
+JSON_DEPTH_MAX = 32
+
+# A batch occupies the only writer, so this caps everyone else's wait.
+BATCH_REQUESTS_MAX = 500
+# Every recall of a fact visits its premises and returns its evidence.
+PREMISES_MAX = 500
+EVIDENCE_MAX = 100
+VERDICTS_MAX = 10_000
+STALE_AFTER_SECONDS_MAX = 1000 * 366 * 86_400
+
+PAGE_ITEMS_DEFAULT = 500
+PAGE_ITEMS_MAX = 5000
+PAGE_BYTES_MAX = 4 * MIB
+# Some MCP clients cut a result at 20 KB.
+MCP_PAGE_BYTES = 16_000
+# Lists that summarise and have no cursor: the ids in `undone`, the amendments of one history entry.
+SUMMARY_ITEMS_MAX = 200
+
+CANVAS_PODS_MAX = 10_000
+
+# Past either, the writer answers `unavailable` at once.
+QUEUE_WRITES_MAX = 2048
+QUEUE_BYTES_MAX = 64 * MIB
+# The first write of a group waits for the last.
+GROUP_WRITES_MAX = 256
+# What a reader may hold about who was shown what, while the writer is away.
+SHOWN_PENDING_MAX = 50_000
+
+assert QUEUE_BYTES_MAX > BODY_BYTES_MAX > FACT_TEXT_BYTES_MAX
+assert PAGE_ITEMS_MAX >= PAGE_ITEMS_DEFAULT

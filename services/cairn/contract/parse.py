@@ -1,0 +1,136 @@
+"""From decoded JSON to a request that is well formed and holds no credential."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Generic, TypeVar
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from cairn.contract.errors import Rejected, invalid, too_large
+from cairn.contract.explain import Path, explain, field_name, located
+from cairn.contract.limits import JSON_DEPTH_MAX
+from cairn.contract.requests import Request
+from cairn.contract.secrets import find_secret, names_its_secret
+from cairn.contract.shapes import field_names
+
+T = TypeVar("T")
+
+_EXACT_INTEGER_MAX = 2**53
+
+
+class Parser(Generic[T]):
+    """Validates JSON against one type, by the rules that hold for every request."""
+
+    def __init__(self, shape: Any, *, keep_nulls: bool = False) -> None:
+        self._shape = shape
+        self._known = set() if keep_nulls else field_names(shape)
+        # Wrapped in a tuple, because a config reaches typed dictionaries only from an outer type.
+        self._adapter: TypeAdapter[tuple[T]] = TypeAdapter(tuple[shape], config=ConfigDict(extra="forbid", strict=True))
+
+    def parse(self, data: Any) -> T:
+        if not isinstance(data, dict):
+            raise invalid("body", "must be a JSON object")
+        texts: list[str] = []
+        tidy = self._tidy(data, texts, 1)
+        # One pass over all the text is quick; only a hit pays for finding the field.
+        if _flaw("\n".join(texts)):
+            _refuse_flawed_text(tidy)
+        try:
+            return self._adapter.validate_python((tidy,))[0]
+        except ValidationError as failure:
+            raise explain(failure, self._shape) from None
+
+    def _tidy(self, value: Any, texts: list[str], depth: int) -> Any:
+        """A copy without null fields and with 2.0 as 2. Collects every string on the way."""
+        if isinstance(value, float) and value.is_integer() and abs(value) <= _EXACT_INTEGER_MAX:
+            return int(value)
+        if isinstance(value, str):
+            texts.append(value)
+        if not isinstance(value, dict | list):
+            return value
+        if depth > JSON_DEPTH_MAX:
+            raise too_large("body", f"is nested more than {JSON_DEPTH_MAX} deep")
+        if isinstance(value, list):
+            return [self._tidy(item, texts, depth + 1) for item in value]
+        fields = {}
+        for name, item in value.items():
+            if name not in self._known:
+                texts.append(name)
+            elif item is None:
+                continue
+            if isinstance(item, str):
+                texts.append(item)
+                fields[name] = item
+            else:
+                fields[name] = self._tidy(item, texts, depth + 1)
+        return fields
+
+
+def _flaw(text: str) -> bool:
+    return not _is_unicode(text) or find_secret(text) is not None
+
+
+def _is_unicode(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def _strings(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _strings(item, (*path, index))
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            yield path, name
+            yield from _strings(item, (*path, name))
+
+
+def _refuse_flawed_text(data: Any) -> None:
+    for path, text in _strings(data, ()):
+        if not _is_unicode(text):
+            raise located(invalid(field_name(path), "is not valid Unicode: it holds a lone surrogate"), path)
+        if what := find_secret(text):
+            raise _secret(path, what)
+
+
+def _secret(path: Path, what: str) -> Rejected:
+    field = field_name(path)
+    message = f"{field}: holds what looks like {what}. Store where it is kept, or a placeholder such as ${{TOKEN}}."
+    return located(Rejected("secret-detected", message, field=field), path)
+
+
+def _check_step(step: Mapping[str, Any], path: Path, has_session: bool) -> None:
+    """The rules that span fields."""
+    draft = step.get("draft", {})
+    if draft:
+        # Parsed times have one width and zone, so they sort as text.
+        if "validTo" in draft and draft["validTo"] <= draft.get("validFrom", ""):
+            raise located(invalid(field_name((*path, "draft", "validTo")), "must be later than validFrom"), path)
+        if names_its_secret(draft["attribute"], draft["value"].get("text", "")):
+            raise _secret((*path, "draft", "value", "text"), "a password or key")
+    provenance = draft.get("provenance") or step.get("provenance", {})
+    if not (has_session or "session" in step or "session" in provenance):
+        holder = ("draft", "provenance") if draft else ("provenance",) if provenance else ()
+        field = field_name((*path, *holder, "session"))
+        raise located(invalid(field, "is required, here or as context.session"), path)
+
+
+_REQUESTS: Parser[Request] = Parser(Request)
+
+
+def parse_request(data: Any) -> Request:
+    request = _REQUESTS.parse(data)
+    has_session = "session" in request or "session" in request.get("context", {})
+    if request["kind"] == "batch":
+        for index, step in enumerate(request["requests"]):
+            _check_step(step, ("requests", index), has_session)
+    elif request["kind"] == "undo":
+        if "idempotencyKey" not in request and not request.get("dryRun"):
+            raise invalid("idempotencyKey", "is required")
+    elif "idempotencyKey" in request:
+        _check_step(request, (), has_session)
+    return request

@@ -1,0 +1,192 @@
+"""Every request kind.
+
+These are typed dictionaries, not models: a parsed request holds what the caller wrote and no defaults, which is
+exactly what an idempotency key is compared by.
+"""
+
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from cairn.contract import limits
+from cairn.contract.facts import Draft, EvidenceList, Provenance
+from cairn.contract.fields import BY_KIND, Count, Name, Position, Text, Time
+
+OnConflict = Literal["fail", "supersede", "add", "dispute"]
+
+
+class Verdict(TypedDict):
+    """What a client found when it checked one entry of `toCheck`."""
+
+    factId: Name
+    index: Position
+    status: Literal["holds", "changed", "missing"]
+    message: NotRequired[Text]
+
+
+class Context(TypedDict, total=False):
+    """What a client fills in by itself. It is never compared."""
+
+    project: Name
+    folder: Text
+    session: Name
+    agent: Name
+    verdicts: Annotated[list[Verdict], Field(max_length=limits.VERDICTS_MAX)]
+
+
+class Scoped(TypedDict, total=False):
+    project: Name
+    session: Name
+
+
+class Sent(TypedDict, total=False):
+    context: Context
+
+
+class Keyed(Sent):
+    idempotencyKey: Name
+
+
+class Paged(Scoped, Sent, total=False):
+    limit: Count
+    cursor: Name
+    maxBytes: Count
+
+
+class AssertStep(Scoped):
+    kind: Literal["assert"]
+    onConflict: OnConflict
+    draft: Draft
+    ifCurrent: NotRequired[Name]
+
+
+class RetractStep(Scoped):
+    kind: Literal["retract"]
+    factId: Name
+    reason: Text
+
+
+class EndStep(Scoped):
+    kind: Literal["end"]
+    factId: Name
+    at: NotRequired[Time]
+    reason: Text
+
+
+class ConfirmStep(Scoped):
+    kind: Literal["confirm"]
+    factId: Name
+    provenance: Provenance
+    evidence: NotRequired[EvidenceList]
+    reviewed: NotRequired[bool]
+
+
+class UndoStep(TypedDict):
+    kind: Literal["undo"]
+    session: Name
+    reason: Text
+    project: NotRequired[Name]
+
+
+Step = Annotated[AssertStep | RetractStep | EndStep | ConfirmStep | UndoStep, BY_KIND]
+
+
+class Assert(AssertStep, Keyed):
+    """Record a new fact."""
+
+
+class Retract(RetractStep, Keyed):
+    """The fact was never true."""
+
+
+class End(EndStep, Keyed):
+    """The fact stopped being true."""
+
+
+class Confirm(ConfirmStep, Keyed):
+    """The fact was checked again."""
+
+
+class Undo(UndoStep, Sent):
+    """Void all that one session did. A dry run needs no key."""
+
+    idempotencyKey: NotRequired[Name]
+    dryRun: NotRequired[bool]
+
+
+class Batch(Scoped, Keyed):
+    """Writes, all or none, under one key."""
+
+    kind: Literal["batch"]
+    requests: Annotated[list[Step], Field(min_length=1, max_length=limits.BATCH_REQUESTS_MAX)]
+
+
+class AllQuery(TypedDict):
+    kind: Literal["all"]
+
+
+class EntityQuery(TypedDict):
+    kind: Literal["entity"]
+    entity: Name
+
+
+class AttributeQuery(TypedDict):
+    kind: Literal["attribute"]
+    attribute: Name
+
+
+class ExactQuery(TypedDict):
+    kind: Literal["exact"]
+    entity: Name
+    attribute: Name
+
+
+class PrefixQuery(TypedDict):
+    kind: Literal["prefix"]
+    entity: NotRequired[Name]
+    attribute: NotRequired[Name]
+
+
+Query = Annotated[AllQuery | EntityQuery | AttributeQuery | ExactQuery | PrefixQuery, BY_KIND]
+
+
+class Recall(Paged):
+    """What was believed at `knownAt` about `validAt`."""
+
+    kind: Literal["recall"]
+    query: Query
+    validAt: NotRequired[Time]
+    knownAt: NotRequired[Time]
+
+
+class History(Paged):
+    """Every version of an entity's facts."""
+
+    kind: Literal["history"]
+    entity: Name
+    attribute: NotRequired[Name]
+
+
+class Changes(Paged):
+    """The log after a position."""
+
+    kind: Literal["changes"]
+    since: NotRequired[Position]
+
+
+class Stats(Scoped, Sent):
+    """What the store holds."""
+
+    kind: Literal["stats"]
+
+
+class Health(Scoped, Sent):
+    """Each component's state."""
+
+    kind: Literal["health"]
+
+
+Write = Assert | Retract | End | Confirm | Undo | Batch
+Read = Recall | History | Changes | Stats
+Request = Annotated[Write | Read | Health, BY_KIND]

@@ -1,0 +1,238 @@
+"""Every response kind. Clients tolerate fields that they do not know."""
+
+from typing import Annotated, Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from cairn.contract.facts import Evidence, Provenance, Validity, Value
+from cairn.contract.fields import BY_KIND
+
+Freshness = Literal["fresh", "stale", "expired"]
+Trust = Literal["unverified", "machine-confirmed", "human-reviewed"]
+Status = Literal["live", "scheduled", "superseded", "ended", "retracted", "undone"]
+
+
+class Fact(TypedDict):
+    id: str
+    entity: str
+    attribute: str
+    value: Value
+    provenance: Provenance
+    validity: Validity
+    assertedAt: str
+    supersedes: str | None
+    confidence: float | None
+    validFrom: str
+    validTo: str | None
+    evidence: list[Evidence]
+    project: str | None
+    actor: str
+
+
+Interval = TypedDict("Interval", {"from": str, "to": str | None})
+
+Assurance = TypedDict(
+    "Assurance",
+    {
+        "kind": Literal["told", "observed", "inferred"],
+        "from": NotRequired[list[str]],
+        "confidence": float | None,
+        "confirmations": int,
+        "trust": Trust,
+    },
+)
+
+
+class Reason(TypedDict):
+    kind: Literal["aged", "expired", "premise-changed", "evidence-changed", "evidence-missing"]
+    message: str
+
+
+class Belief(TypedDict):
+    current: Fact
+    effective: Interval
+    freshness: Freshness
+    assurance: Assurance
+    reasons: list[Reason]
+    disputedBy: list[str]
+
+
+class Similar(TypedDict):
+    field: Literal["entity", "attribute"]
+    name: str
+
+
+class Citation(Evidence):
+    factId: str
+    index: int
+    project: str | None
+
+
+class Asserted(TypedDict):
+    kind: Literal["asserted"]
+    fact: Fact
+    displaced: list[str]
+    disputes: list[str]
+    confirmed: bool
+    similar: list[Similar]
+    notices: list[str]
+
+
+class Retraction(TypedDict):
+    factId: str
+    retractedAt: str
+    reason: str
+    session: str
+
+
+class Retracted(TypedDict):
+    kind: Literal["retracted"]
+    factId: str
+    retraction: Retraction
+    restored: list[str]
+
+
+class Ended(TypedDict):
+    kind: Literal["ended"]
+    factId: str
+    at: str
+    recordedAt: str
+    reason: str
+    session: str
+
+
+class Confirmed(TypedDict):
+    kind: Literal["confirmed"]
+    factId: str
+    confirmedAt: str
+    confirmations: int
+    trust: Trust
+
+
+class Undone(TypedDict):
+    kind: Literal["undone"]
+    session: str
+    dryRun: bool
+    voided: int
+    removed: list[str]
+    restored: list[str]
+    kept: list[str]
+    derived: list[str]
+    shownTo: list[str]
+    notices: list[str]
+
+
+StepResponse = Asserted | Retracted | Ended | Confirmed | Undone
+
+
+class Batched(TypedDict):
+    kind: Literal["batched"]
+    responses: list[Annotated[StepResponse, BY_KIND]]
+
+
+class Recalled(TypedDict):
+    kind: Literal["recalled"]
+    beliefs: list[Belief]
+    recalledAt: str
+    validAt: str
+    knownAt: str
+    similar: list[Similar]
+    toCheck: list[Citation]
+    nextCursor: NotRequired[str]
+
+
+class Change(TypedDict):
+    """The public view of one event."""
+
+    position: int
+    kind: str
+    recordedAt: str
+    actor: str
+    session: str | None
+    project: str | None
+    agent: NotRequired[str]
+    factId: NotRequired[str]
+    fact: NotRequired[Fact]
+    reason: NotRequired[str]
+    at: NotRequired[str]
+    provenance: NotRequired[Provenance]
+    evidence: NotRequired[list[Evidence]]
+    reviewed: NotRequired[bool]
+    undoneSession: NotRequired[str]
+
+
+class Amendment(Change):
+    undone: NotRequired[bool]
+
+
+class HistoryEntry(TypedDict):
+    fact: Fact
+    status: Status
+    recordedAt: str
+    actor: str
+    session: str | None
+    effective: list[Interval]
+    supersededBy: str | None
+    confirmations: int
+    amendments: list[Amendment]
+
+
+class HistoryPage(TypedDict):
+    kind: Literal["history"]
+    entries: list[HistoryEntry]
+    knownAt: str
+    similar: list[Similar]
+    nextCursor: NotRequired[str]
+
+
+class Changed(TypedDict):
+    kind: Literal["changed"]
+    events: list[Change]
+    position: int
+    nextCursor: NotRequired[str]
+
+
+class Indexing(TypedDict):
+    pending: int
+    model: str | None
+
+
+class StatsReport(TypedDict):
+    kind: Literal["stats"]
+    project: str | None
+    facts: int
+    notes: int
+    entities: int
+    relations: int
+    indexing: Indexing
+    position: int
+    bytes: int
+
+
+class Component(TypedDict):
+    ok: bool
+    message: str
+
+
+class HealthReport(TypedDict):
+    kind: Literal["health"]
+    ok: bool
+    version: str
+    components: dict[str, Component]
+
+
+class Error(TypedDict):
+    code: str
+    message: str
+    remedy: dict[str, Any]
+    index: NotRequired[int]
+
+
+class Rejection(TypedDict):
+    kind: Literal["rejected"]
+    error: Error
+    index: NotRequired[int]
+
+
+ReadResponse = Recalled | HistoryPage | Changed | StatsReport
+Response = Annotated[StepResponse | Batched | ReadResponse | HealthReport | Rejection, BY_KIND]
