@@ -1,0 +1,1 @@
+"""Typed facts on two time axes."""

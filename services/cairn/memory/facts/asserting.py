@@ -1,0 +1,176 @@
+"""Decide `assert`: which slot, which interval, and what becomes of the facts already there."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cairn.contract.digests import digest
+from cairn.contract.errors import Rejected, invalid
+from cairn.contract.facts import Draft
+from cairn.contract.names import fact_id, fact_number
+from cairn.contract.requests import AssertStep, OnConflict
+from cairn.contract.responses import Asserted, Fact, Similar
+from cairn.contract.scope import project_of
+from cairn.contract.times import FOREVER, format_time, parse_time
+from cairn.memory.facts import similar, spans
+from cairn.memory.facts.amending import append_confirmation, live_head, premises_of
+from cairn.memory.facts.projection import fact_of
+from cairn.memory.facts.tables import SHARED, confirmations, find_fact, get_fact
+from cairn.memory.writing import Writing
+from cairn.store.database import row, rows
+
+
+class Slot(NamedTuple):
+    id: int | None  # None until it holds a fact
+    project: str
+
+
+@dataclass
+class Plan:
+    on_conflict: OnConflict
+    start: int
+    stop: int
+    displaced: list[int] = field(default_factory=list)
+    disputes: list[int] = field(default_factory=list)
+    restates: int | None = None
+    notices: list[str] = field(default_factory=list)
+
+
+def _choose_slot(writing: Writing, draft: Draft, project: str | None) -> Slot:
+    """The slot that the caller's own recall finds occupied; else a new one."""
+    own = SHARED if draft.get("shared") or project is None else project
+    sql = f"""SELECT project, id, EXISTS (
+                  SELECT 1 FROM spans INDEXED BY spans_by_slot
+                  WHERE slot = id AND known_to = {FOREVER} AND valid_to > ?3 AND valid_from <= ?3)
+              FROM slots WHERE entity = ?1 AND attribute = ?2 AND (?4 IS NULL OR project IN (?4, ''))"""
+    slots = rows(writing.db, sql, (draft["entity"], draft["attribute"], writing.now, project))
+    ids = {name: number for name, number, _ in slots}
+    occupied = sorted(name for name, _, live in slots if live)
+    if len(occupied) > 1 and project is None and SHARED not in occupied:
+        cause = f"is needed, because several projects hold this entity and attribute: {', '.join(occupied)}"
+        raise invalid("project", cause, projects=occupied)
+    chosen = project if project and project in occupied else occupied[0] if occupied else own
+    return Slot(ids.get(chosen), chosen)
+
+
+def _conflict(message: str, current: Fact | None) -> Rejected:
+    return Rejected("conflict", f"{message} Send it under a new idempotencyKey.", current=current, newKeyNeeded=True)
+
+
+def _check_current(writing: Writing, slot: Slot, name: str) -> None:
+    named = find_fact(writing.db, fact_number(name))
+    if named and named.slot == slot.id and spans.is_visible(writing.db, named.id, writing.now, writing.now):
+        return
+    current = live_head(writing, slot.id) if slot.id else None
+    now = f"{current['id']} is" if current else "nothing is"
+    raise _conflict(f"ifCurrent: {name!r} is not live in this slot; {now}. Decide again.", current)
+
+
+def _interval(writing: Writing, draft: Draft) -> tuple[int, int]:
+    start = parse_time(draft["validFrom"]) if "validFrom" in draft else writing.now
+    stop = parse_time(draft["validTo"]) if "validTo" in draft else FOREVER
+    if stop <= start:
+        raise invalid("draft.validTo", f"must be later than validFrom, which defaults to now ({format_time(start)})")
+    return start, stop
+
+
+def _meet_occupants(writing: Writing, step: AssertStep, slot: int, plan: Plan) -> None:
+    db, draft = writing.db, step["draft"]
+
+    def occupants() -> list[int]:
+        return sorted({span.fact for span in spans.overlapping(db, slot, plan.start, plan.stop)})
+
+    if plan.on_conflict == "fail" and (found := occupants()):
+        live = [number for number in found if spans.is_visible(db, number, writing.now, writing.now)]
+        current = get_fact(db, (live or found)[-1]).fact
+        advice = "Use supersede to replace it, add to keep both, or dispute to flag the clash."
+        raise _conflict(f"onConflict: is 'fail', and {current['id']} is visible in this slot. {advice}", current)
+
+    if plan.on_conflict == "supersede":
+        if "validTo" not in draft:
+            plan.stop = spans.next_beginning(db, slot, plan.start, fact_number(step.get("ifCurrent", "")))
+        found = occupants()
+        guarded = [n for n in found if writing.caller.over_mcp and confirmations(db, n, writing.now).reviewed]
+        if guarded:
+            plan.on_conflict = "dispute"
+            plan.notices.append(f"A person reviewed {fact_id(guarded[-1])}, so only a person can supersede it.")
+        else:
+            plan.displaced = found
+
+    if plan.on_conflict in ("add", "dispute"):
+        value = digest(draft["value"])
+        plan.restates = spans.holding(db, slot, value, (plan.start, plan.stop), writing.now)
+        if plan.on_conflict == "dispute" and plan.restates is None:
+            plan.disputes = [number for number in occupants() if get_fact(db, number).value_digest != value]
+
+
+def _similar_to_new_names(writing: Writing, draft: Draft, project: str | None) -> list[Similar]:
+    names: dict[similar.Field, str] = {"entity": draft["entity"], "attribute": draft["attribute"]}
+    return [
+        suggestion
+        for part, name in names.items()
+        if not similar.is_known(writing.db, part, name)
+        for suggestion in similar.similar_to(writing.db, part, name, project, writing.now)
+    ]
+
+
+def _restate(writing: Writing, draft: Draft, number: int, sessions: list[str], notices: list[str]) -> Fact:
+    stored = get_fact(writing.db, number)
+    append_confirmation(writing, stored, draft["provenance"], draft.get("evidence"), sessions, restated=True)
+    fact = stored.fact
+    if draft["validity"] != fact["validity"] or draft.get("confidence", fact["confidence"]) != fact["confidence"]:
+        notices.append(f"{fact['id']} already holds this value, and keeps its own validity and confidence.")
+    return fact
+
+
+def _append(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: list[int], sessions: list[str]) -> Fact:
+    refs = {
+        "fact": row(writing.db, "SELECT coalesce(max(id), 0) + 1 FROM facts")[0],
+        "onConflict": plan.on_conflict,
+        "validFrom": plan.start,
+        "validTo": None if plan.stop == FOREVER else plan.stop,
+        "displaced": plan.displaced,
+        "disputes": plan.disputes,
+        "premises": premises,
+    }
+    body = {
+        "project": slot.project or None,
+        "entity": draft["entity"],
+        "attribute": draft["attribute"],
+        "value": draft["value"],
+        "provenance": {**draft["provenance"], "session": draft["provenance"].get("session", sessions[0])},
+        "validity": draft["validity"],
+        "confidence": draft.get("confidence"),
+        "evidence": draft.get("evidence", []),
+        "sessions": sessions,
+    }
+    return fact_of(writing.append("asserted", refs, body)[0])
+
+
+def assert_fact(writing: Writing, step: AssertStep) -> Asserted:
+    draft = step["draft"]
+    project = project_of(step if "project" in step else writing.request)
+    plan = Plan(step["onConflict"], *_interval(writing, draft))
+    premises = premises_of(writing, draft["provenance"], "draft.provenance")
+    slot = _choose_slot(writing, draft, project)
+    if "ifCurrent" in step:
+        _check_current(writing, slot, step["ifCurrent"])
+    if slot.id is not None:
+        _meet_occupants(writing, step, slot.id, plan)
+    if draft.get("shared") and slot.project != SHARED:
+        plan.notices.append(f"Not shared: {slot.project} already has a live fact with this entity and attribute.")
+    suggestions = _similar_to_new_names(writing, draft, project) if slot.id is None else []
+
+    sessions = writing.sessions(step, draft["provenance"])
+    if plan.restates is None:
+        fact = _append(writing, draft, slot, plan, premises, sessions)
+    else:
+        fact = _restate(writing, draft, plan.restates, sessions, plan.notices)
+    return {
+        "kind": "asserted",
+        "fact": fact,
+        "displaced": [fact_id(number) for number in plan.displaced],
+        "disputes": [fact_id(number) for number in plan.disputes],
+        "confirmed": plan.restates is not None,
+        "similar": suggestions,
+        "notices": plan.notices,
+    }

@@ -1,0 +1,99 @@
+"""Events into the fact tables. Replay decides nothing: each event carries its outcome."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import orjson
+
+from cairn.contract.digests import digest
+from cairn.contract.names import fact_id
+from cairn.contract.responses import Fact
+from cairn.contract.times import FOREVER, format_time
+from cairn.memory.facts import similar, spans
+from cairn.memory.facts.tables import SHARED, get_fact
+from cairn.store.database import Database, row
+from cairn.store.log import Event, event_at
+
+
+def fact_of(event: Event) -> Fact:
+    refs, body = event.refs, event.body
+    recorded = format_time(event.at)
+    return {
+        "id": fact_id(refs["fact"]),
+        "entity": body["entity"],
+        "attribute": body["attribute"],
+        "value": body["value"],
+        "provenance": body["provenance"],
+        "validity": body["validity"],
+        "assertedAt": recorded,
+        "supersedes": fact_id(refs["displaced"][-1]) if refs["displaced"] else None,
+        "confidence": body["confidence"],
+        "validFrom": recorded if refs["validFrom"] == event.at else format_time(refs["validFrom"]),
+        "validTo": None if refs["validTo"] is None else format_time(refs["validTo"]),
+        "evidence": body["evidence"],
+        "project": body["project"],
+        "actor": event.actor,
+    }
+
+
+def _slot_for(db: Database, entity: str, attribute: str, project: str) -> int:
+    key = (entity, attribute, project)
+    if found := row(db, "SELECT id FROM slots WHERE entity = ? AND attribute = ? AND project = ?", key):
+        return int(found[0])
+    if not similar.is_known(db, "entity", entity):
+        similar.learn(db, "entity", entity)
+    if not similar.is_known(db, "attribute", attribute):
+        similar.learn(db, "attribute", attribute)
+    db.execute("INSERT INTO slots (entity, attribute, project) VALUES (?, ?, ?)", key)
+    return db.last_insert_rowid()
+
+
+def apply_asserted(db: Database, event: Event) -> set[int]:
+    refs, body = event.refs, event.body
+    number, start, hides = refs["fact"], refs["validFrom"], refs["onConflict"] == "supersede"
+    stop = FOREVER if refs["validTo"] is None else refs["validTo"]
+    slot = _slot_for(db, body["entity"], body["attribute"], body["project"] or SHARED)
+    document = orjson.dumps(fact_of(event)).decode()
+    db.execute(
+        "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (number, slot, event.position, event.at, start, stop, hides, digest(body["value"]), document),
+    )
+    if refs["displaced"]:
+        spans.hide(db, slot, start, stop, event.at)
+    spans.show(db, slot, spans.Span(number, start, stop), event.at)
+    for other in refs["disputes"]:
+        db.execute("INSERT INTO disputes VALUES (?1, ?2), (?2, ?1)", (number, other))
+    for premise in refs["premises"]:
+        db.execute("INSERT INTO premises VALUES (?, ?)", (premise, number))
+    return set()
+
+
+def apply_mark(db: Database, event: Event) -> set[int]:
+    """A retraction, an end or a confirmation."""
+    refs = event.refs
+    flags = (refs.get("reviewed", False), refs.get("restated", False), "evidence" in event.body)
+    db.execute(
+        "INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (refs["fact"], event.type, event.position, event.at, refs.get("endsAt"), *flags),
+    )
+    return set() if event.type == "confirmed" else resettle(db, [event], event.at)
+
+
+def resettle(db: Database, events: Iterable[Event], at: int) -> set[int]:
+    """Bring the spans in line after these events took effect or lost it. Returns the facts shown again."""
+    touched: dict[int, dict[int, tuple[int, int]]] = defaultdict(dict)
+    whole_slots = set()
+    for event in events:
+        stored = get_fact(db, event.refs["fact"])
+        touched[stored.slot][stored.id] = (stored.valid_from, stored.valid_to)
+        if stored.hides and event.type in ("asserted", "retracted"):
+            whole_slots.add(stored.slot)
+    restored: set[int] = set()
+    for slot, facts in touched.items():
+        window = (min(start for start, _ in facts.values()), max(stop for _, stop in facts.values()))
+        restored |= spans.settle(db, slot, window, at, None if slot in whole_slots else set(facts))
+    return restored
+
+
+def fact_events(db: Database, positions: Iterable[int]) -> Iterable[Event]:
+    return (event for event in (event_at(db, position) for position in positions) if "fact" in event.refs)

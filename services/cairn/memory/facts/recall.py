@@ -1,0 +1,48 @@
+"""Answer `recall`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cairn.contract.requests import Recall
+from cairn.contract.responses import Recalled, Similar
+from cairn.contract.scope import project_of
+from cairn.contract.times import format_time
+from cairn.memory.facts import selection, similar
+from cairn.memory.facts.freshness import Judge
+from cairn.memory.paging import Page
+from cairn.store import log
+from cairn.store.database import Database
+
+
+def suggestions(db: Database, names: Mapping[str, Any], project: str | None, now: int) -> list[Similar]:
+    fields: list[similar.Field] = ["entity", "attribute"]
+    return [s for field in fields if field in names for s in similar.similar_to(db, field, names[field], project, now)]
+
+
+def recall(db: Database, request: Recall, now: int) -> Recalled:
+    head, project = log.head(db), project_of(request)
+    page = Page(request, head, now)
+    now = max(now, head.at)
+    recalled_at = format_time(now)
+    response: Recalled = {
+        "kind": "recalled",
+        "beliefs": [],
+        "recalledAt": recalled_at,
+        "validAt": recalled_at if page.moment.valid == now else format_time(page.moment.valid),
+        "knownAt": format_time(page.moment.known),
+        "similar": [],
+        "toCheck": [],
+    }
+    judge = Judge(db, page.moment, request.get("context", {}).get("verdicts", ()))
+    selected, last = selection.select(request["query"], project), page.after
+    for span in selection.visible(db, selected, page.moment, head.at, page.after, page.limit + 1):
+        belief, citations = judge.belief(span)
+        if not page.admits(belief, citations):
+            response["nextCursor"] = page.cursor(last)
+            break
+        response["beliefs"].append(belief)
+        response["toCheck"] += citations
+        last = span.fact
+    if not response["beliefs"]:
+        response["similar"] = suggestions(db, request["query"], project, now)
+    return response

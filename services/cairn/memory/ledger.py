@@ -1,0 +1,180 @@
+"""One workspace's store, open for writing: groups of requests in, durable answers out."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import apsw
+import orjson
+
+from cairn.contract.caller import DEFAULT_WORKSPACE, Answer, Caller
+from cairn.contract.digests import request_digest
+from cairn.contract.errors import Rejected, StoreError, unavailable
+from cairn.contract.scope import project_of
+from cairn.contract.times import now_ms
+from cairn.memory import projections
+from cairn.memory.facts.amending import confirm, end, retract
+from cairn.memory.facts.asserting import assert_fact
+from cairn.memory.maintenance import open_current
+from cairn.memory.undo import undo
+from cairn.memory.writing import Writing
+from cairn.store import database, log, receipts
+from cairn.store.activity import Activity
+from cairn.store.checkpoints import Checkpoints
+from cairn.store.database import Database
+from cairn.store.paths import StorePaths
+from cairn.store.receipts import Receipt
+
+logger = logging.getLogger(__name__)
+
+
+class Job(NamedTuple):
+    caller: Caller
+    request: Mapping[str, Any]  # already parsed
+
+
+class _Bug(Exception):
+    """One request raised something that is neither a rejection nor a storage error."""
+
+    def __init__(self, index: int) -> None:
+        self.index = index
+
+
+@contextmanager
+def _revocable(writing: Writing, keep: bool) -> Iterator[None]:
+    """Take back what was appended inside: after a rejection, or always."""
+    head = writing.head
+    writing.db.execute("SAVEPOINT request")
+    try:
+        yield
+    except Rejected:
+        keep = False
+        raise
+    finally:
+        if writing.db.in_transaction:
+            writing.db.execute("RELEASE request" if keep else "ROLLBACK TO request; RELEASE request")
+        if not keep:
+            writing.head = head
+
+
+def _batch(writing: Writing, request: Mapping[str, Any]) -> dict[str, Any]:
+    responses = []
+    with _revocable(writing, keep=True):
+        for index, step in enumerate(request["requests"]):
+            try:
+                responses.append(HANDLERS[step["kind"]](writing, step))
+            except Rejected as rejection:
+                rejection.index = index
+                raise
+    return {"kind": "batched", "responses": responses}
+
+
+HANDLERS: dict[str, Callable[[Writing, Any], Any]] = {
+    "assert": assert_fact,
+    "retract": retract,
+    "end": end,
+    "confirm": confirm,
+    "undo": undo,
+    "batch": _batch,
+}
+
+
+def _answer(writing: Writing) -> Answer:
+    request, head = writing.request, writing.head
+    handler = HANDLERS[request["kind"]]
+    if request.get("dryRun"):
+        with _revocable(writing, keep=False):
+            return Answer(orjson.dumps(handler(writing, request)))
+
+    project, key, digest = project_of(request) or "", request["idempotencyKey"], request_digest(request)
+    if earlier := receipts.find(writing.db, project, key):
+        if earlier.digest == digest:
+            return Answer(earlier.response.encode(), replayed=True)
+        message = f"idempotencyKey: {key!r} was already used for a different request. Use a new key."
+        return Answer.refusing(Rejected("idempotency-conflict", message))
+    try:
+        answer = Answer(orjson.dumps(handler(writing, request)))
+    except Rejected as rejection:
+        assert writing.head == head, "a handler appended before it rejected"
+        answer = Answer.refusing(rejection)
+    # Only answers with status 200 depend on the store; the others leave the key free for a corrected request.
+    if answer.status == 200:
+        receipts.insert(writing.db, Receipt(project, key, digest, writing.head.position, answer.body.decode()))
+    return answer
+
+
+class Ledger:
+    """The caller holds the writer lock."""
+
+    def __init__(self, paths: StorePaths, workspace: str = DEFAULT_WORKSPACE, clock: Callable[[], int] = now_ms):
+        self.path: Path = paths.database(workspace)
+        self._db: Database = open_current(self.path)
+        try:
+            with database.translated(self.path):
+                for table in projections.TABLES:
+                    database.row(self._db, f"SELECT 1 FROM {table} LIMIT 1")
+        except StoreError:
+            self._db.close()
+            raise
+        self._identity = database.identity(self.path)
+        self._clock = clock
+        self._checkpoints = Checkpoints(self._db)
+        self.activity = Activity(paths.activity(workspace))
+        # Why the last write failed, until one succeeds.
+        self.problem: str | None = None
+
+    @property
+    def is_gone(self) -> bool:
+        return database.identity(self.path) != self._identity
+
+    def commit(self, jobs: list[Job]) -> list[Answer]:
+        """One transaction and one sync for all. A storage error fails them all; a bug fails only its own."""
+        failed: dict[int, Answer] = {}
+        while True:
+            try:
+                return self._attempt(jobs, failed)
+            except _Bug as bug:
+                logger.exception("A %s request failed", jobs[bug.index].request.get("kind"))
+                failed[bug.index] = Answer.refusing(
+                    unavailable("The writer met a bug in Cairn; its log has the details")
+                )
+            except (apsw.Error, StoreError) as error:
+                problem = str(database.store_error(self.path, error) if isinstance(error, apsw.Error) else error)
+                if problem != self.problem:
+                    logger.error("Cannot write: %s", problem)
+                self.problem = problem
+                return [Answer.refusing(unavailable(problem))] * len(jobs)
+
+    def _attempt(self, jobs: list[Job], failed: dict[int, Answer]) -> list[Answer]:
+        answers = []
+        with database.transaction(self._db):
+            if self.is_gone:
+                raise StoreError(f"{self.path} was deleted or replaced while the writer had it open.")
+            head = before = log.head(self._db)
+            now = max(self._clock(), head.at + 1)
+            for index, job in enumerate(jobs):
+                writing = Writing(self._db, self.activity, now, head, job.caller, job.request)
+                try:
+                    answers.append(failed.get(index) or _answer(writing))
+                except (apsw.ConstraintError, apsw.SQLError) as error:
+                    raise _Bug(index) from error
+                except apsw.Error:
+                    raise
+                except Exception as error:
+                    raise _Bug(index) from error
+                head = writing.head
+        if head != before:
+            self.problem = None
+        return answers
+
+    def tend(self) -> None:
+        """Upkeep between groups, once their answers are out."""
+        self._checkpoints.run_if_due()
+
+    def close(self) -> None:
+        self.activity.close()
+        if not self.is_gone:
+            self._checkpoints.run()
+        self._db.close()

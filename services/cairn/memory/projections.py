@@ -1,0 +1,51 @@
+"""Every table that can be recreated from the log, and how each event changes them."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from cairn.contract.errors import StoreError
+from cairn.memory import voids
+from cairn.memory.facts import projection as facts
+from cairn.memory.facts import similar, tables
+from cairn.store import log
+from cairn.store.database import Database
+from cairn.store.log import Event, Record
+
+EVENT_VERSION = 1
+
+SCHEMA = tables.SCHEMA + similar.SCHEMA + voids.SCHEMA
+TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SCHEMA)
+
+
+def _apply_undone(db: Database, event: Event) -> set[int]:
+    voids.apply_undone(db, event)
+    return facts.resettle(db, facts.fact_events(db, event.refs["voided"] + event.refs["reinstated"]), event.at)
+
+
+_APPLIERS: dict[str, Callable[[Database, Event], set[int]]] = {
+    "asserted": facts.apply_asserted,
+    "retracted": facts.apply_mark,
+    "ended": facts.apply_mark,
+    "confirmed": facts.apply_mark,
+    "undone": _apply_undone,
+}
+
+
+def apply(db: Database, event: Event) -> set[int]:
+    """Returns the facts that the event made visible again."""
+    if event.type not in _APPLIERS or event.version > EVENT_VERSION:
+        raise StoreError(f"Event {event.position} ({event.type!r}) is from a newer version; upgrade Cairn.")
+    voids.file_under_sessions(db, event)
+    return _APPLIERS[event.type](db, event)
+
+
+def replay(db: Database, chain: Iterable[Record]) -> int:
+    """Recreate the tables from a chain, checking it on the way. Returns the number of events."""
+    for table in TABLES:
+        db.execute(f"DROP TABLE IF EXISTS main.{table}")
+    db.execute(SCHEMA)
+    position = 0
+    for record in log.checked(chain):
+        apply(db, record.event())
+        position = record.position
+    return position

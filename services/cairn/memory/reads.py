@@ -1,0 +1,62 @@
+"""Every read, each on one snapshot of a read-only connection."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cairn.contract.requests import Read, Stats
+from cairn.contract.responses import ReadResponse, StatsReport
+from cairn.contract.scope import project_of
+from cairn.memory.changes import changes
+from cairn.memory.facts.history import history
+from cairn.memory.facts.recall import recall
+from cairn.memory.facts.selection import count_live
+from cairn.store import log
+from cairn.store.database import Database
+
+
+def _stats(db: Database, request: Stats, now: int) -> StatsReport:
+    head, project = log.head(db), project_of(request)
+    return {
+        "kind": "stats",
+        "project": project,
+        "facts": count_live(db, project, max(now, head.at)),
+        # The contract fixes these fields; this store format holds no notes and no graph.
+        "notes": 0,
+        "entities": 0,
+        "relations": 0,
+        "indexing": {"pending": 0, "model": None},
+        "position": head.position,
+        "bytes": db.pragma("page_count") * db.pragma("page_size"),
+    }
+
+
+HANDLERS: dict[str, Callable[[Database, Any, int], ReadResponse]] = {
+    "recall": recall,
+    "history": history,
+    "changes": changes,
+    "stats": _stats,
+}
+
+
+def read(db: Database, request: Read, now: int) -> ReadResponse:
+    db.execute("BEGIN")
+    try:
+        return HANDLERS[request["kind"]](db, request, now)
+    finally:
+        if db.in_transaction:
+            db.execute("ROLLBACK")
+
+
+def is_quick(request: Read) -> bool:
+    """Whether it reads one slot, and so costs less than handing it to a thread."""
+    return request["kind"] == "recall" and request["query"]["kind"] == "exact"
+
+
+def ids_shown(response: ReadResponse) -> list[str]:
+    if response["kind"] == "recalled":
+        return [belief["current"]["id"] for belief in response["beliefs"]]
+    if response["kind"] == "history":
+        return [entry["fact"]["id"] for entry in response["entries"]]
+    if response["kind"] == "changed":
+        return [change["fact"]["id"] for change in response["events"] if "fact" in change]
+    return []

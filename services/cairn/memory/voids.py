@@ -1,0 +1,82 @@
+"""Which events an undo has voided, and when; and which session each event belongs to."""
+
+import heapq
+from collections.abc import Iterable
+
+from cairn.contract.times import FOREVER
+from cairn.store.database import Database, column, row
+from cairn.store.log import Event
+
+SCHEMA = """
+CREATE TABLE sessions (
+    session TEXT NOT NULL, position INTEGER NOT NULL, PRIMARY KEY (session, position)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE undoings (
+    position INTEGER NOT NULL, undo INTEGER NOT NULL, PRIMARY KEY (position, undo)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX undoings_by_undo ON undoings (undo);
+
+CREATE TABLE voids (
+    position INTEGER NOT NULL, known_to INTEGER NOT NULL, known_from INTEGER NOT NULL,
+    PRIMARY KEY (position, known_to)
+) STRICT, WITHOUT ROWID;
+"""
+
+
+def void_sql(position: str) -> str:
+    """SQL for "the event at this position was void at :known"."""
+    return (
+        f"EXISTS (SELECT 1 FROM voids v WHERE v.position = {position} "
+        "AND v.known_to > :known AND v.known_from <= :known)"
+    )
+
+
+def is_void(db: Database, position: int, known: int) -> bool:
+    return bool(row(db, f"SELECT {void_sql(':position')}", {"position": position, "known": known})[0])
+
+
+def file_under_sessions(db: Database, event: Event) -> None:
+    for session in event.body["sessions"]:
+        db.execute("INSERT INTO sessions VALUES (?, ?)", (session, event.position))
+
+
+def events_of(db: Database, session: str, actor: str | None) -> list[int]:
+    sql = """SELECT position FROM sessions CROSS JOIN events USING (position)
+             WHERE session = :session AND (:actor IS NULL OR actor = :actor) ORDER BY position"""
+    return column(db, sql, {"session": session, "actor": actor})
+
+
+def consequences(db: Database, targets: Iterable[int], now: int) -> tuple[list[int], list[int]]:
+    """The events that undoing these would void, and those it would reinstate, because an undo of them is voided.
+
+    An undo comes after all that it names, so one pass from the newest event down settles each.
+    """
+    named = set(targets)
+    waiting = sorted(-position for position in named)
+    after: dict[int, bool] = {}
+    flipped: list[int] = []
+    while waiting:
+        position = -heapq.heappop(waiting)
+        if position in after:
+            continue
+        after[position] = position in named or any(
+            not (after[undo] if undo in after else is_void(db, undo, now))
+            for undo in column(db, "SELECT undo FROM undoings WHERE position = ?", (position,))
+        )
+        if after[position] != is_void(db, position, now):
+            flipped.append(position)
+            for earlier in column(db, "SELECT position FROM undoings WHERE undo = ?", (position,)):
+                heapq.heappush(waiting, -earlier)
+    flipped.reverse()
+    return [p for p in flipped if after[p]], [p for p in flipped if not after[p]]
+
+
+def apply_undone(db: Database, event: Event) -> None:
+    db.executemany("INSERT INTO undoings VALUES (?, ?)", [(p, event.position) for p in event.refs["targets"]])
+    db.executemany("INSERT INTO voids VALUES (?, ?, ?)", [(p, FOREVER, event.at) for p in event.refs["voided"]])
+    db.executemany(
+        f"""DELETE FROM voids WHERE position = :position AND known_to = {FOREVER} AND known_from = :at;
+            UPDATE voids SET known_to = :at WHERE position = :position AND known_to = {FOREVER}""",
+        [{"position": position, "at": event.at} for position in event.refs["reinstated"]],
+    )

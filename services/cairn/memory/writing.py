@@ -1,0 +1,45 @@
+"""What a write handler works with: the store, the time, the caller, and a way to append."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from cairn.contract.caller import Caller
+from cairn.memory import projections
+from cairn.store import log
+from cairn.store.activity import Activity
+from cairn.store.database import Database
+from cairn.store.log import Event, Head
+
+
+@dataclass
+class Writing:
+    """One request's turn. A handler raises any rejection before its first `append`."""
+
+    db: Database
+    activity: Activity
+    now: int
+    head: Head
+    caller: Caller
+    # The whole request. Inside a batch, its project and session lie under each step's own.
+    request: Mapping[str, Any]
+
+    @property
+    def context(self) -> Mapping[str, Any]:
+        context: Mapping[str, Any] = self.request.get("context", {})
+        return context
+
+    def sessions(self, step: Mapping[str, Any], provenance: Mapping[str, Any] | None = None) -> list[str]:
+        """Every session that the step can be undone under. The first is its own."""
+        named = (place.get("session") for place in (step, provenance or {}, self.request, self.context))
+        return list(dict.fromkeys(filter(None, named)))
+
+    def append(self, kind: str, refs: dict[str, Any], body: dict[str, Any]) -> tuple[Event, set[int]]:
+        """Returns the event, and the facts that it made visible again."""
+        if "agent" in self.context:
+            body["agent"] = self.context["agent"]
+        event = Event(self.head.position + 1, kind, projections.EVENT_VERSION, self.now, self.caller.actor, refs, body)
+        record = log.seal(event, self.head.hash)
+        self.head = Head(record.position, record.at, record.hash)
+        log.insert(self.db, record)
+        return event, projections.apply(self.db, event)

@@ -1,0 +1,1 @@
+"""The files of a store: connections, migrations, the log and receipts."""

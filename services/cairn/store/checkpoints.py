@@ -1,0 +1,58 @@
+"""Keep the write-ahead log bounded, even when readers never pause."""
+
+import logging
+import time
+
+import apsw
+
+from cairn.store.database import BUSY_TIMEOUT_MS, Database
+
+log = logging.getLogger(__name__)
+
+WAL_PAGES_MAX = 4000
+# Writes wait while a checkpoint waits for readers, so it gives up soon and rests after.
+_WAIT_SECONDS = 0.25
+_REST_SECONDS = 1.0
+_POLL_SECONDS = 0.0005
+
+
+class Checkpoints:
+    """Replaces SQLite's passive checkpoints, which cannot restart a WAL that overlapping readers keep in use."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._pages = 0
+        self._not_before = 0.0
+        db.set_wal_hook(self._committed)
+
+    def _committed(self, db: Database, name: str, pages: int) -> int:
+        self._pages = pages
+        return apsw.SQLITE_OK
+
+    def run_if_due(self) -> None:
+        if self._pages >= WAL_PAGES_MAX and time.monotonic() >= self._not_before:
+            self.run(apsw.SQLITE_CHECKPOINT_RESTART)
+
+    def run(self, mode: int = apsw.SQLITE_CHECKPOINT_TRUNCATE) -> None:
+        deadline = time.monotonic() + _WAIT_SECONDS
+        # Tried afresh each time: SQLite's own wait sticks to one reader slot, which busy readers may never leave.
+        self._db.set_busy_timeout(0)
+        try:
+            while not self._attempt(mode):
+                if time.monotonic() >= deadline:
+                    self._not_before = time.monotonic() + _REST_SECONDS
+                    return
+                time.sleep(_POLL_SECONDS)
+            self._pages = 0
+        except apsw.Error as error:
+            log.warning("Checkpoint failed; every commit is still in the write-ahead log: %s", error)
+            self._not_before = time.monotonic() + _REST_SECONDS
+        finally:
+            self._db.set_busy_timeout(BUSY_TIMEOUT_MS)
+
+    def _attempt(self, mode: int) -> bool:
+        try:
+            self._db.wal_checkpoint(mode=mode)
+        except apsw.BusyError:
+            return False
+        return True

@@ -1,0 +1,102 @@
+"""The hash-chained log. docs/architecture.md gives the format.
+
+The chain covers each header, and a header covers its body through a salted digest, so a body can be erased and
+the chain still verifies.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import orjson
+
+from cairn.contract.errors import StoreError
+from cairn.store.database import Database, row
+
+_SALT_BYTES = 16
+_COLUMNS = "position, type, version, at, actor, refs, digest, hash, salt, body"
+
+
+class Head(NamedTuple):
+    position: int = 0
+    at: int = 0
+    hash: bytes = bytes(32)
+
+
+class Event(NamedTuple):
+    position: int
+    type: str
+    version: int
+    at: int
+    actor: str
+    refs: dict[str, Any]  # ids, intervals and flags: never a user's text
+    body: dict[str, Any]
+
+
+class Record(NamedTuple):
+    """An event exactly as stored."""
+
+    position: int
+    type: str
+    version: int
+    at: int
+    actor: str
+    refs: str
+    digest: bytes
+    hash: bytes
+    salt: bytes
+    body: str
+
+    def event(self) -> Event:
+        return Event(*self[:5], orjson.loads(self.refs), orjson.loads(self.body))
+
+
+def _link(previous: bytes, header: tuple[Any, ...], digest: bytes) -> bytes:
+    return hashlib.sha256(previous + "\n".join(map(str, header)).encode() + digest).digest()
+
+
+def head(db: Database) -> Head:
+    found = row(db, "SELECT position, at, hash FROM events ORDER BY position DESC LIMIT 1")
+    return Head(*found) if found else Head()
+
+
+def seal(event: Event, previous: bytes) -> Record:
+    salt, body = os.urandom(_SALT_BYTES), orjson.dumps(event.body)
+    digest = hashlib.sha256(salt + body).digest()
+    header = (*event[:5], orjson.dumps(event.refs).decode())
+    return Record(*header, digest, _link(previous, header, digest), salt, body.decode())
+
+
+def insert(db: Database, record: Record) -> None:
+    db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", record)
+
+
+def event_at(db: Database, position: int) -> Event:
+    return Record(*row(db, f"SELECT {_COLUMNS} FROM events WHERE position = ?", (position,))).event()
+
+
+def records(db: Database, after: int = 0) -> Iterator[Record]:
+    """In order, a few at a time, so that the caller may write or stop between them."""
+    sql = f"SELECT {_COLUMNS} FROM events WHERE position > ? ORDER BY position LIMIT 128"
+    while found := [Record._make(values) for values in db.execute(sql, (after,))]:
+        yield from found
+        after = found[-1].position
+
+
+class BrokenChain(StoreError):
+    pass
+
+
+def checked(chain: Iterable[Record]) -> Iterator[Record]:
+    """Pass records through, and stop at the first that was altered, removed or moved."""
+    last = Head()
+    for record in chain:
+        if record.position != last.position + 1:
+            raise BrokenChain(f"Event {last.position + 1} is missing or out of order.")
+        if record.hash != _link(last.hash, record[:6], record.digest):
+            raise BrokenChain(f"Event {record.position} was altered: its header does not match the chain.")
+        if record.digest != hashlib.sha256((record.salt or b"") + (record.body or "").encode()).digest():
+            raise BrokenChain(f"Event {record.position} was altered: its body does not match its digest.")
+        last = Head(record.position, record.at, record.hash)
+        yield record

@@ -1,0 +1,47 @@
+"""The store format. Append a step for each change, and never edit one that was released."""
+
+import apsw
+
+APPLICATION_ID = 0x4341524E  # "CARN"
+
+STEPS = [
+    """
+    CREATE TABLE events (
+        position INTEGER PRIMARY KEY,
+        type TEXT NOT NULL,
+        version INTEGER NOT NULL,
+        at INTEGER NOT NULL,
+        actor TEXT NOT NULL,
+        refs TEXT NOT NULL,
+        digest BLOB NOT NULL,
+        hash BLOB NOT NULL,
+        salt BLOB,
+        body TEXT
+    ) STRICT;
+    CREATE TRIGGER events_stay BEFORE DELETE ON events
+    BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+    CREATE TRIGGER headers_stay BEFORE UPDATE OF position, type, version, at, actor, refs, digest, hash ON events
+    BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+
+    CREATE TABLE receipts (
+        project TEXT NOT NULL,
+        key TEXT NOT NULL,
+        digest BLOB NOT NULL,
+        position INTEGER NOT NULL,
+        response TEXT NOT NULL,
+        UNIQUE (project, key)
+    ) STRICT;
+    """,
+]
+
+
+def latest() -> int:
+    return len(STEPS)
+
+
+def migrate(db: apsw.Connection) -> None:
+    """Bring the format up to date, inside the caller's transaction."""
+    for step in STEPS[db.pragma("user_version") :]:
+        db.execute(step)
+    db.pragma("application_id", APPLICATION_ID)
+    db.pragma("user_version", latest())

@@ -1,0 +1,91 @@
+"""Where the files of one store are. Imports the standard library only, for clients."""
+
+import hashlib
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+from cairn.contract.caller import DEFAULT_WORKSPACE
+from cairn.contract.errors import StoreError
+
+DATABASE_NAME = "cairn.db"
+# sockaddr_un holds 104 bytes on macOS and 108 on Linux.
+_SOCKET_PATH_BYTES_MAX = 100
+
+
+@dataclass(frozen=True)
+class StorePaths:
+    main: Path
+
+    @classmethod
+    def at(cls, database: str | Path) -> "StorePaths":
+        # Resolved, so that every spelling of a path meets the same lock.
+        return cls(Path(database).expanduser().resolve())
+
+    @classmethod
+    def in_home(cls, home: str | Path) -> "StorePaths":
+        return cls.at(Path(home) / DATABASE_NAME)
+
+    @property
+    def home(self) -> Path:
+        return self.main.parent
+
+    def database(self, workspace: str = DEFAULT_WORKSPACE) -> Path:
+        return self.main if workspace == DEFAULT_WORKSPACE else self.home / "workspaces" / workspace / DATABASE_NAME
+
+    def activity(self, workspace: str = DEFAULT_WORKSPACE) -> Path:
+        return self._companion(workspace, "activity.db")
+
+    def canvas(self, workspace: str = DEFAULT_WORKSPACE) -> Path:
+        return self._companion(workspace, "canvas.json")
+
+    @property
+    def writer_lock(self) -> Path:
+        return self._beside("lock")
+
+    @property
+    def start_lock(self) -> Path:
+        return self._beside("start")
+
+    @property
+    def server_log(self) -> Path:
+        return self._beside("log")
+
+    @property
+    def writer_socket(self) -> Path:
+        return self._socket("writer")
+
+    @property
+    def http_socket(self) -> Path:
+        return self._socket("http")
+
+    def make_home(self) -> None:
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise StoreError(f"Cannot create the store's folder {self.home}: {error.strerror}.") from None
+
+    def _beside(self, suffix: str) -> Path:
+        return self.home / f"{self.main.name}.{suffix}"
+
+    def _companion(self, workspace: str, name: str) -> Path:
+        database = self.database(workspace)
+        # Two stores may share a folder when they are named by CAIRN_DB_PATH.
+        return database.with_name(name if database.name == DATABASE_NAME else f"{database.name}.{name}")
+
+    def _socket(self, name: str) -> Path:
+        path = self._beside(f"{name}.sock")
+        if len(os.fsencode(path)) <= _SOCKET_PATH_BYTES_MAX:
+            return path
+        return _private_folder() / f"{hashlib.sha256(os.fsencode(self.main)).hexdigest()[:24]}.{name}.sock"
+
+
+def _private_folder() -> Path:
+    # Not TMPDIR: MCP clients strip the environment, and every client must arrive at the same path.
+    folder = Path(f"/tmp/cairn-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise StoreError(f"{folder} is not a private folder of this user. Remove it, or use a shorter store path.")
+    return folder
