@@ -1,0 +1,55 @@
+"""The log as server-sent events. An event's id is its position, so a client resumes where it stopped."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import cast
+
+import orjson
+from fastapi import Request, Response
+from sse_starlette import EventSourceResponse, ServerSentEvent
+
+from cairn.api.parameters import EVENT_PARAMETERS, as_number, from_query
+from cairn.contract.caller import Caller
+from cairn.contract.errors import RETRY_AFTER_SECONDS, Rejected
+from cairn.contract.parse import parse_request
+from cairn.contract.requests import Changes
+from cairn.contract.responses import Changed
+from cairn.memory.paging import resync
+from cairn.service.dispatch import Dispatcher
+from cairn.service.guard import caller_of
+
+# Looking at the log's end costs microseconds, and needs nothing of the writer.
+_POLL_SECONDS = 0.04
+_KEEP_ALIVE_SECONDS = 15
+_STALLED_SECONDS = 60
+
+
+def _event(**fields: str | int) -> bytes:
+    return ServerSentEvent(**fields, sep="\n").encode()  # type: ignore[arg-type]
+
+
+async def _follow(dispatcher: Dispatcher, changes: Changes, position: int, caller: Caller) -> AsyncIterator[bytes]:
+    # An id with no data fires nothing, but lets a client that has seen no event yet resume without a gap.
+    yield _event(id=str(position), retry=RETRY_AFTER_SECONDS * 1000)
+    try:
+        while True:
+            if dispatcher.position(caller) == position:
+                await asyncio.sleep(_POLL_SECONDS)
+                continue
+            page = cast(Changed, await dispatcher.read({**changes, "since": position}, caller))
+            position = page["position"]
+            yield b"".join(_event(id=str(e["position"]), data=orjson.dumps(e).decode()) for e in page["events"])
+    except Rejected as rejection:
+        yield _event(event="rejected", data=orjson.dumps(rejection.response()).decode())
+
+
+def event_stream(dispatcher: Dispatcher, request: Request) -> Response:
+    fields, caller = from_query(request, EVENT_PARAMETERS), caller_of(request.scope)
+    if last_seen := request.headers.get("last-event-id"):
+        fields["since"] = as_number(last_seen)
+    changes = cast(Changes, parse_request({"kind": "changes", **fields}))
+    end = dispatcher.position(caller)
+    if changes.get("since", 0) > end:
+        raise resync("since")
+    events = _follow(dispatcher, changes, changes.get("since", end), caller)
+    return EventSourceResponse(events, ping=_KEEP_ALIVE_SECONDS, sep="\n", send_timeout=_STALLED_SECONDS)

@@ -1,0 +1,82 @@
+"""The OpenAPI document of all roles, with its schemas taken from the contract's types."""
+
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from cairn.api.parameters import EVENT_PARAMETERS, RECALL_PARAMETERS
+from cairn.contract.canvas import Layout, LayoutChange
+from cairn.contract.errors import CODES
+from cairn.contract.requests import Request
+from cairn.contract.responses import HealthReport, Recalled, Rejection, Response
+from cairn.version import VERSION
+
+_INPUTS = {"request": Request, "layout change": LayoutChange}
+_OUTPUTS = {
+    "response": Response,
+    "recalled": Recalled,
+    "rejection": Rejection,
+    "health": HealthReport,
+    "layout": Layout,
+}
+
+
+def _schemas(shapes: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Each shape's schema by name, and the definitions that they refer to."""
+    schemas, definitions = TypeAdapter.json_schemas(
+        [(name, "validation", TypeAdapter(shape)) for name, shape in shapes.items()],
+        ref_template="#/components/schemas/{model}",
+    )
+    return {name: schema for (name, _), schema in schemas.items()}, definitions["$defs"]
+
+
+def _json(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"content": {"application/json": {"schema": schema}}}
+
+
+def document() -> dict[str, Any]:
+    schemas, definitions = _schemas(_INPUTS | _OUTPUTS)
+    # Requests refuse unknown fields; responses may grow.
+    for name in _schemas(_INPUTS)[1].keys() - _schemas(_OUTPUTS)[1].keys():
+        definitions[name]["additionalProperties"] = False
+    rejections = {
+        str(status): {"description": code, **_json(schemas["rejection"])}
+        for code, (_, status) in CODES.items()
+        if status != 200
+    }
+
+    def operation(name: str, summary: str, answer: dict[str, Any], **more: Any) -> dict[str, Any]:
+        responses = {"200": {"description": summary, **answer}, **rejections}
+        return {"operationId": name, "summary": summary, "responses": responses, **more}
+
+    def body(name: str) -> dict[str, Any]:
+        return {"required": True, **_json(schemas[name])}
+
+    def parameters(kind: str, names: tuple[str, ...]) -> list[dict[str, Any]]:
+        return [{"name": name, "in": "query", "schema": definitions[kind]["properties"][name]} for name in names]
+
+    recalled = _json({"anyOf": [schemas["recalled"], schemas["rejection"]]})
+    stream = {"content": {"text/event-stream": {}, **_json(schemas["rejection"])["content"]}}
+    health = operation("health", "Each component's state", _json(schemas["health"]))
+    health["responses"]["503"] = {
+        "description": "A component is failing",
+        **_json({"anyOf": [schemas["health"], schemas["rejection"]]}),
+    }
+    layout = _json(schemas["layout"])
+    paths = {
+        "/api/cairn": {
+            "post": operation("request", "Answer any request", _json(schemas["response"]), requestBody=body("request")),
+            "get": operation("recallAll", "Recall all", recalled, parameters=parameters("Recall", RECALL_PARAMETERS)),
+        },
+        "/api/events": {
+            "get": operation("events", "Follow the log", stream, parameters=parameters("Changes", EVENT_PARAMETERS))
+        },
+        "/api/cairn/canvas": {
+            "get": operation("layout", "The canvas layout", layout),
+            "put": operation("movePods", "Move pods", layout, requestBody=body("layout change")),
+        },
+        "/api/mcp/v1": {"get": operation("discovery", "The MCP server and its tools", _json({"type": "object"}))},
+        "/healthz": {"get": health},
+    }
+    info = {"title": "Cairn", "version": VERSION, "description": "Shared memory for AI coding agents."}
+    return {"openapi": "3.1.0", "info": info, "paths": paths, "components": {"schemas": definitions}}

@@ -1,0 +1,75 @@
+"""The API's routes."""
+
+from functools import cache
+from typing import Any
+
+import orjson
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+
+from cairn.api.events import event_stream
+from cairn.api.openapi import document
+from cairn.api.parameters import RECALL_PARAMETERS, from_query
+from cairn.contract import tools
+from cairn.contract.caller import Answer
+from cairn.service.dispatch import Dispatcher
+from cairn.service.guard import caller_of
+from cairn.service.replies import read_json, reply
+from cairn.version import VERSION
+
+_DISCOVERY: dict[str, Any] = {
+    "kind": "discovery",
+    "name": tools.SERVER_NAME,
+    "version": VERSION,
+    "protocol": "mcp",
+    "protocolVersion": tools.PROTOCOL_VERSIONS[-1],
+    "protocolVersions": tools.PROTOCOL_VERSIONS,
+    "endpoints": {"mcp": "/mcp", "requests": "/api/cairn", "events": "/api/events", "openapi": "/openapi.json"},
+    "instructions": tools.INSTRUCTIONS,
+    "tools": tools.TOOLS,
+}
+
+_INDEX = f"""Cairn {VERSION}
+
+MCP       /mcp
+Facts     /api/cairn
+Events    /api/events
+OpenAPI   /openapi.json
+Health    /healthz
+"""
+
+
+@cache
+def _openapi() -> bytes:
+    return orjson.dumps(document())
+
+
+def api_routes(dispatcher: Dispatcher) -> APIRouter:
+    router = APIRouter()
+
+    @router.post("/api/cairn")
+    async def any_request(request: Request) -> Response:
+        return reply(await dispatcher.answer(await read_json(request.receive), caller_of(request.scope)))
+
+    @router.get("/api/cairn")
+    async def recall_all(request: Request) -> Response:
+        data = {"kind": "recall", "query": {"kind": "all"}, **from_query(request, RECALL_PARAMETERS)}
+        return reply(await dispatcher.answer(data, caller_of(request.scope)))
+
+    @router.get("/api/events")
+    async def events(request: Request) -> Response:
+        return event_stream(dispatcher, request)
+
+    @router.get("/api/mcp/v1")
+    async def discovery() -> Response:
+        return reply(Answer(orjson.dumps(_DISCOVERY)))
+
+    @router.get("/openapi.json")
+    async def openapi() -> Response:
+        return reply(Answer(_openapi()))
+
+    @router.get("/")
+    async def index() -> Response:
+        return PlainTextResponse(_INDEX)
+
+    return router

@@ -1,0 +1,47 @@
+"""MCP over streamable HTTP. Stateless, so that any worker can answer any call."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, cast
+
+import orjson
+from fastapi import APIRouter, FastAPI, Request
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.routing import Route
+
+from cairn.bridge.server import Call, build_server
+from cairn.client.target import is_set
+from cairn.contract.limits import BODY_BYTES_MAX
+from cairn.service.dispatch import Dispatcher
+from cairn.service.guard import caller_of
+
+
+def _context(call: Call) -> dict[str, str]:
+    """The server sees no checkout, so the client's configuration names the project: `/mcp?project=` or a header."""
+    http = cast(Request, call.request)
+    found = {name: http.headers.get(f"cairn-{name}") or http.query_params.get(name) for name in ("project", "session")}
+    return {name: value for name, value in found.items() if value and is_set(value)}
+
+
+def bridge_routes(dispatcher: Dispatcher) -> APIRouter:
+    async def send(request: dict[str, Any], call: Call) -> dict[str, Any]:
+        answer = await dispatcher.answer(request, caller_of(cast(Request, call.request).scope).as_agent())
+        return dict(orjson.loads(answer.body))
+
+    manager = StreamableHTTPSessionManager(
+        build_server(send, _context),
+        stateless=True,
+        json_response=True,
+        max_request_body_size=BODY_BYTES_MAX,
+        # The application's guard makes these checks for every route, and answers as the contract says.
+        security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+    )
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        async with manager.run():
+            yield
+
+    endpoint = StreamableHTTPASGIApp(manager)
+    return APIRouter(routes=[Route(path, endpoint, methods=["POST"]) for path in ("/mcp", "/mcp/")], lifespan=lifespan)

@@ -1,0 +1,31 @@
+"""The canvas service's routes."""
+
+import asyncio
+
+import orjson
+from fastapi import APIRouter, Request, Response
+
+from cairn.canvas import layout
+from cairn.contract.caller import Answer
+from cairn.contract.canvas import LayoutChange
+from cairn.contract.parse import Parser
+from cairn.service.dispatch import Dispatcher
+from cairn.service.guard import caller_of
+from cairn.service.replies import read_json, reply
+
+_CHANGES: Parser[LayoutChange] = Parser(LayoutChange, keep_nulls=True)
+
+
+def canvas_routes(dispatcher: Dispatcher) -> APIRouter:
+    router = APIRouter()
+
+    @router.api_route("/api/cairn/canvas", methods=["GET", "PUT"])
+    async def pods(request: Request) -> Response:
+        path = dispatcher.paths.canvas(caller_of(request.scope).workspace)
+        if request.method == "GET":
+            found = await asyncio.to_thread(layout.load, path)
+        else:
+            found = await asyncio.to_thread(layout.move, path, _CHANGES.parse(await read_json(request.receive)))
+        return reply(Answer(orjson.dumps(found)))
+
+    return router

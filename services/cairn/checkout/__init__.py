@@ -1,0 +1,1 @@
+"""What Cairn reads from the user's working tree."""

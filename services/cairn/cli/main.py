@@ -1,0 +1,65 @@
+"""The `cairn` command. Exit 0 is success, 1 a finding or a rejection, 2 an error."""
+
+import io
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from cairn.cli import maintaining, reading, serving, setup, writing
+from cairn.cli.output import warn
+from cairn.contract.errors import CairnError, Rejected
+from cairn.version import VERSION
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _panel(title: str, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        app.command(command.__name__.rstrip("_"), rich_help_panel=title)(command)
+
+
+_panel("Set up and serve", setup.init, serving.dev, serving.mcp, serving.serve, serving.stop)
+_panel("Write", writing.assert_, writing.confirm, writing.end, writing.retract, writing.undo, writing.request)
+_panel("Read", reading.recall, reading.history, reading.stats, reading.health)
+_panel("Look after a store", maintaining.verify, maintaining.rebuild, maintaining.export, maintaining.import_)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"cairn {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def cairn(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Shared, self-hosted memory for AI coding agents and their teams."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A pipe gets UTF-8 whatever the locale; a terminal gets what it can show.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="cairn")
+    except Rejected as rejection:
+        warn(f"{rejection.code}: {rejection.message}")
+        if key := rejection.remedy.get("idempotencyKey"):
+            warn(f"Retry with --key {key}")
+        sys.exit(1)
+    except CairnError as error:
+        warn(str(error))
+        sys.exit(2)
+    except OSError as error:
+        warn(f"{os.fsdecode(error.filename)}: {error.strerror}." if error.filename else f"{error}.")
+        sys.exit(2)
+    except Exception:
+        # Python's own status, 1, would pass for a finding.
+        traceback.print_exc()
+        sys.exit(2)

@@ -1,0 +1,108 @@
+"""Commands that work on a store's files."""
+
+import io
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated, cast
+
+import typer
+
+from cairn.cli.output import counted, say, say_json, warn
+from cairn.client.target import Remote, find_target
+from cairn.contract.errors import CairnError, StoreError
+from cairn.store.files import replacing
+from cairn.store.paths import StorePaths
+
+
+def _store() -> StorePaths:
+    target = find_target()
+    if isinstance(target, Remote):
+        raise CairnError(
+            f"This command works on a store's files, but clients here use the server {target.url}. Run it where that "
+            "store is (under Compose: docker compose exec writer cairn ...), or unset CAIRN_URL and set CAIRN_HOME."
+        )
+    return target
+
+
+def _existing_store() -> StorePaths:
+    from cairn.store.filesystem import require_local
+
+    paths = _store()
+    require_local(paths.main)
+    if not paths.main.exists():
+        raise StoreError(f"There is no store at {paths.main}. `cairn init` creates one.")
+    return paths
+
+
+def verify(as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False) -> None:
+    """Check the file, the hash chain, and the tables against a replay of the log. Exits 1 on a finding."""
+    from cairn.memory import maintenance
+
+    verdict = maintenance.verify(_existing_store().main)
+    if as_json:
+        say_json({"kind": "verified", "ok": not verdict.findings, **verdict._asdict()})
+    elif not verdict.findings:
+        say(
+            ("ok", "green"), f": {counted(verdict.events, 'event')}, and the tables match the log. Head: {verdict.head}"
+        )
+    else:
+        for finding in verdict.findings:
+            say((finding, "red"))
+    raise typer.Exit(1 if verdict.findings else 0)
+
+
+def rebuild() -> None:
+    """Recreate every table from the log. Stop `cairn dev` or the writer first."""
+    from cairn.client.launcher import take_over
+    from cairn.memory import maintenance
+    from cairn.store.lock import Role
+
+    paths = _existing_store()
+    with take_over(paths, Role.MAINTENANCE):
+        say(f"Rebuilt {paths.main} from {counted(maintenance.rebuild(paths.main), 'event')}.")
+
+
+def export(file: Annotated[str, typer.Argument(help="Where to write; - is standard output.")] = "-") -> None:
+    """Write the whole store as JSON Lines. Safe while a server runs.
+
+    Example: cairn export memory.jsonl
+    """
+    from cairn.memory import maintenance
+
+    paths = _existing_store()
+    if file != "-":
+        target = Path(file).resolve()
+        if not target.parent.is_dir() or target.is_dir():
+            raise CairnError(f"Cannot write {file}: name a file in a folder that exists.")
+        if target == paths.main or (target.parent == paths.home and target.name.startswith(f"{paths.main.name}-")):
+            raise CairnError(f"{file} is the store itself; name another file.")
+    with nullcontext(sys.stdout.buffer) if file == "-" else replacing(Path(file)) as output:
+        totals = maintenance.export(paths.main, output)
+        output.flush()
+    warn(f"Exported {counted(totals.events, 'event')} and {counted(totals.receipts, 'receipt')}.")
+
+
+def import_(file: Annotated[str, typer.Argument(help="An export; - is standard input.")] = "-") -> None:
+    """Load an export into an empty store, whole or not at all.
+
+    Example: CAIRN_HOME=restored cairn import memory.jsonl
+    """
+    from cairn.client.launcher import take_over
+    from cairn.memory import maintenance
+    from cairn.store.archive import BadArchive
+    from cairn.store.lock import Role
+    from cairn.store.log import BrokenChain
+
+    paths = _store()
+    with (
+        nullcontext(cast(io.BufferedReader, sys.stdin.buffer)) if file == "-" else open(file, "rb") as source,
+        take_over(paths, Role.MAINTENANCE),
+    ):
+        try:
+            totals = maintenance.import_(paths.main, source)
+        except (BadArchive, BrokenChain) as error:
+            raise CairnError(
+                f"Nothing was imported from {'standard input' if file == '-' else file}. {error}"
+            ) from None
+    say(f"Imported {counted(totals.events, 'event')} and {counted(totals.receipts, 'receipt')} into {paths.main}.")

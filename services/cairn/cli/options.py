@@ -1,0 +1,40 @@
+"""Options that several commands share, and the way they all reach a server."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from cairn.checkout.connection import connect
+from cairn.cli.output import say_json
+from cairn.client.client import Client
+from cairn.contract.errors import Rejected
+
+R = TypeVar("R", bound=Mapping[str, Any])
+
+Json = Annotated[bool, typer.Option("--json", help="Print the contract's response.")]
+Project = Annotated[str | None, typer.Option(help="Another project than this repository's; * for all.")]
+Session = Annotated[str | None, typer.Option(help="The session that `undo` finds this under.")]
+Key = Annotated[str | None, typer.Option(help="Idempotency key: the same command again has no second effect.")]
+Limit = Annotated[int | None, typer.Option(help="At most this many.")]
+Cursor = Annotated[str | None, typer.Option(help="Go on from an earlier page.")]
+
+
+@contextmanager
+def client_for(as_json: bool, project: str | None = None, session: str | None = None) -> Iterator[Client]:
+    try:
+        with connect(project=project, session=session, agent="cli") as client:
+            yield client
+    except Rejected as rejection:
+        if not as_json:
+            raise
+        say_json(rejection.response())
+        raise typer.Exit(1) from None
+
+
+def show(response: R, as_json: bool, render: Callable[[R], None]) -> None:
+    if as_json:
+        say_json(response)
+    else:
+        render(response)

@@ -1,0 +1,144 @@
+"""Responses as lines for a person."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cairn.cli.output import counted, say, warn
+
+if TYPE_CHECKING:
+    from cairn.contract import responses
+    from cairn.contract.facts import Provenance, Value
+
+_DIM = "bright_black"
+_COLOURS = {"fresh": "green", "live": "green", "stale": "yellow", "scheduled": "yellow", "expired": "red"}
+
+
+def _value(value: Value) -> str:
+    match value["kind"]:
+        case "text":
+            return value["text"]
+        case "instant":
+            return value["at"]
+        case "reference":
+            return f"-> {value['entity']}"
+        case "quantity":
+            return f"{value['amount']} {value['unit']}"
+        case "flag":
+            return str(value["flag"]).lower()
+    return str(value)  # a kind from a newer server
+
+
+def _source(provenance: Provenance) -> str:
+    if provenance["kind"] == "told":
+        return f"told by {provenance['by']}"
+    if provenance["kind"] == "observed":
+        return f"observed with `{provenance['command']}`"
+    return f"inferred from {', '.join(provenance['from'])}"
+
+
+def _statement(fact: responses.Fact) -> str:
+    return f"{fact['entity']}  {fact['attribute']} = {_value(fact['value'])}"
+
+
+def _detail(text: str, colour: str = _DIM) -> None:
+    say("        ", (text, colour))
+
+
+def _suggest(similar: list[responses.Similar]) -> None:
+    if similar:
+        say(("Similar names in use: " + ", ".join(f"{s['name']} ({s['field']})" for s in similar), "yellow"))
+
+
+def _more(cursor: str | None) -> None:
+    if cursor:
+        warn(f"There is more. Add --cursor {cursor}")
+
+
+def _lists(*labelled: tuple[str, list[str]]) -> None:
+    for label, items in labelled:
+        if items:
+            say(f"{label}: {', '.join(items)}")
+
+
+def recalled(response: responses.Recalled) -> None:
+    for belief in response["beliefs"]:
+        fact, assurance, freshness = belief["current"], belief["assurance"], belief["freshness"]
+        say(fact["id"], "  ", _statement(fact), "  ", (f"[{freshness}]", _COLOURS.get(freshness, _DIM)))
+        about = [_source(fact["provenance"]), f"since {belief['effective']['from']}", fact["project"] or "shared"]
+        _detail(", ".join(about + [assurance["trust"]] * bool(assurance["confirmations"])))
+        for reason in belief["reasons"]:
+            _detail(reason["message"], "yellow")
+        if belief["disputedBy"]:
+            _detail(f"Disputed by {', '.join(belief['disputedBy'])}.", "red")
+    if not response["beliefs"]:
+        say("No facts found. Store one with: cairn assert ENTITY ATTRIBUTE VALUE")
+    _suggest(response["similar"])
+    _more(response.get("nextCursor"))
+
+
+def history(response: responses.HistoryPage) -> None:
+    for entry in response["entries"]:
+        fact, status = entry["fact"], entry["status"]
+        label = f"{status} by {entry['supersededBy']}" if status == "superseded" else status
+        say(fact["id"], "  ", _statement(fact), "  ", (f"[{label}]", _COLOURS.get(status, _DIM)))
+        _detail(f"recorded {entry['recordedAt']} in session {entry['session']}, {_source(fact['provenance'])}")
+        for interval in entry["effective"]:
+            _detail(f"true from {interval['from']}" + (f" to {interval['to']}" if interval["to"] else ""))
+        for change in entry["amendments"]:
+            why = _source(change["provenance"]) if "provenance" in change else change.get("reason", "")
+            undone = " (undone)" if change.get("undone") else ""
+            _detail(f"{change['kind']} {change['recordedAt']} in session {change['session']}: {why}{undone}")
+    if not response["entries"]:
+        say("No facts found.")
+    _suggest(response["similar"])
+    _more(response.get("nextCursor"))
+
+
+def asserted(response: responses.Asserted) -> None:
+    fact = response["fact"]
+    verb = "Confirmed" if response["confirmed"] else "Asserted"
+    say(f"{verb} {fact['id']}  {_statement(fact)}  ", (f"({fact['project'] or 'shared'})", _DIM))
+    _lists(("Supersedes", response["displaced"]), ("Disputes", response["disputes"]))
+    _suggest(response["similar"])
+    for notice in response["notices"]:
+        say((notice, "yellow"))
+
+
+def retracted(response: responses.Retracted) -> None:
+    say(f"Retracted {response['factId']}.")
+    _lists(("Visible again", response["restored"]))
+
+
+def ended(response: responses.Ended) -> None:
+    say(f"Ended {response['factId']} at {response['at']}.")
+
+
+def confirmed(response: responses.Confirmed) -> None:
+    say(f"Confirmed {response['factId']}: {counted(response['confirmations'], 'confirmation')}, {response['trust']}.")
+
+
+def undone(response: responses.Undone) -> None:
+    verb = "Would void" if response["dryRun"] else "Voided"
+    say(f"{verb} {counted(response['voided'], 'write')} of session {response['session']}.")
+    _lists(
+        ("Removed", response["removed"]),
+        ("Visible again", response["restored"]),
+        ("Kept, because another session asserted the same", response["kept"]),
+        ("Inferred from what was removed", response["derived"]),
+        ("Shown to sessions", response["shownTo"]),
+    )
+    for notice in response["notices"]:
+        say((notice, "yellow"))
+
+
+def stats(response: responses.StatsReport) -> None:
+    scope = f"in {response['project']} and shared" if response["project"] else "in all projects"
+    say(f"{counted(response['facts'], 'live fact')} {scope}")
+    say(f"{counted(response['position'], 'event')} in the log, {response['bytes'] / 2**20:,.1f} MiB")
+
+
+def health(response: responses.HealthReport) -> None:
+    say(f"Cairn {response['version']}")
+    for name, component in response["components"].items():
+        say(("ok    ", "green") if component["ok"] else ("FAIL  ", "red"), f"{name:<10}{component['message']}")

@@ -1,0 +1,87 @@
+"""Commands that run or stop a server."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from cairn.checkout.connection import connect
+from cairn.checkout.project import repository_root
+from cairn.cli.output import say, warn
+from cairn.client.client import Client, random_name
+from cairn.client.target import HOME_NAME, Remote, find_target, local_store, variable
+from cairn.contract.caller import DOOR_HEADER
+
+Port = Annotated[int | None, typer.Option(min=0, max=65535, help="Default: CAIRN_PORT, else 4721. 0 picks a free one.")]
+
+
+def dev(port: Port = None) -> None:
+    """Serve everything from one process on 127.0.0.1, with no Docker."""
+    from cairn.host.foreground import serve_foreground
+    from cairn.service.settings import load_settings, log_to_stderr
+
+    paths, settings, target = local_store(), load_settings(), find_target()
+
+    def started(url: str) -> None:
+        say(f"Cairn is serving {paths.main} at {url}")
+        say(f"  MCP:  {url}/mcp")
+        say(f"  Try:  curl {url}/api/cairn")
+        if isinstance(target, Remote) and target.url.rstrip("/") != url:
+            warn(f"Clients here are set to use {target.url}, not this server.")
+
+    log_to_stderr()
+    serve_foreground(paths, settings, settings.port if port is None else port, started)
+
+
+def _agent_folder() -> Path:
+    """Some clients start their servers far from the project, and name it in a variable."""
+    if named := variable("CLAUDE_PROJECT_DIR"):
+        return Path(named)
+    home = Path(variable("CAIRN_HOME") or "")
+    is_project_home = home.name == HOME_NAME and home.parent != Path.home()
+    return home.parent if is_project_home and not repository_root(Path.cwd()) else Path.cwd()
+
+
+def mcp() -> None:
+    """Serve MCP on standard input and output. The local server is started when it is needed."""
+    from cairn.bridge.stdio import serve_stdio
+
+    def client() -> Client:
+        session = variable("CAIRN_SESSION") or random_name("mcp", 4)
+        return connect(_agent_folder(), session=session, headers={DOOR_HEADER: "mcp"})
+
+    serve_stdio(client)
+
+
+def serve(
+    role: Literal["writer", "api", "bridge", "canvas"],
+    host: Annotated[str, typer.Option(help="The address to listen on. No token is checked.")] = "127.0.0.1",
+    port: Port = None,
+) -> None:
+    """Run one role, as its container does. All but the writer run under gunicorn.
+
+    Example: cairn serve writer & cairn serve api
+    """
+    from cairn.service.settings import load_settings, log_to_stderr
+
+    paths, settings = local_store(), load_settings()
+    log_to_stderr()
+    if role == "writer":
+        from cairn.writer.main import serve_writer
+
+        serve_writer(paths)
+    else:
+        from cairn.host.roles import serve_role
+
+        serve_role(role, paths, settings, f"{host}:{settings.port if port is None else port}")
+
+
+def stop() -> None:
+    """Stop the local store's server, once it has answered what is in flight."""
+    from cairn.client import launcher
+
+    paths = local_store()
+    holder = launcher.stop(paths)
+    say(f"Stopped {holder}." if holder else f"No server is running for {paths.main}.")
+    if not holder and isinstance(target := find_target(), Remote):
+        warn(f"Clients here use {target.url}; stop that server where it runs.")

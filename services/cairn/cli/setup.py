@@ -1,0 +1,116 @@
+"""`cairn init`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cairn.checkout.project import find_project, repository_root
+from cairn.cli.output import say, warn
+from cairn.client import target
+from cairn.client.target import HOME_NAME, Remote
+from cairn.contract.errors import Unreachable
+from cairn.harness import project as project_files
+from cairn.harness import servers
+from cairn.store.paths import StorePaths
+
+_NEXT = 'Next: cairn assert repo:acme/shop test.command "make test", then cairn recall'
+
+
+def _create(paths: StorePaths) -> None:
+    from cairn.client.launcher import take_over
+    from cairn.memory.maintenance import open_current
+    from cairn.store import lock
+
+    existed = paths.main.exists()
+    if lock.holder(paths) is None:
+        with take_over(paths, lock.Role.MAINTENANCE):
+            open_current(paths.main).close()
+    say(f"{'Using' if existed else 'Created'} the store {paths.main}")
+
+
+def _init_project() -> None:
+    here = Path.cwd()
+    root = repository_root(here) or here
+    # A linked worktree shares the store of its main worktree.
+    main = target.main_worktree(root)
+    home = (main if main and not (root / HOME_NAME).is_dir() else root) / HOME_NAME
+    edits = project_files.client_edits(root, home)
+    _create(paths := StorePaths.in_home(home))
+    project_files.ignore_in_git(home)
+    for edit in edits:
+        edit.apply()
+        say(f"{'Added cairn to' if edit.content else 'Already set up:'} {edit.path}")
+    if not (target.variable("CAIRN_PROJECT") or find_project(root)):
+        warn("This folder has no git remote or commit yet, so facts stored now belong to no project.")
+    if target.find_target() != paths:
+        warn("CAIRN_URL, CAIRN_DB_PATH or CAIRN_HOME is set, so commands in this shell use another store.")
+
+
+def _running_server(paths: StorePaths) -> tuple[str, str] | None:
+    """The address and version of a server on the usual port, unless it serves this very store."""
+    from cairn.service.settings import load_settings
+    from cairn.store import lock
+
+    port = load_settings().port
+    url, holder = f"http://127.0.0.1:{port}", lock.holder(paths)
+    if not port or (holder and holder.url == url):
+        return None
+    try:
+        return url, servers.server_version(url)
+    except Unreachable:
+        return None
+
+
+def _offer(url: str, version: str, yes: bool) -> bool:
+    say(f"A Cairn server ({version}) is running at {url}, with a store of its own.")
+    if yes or (sys.stdin.isatty() and typer.confirm("Use it for this user's clients?", default=True)):
+        return True
+    say(f"Clients will NOT see what that server holds. To use it instead: cairn init --server {url}")
+    return False
+
+
+def _use_server(url: str) -> None:
+    servers.save_server(url)
+    say(f"Clients now use the server {url}. To go back to a store on this machine: cairn init --local")
+    found = target.find_target()
+    if not isinstance(found, Remote) or found.url != url:
+        warn(f"Here, {found.url if isinstance(found, Remote) else found.main} still comes first; see docs/settings.md.")
+    elif (own := StorePaths.in_home(target.user_home()).main).exists():
+        say(f"What {own} holds stays there.")
+
+
+def _init_user(server: str | None, local: bool, yes: bool) -> None:
+    if server is not None:
+        servers.server_version(server)
+        return _use_server(server.rstrip("/"))
+    if local:
+        servers.forget_server()
+    found = target.find_target()
+    if isinstance(found, Remote):
+        return say(f"Clients use the server {found.url} ({servers.server_version(found.url)}).")
+    if not local and (running := _running_server(found)) and _offer(*running, yes):
+        return _use_server(running[0])
+    return _create(found)
+
+
+def init(
+    project: Annotated[
+        bool, typer.Option("--project", help="A store in this repository, for its MCP clients.")
+    ] = False,
+    server: Annotated[str | None, typer.Option(metavar="URL", help="Use this server from now on.")] = None,
+    local: Annotated[bool, typer.Option("--local", help="Use a store on this machine, whatever is running.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Use a server that is found, without asking.")] = False,
+) -> None:
+    """Create a store, or choose a server that is already running.
+
+    Example: cairn init --project
+    """
+    if project + local + (server is not None) > 1:
+        raise typer.BadParameter("choose one.", param_hint="--project, --server, --local")
+    if project:
+        _init_project()
+    else:
+        _init_user(server, local, yes)
+    say(_NEXT)

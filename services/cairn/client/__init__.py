@@ -1,0 +1,1 @@
+"""Transport to a local or remote server. Imports the standard library only."""

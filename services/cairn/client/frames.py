@@ -1,0 +1,38 @@
+"""The writer's socket protocol: a fixed header, then JSON. `STOP` must keep its form in every version."""
+
+import struct
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+_HEADER = struct.Struct(">IIH?")
+
+
+class Op(IntEnum):
+    WRITE = 1  # [caller, parsed request]
+    SHOWN = 2  # [workspace, [[id, session], ...], number lost]
+    PING = 3  # workspace
+    STOP = 4
+
+
+class Frame(NamedTuple):
+    tag: int  # pairs an answer with its request
+    code: int  # an Op going in, an HTTP status coming out
+    replayed: bool
+    payload: bytes
+
+
+def pack(tag: int, code: int, payload: bytes = b"", replayed: bool = False) -> bytes:
+    return _HEADER.pack(len(payload), tag, code, replayed) + payload
+
+
+def unpack(buffer: bytearray) -> Iterator[Frame]:
+    """Take the whole frames off the front of the buffer."""
+    while len(buffer) >= _HEADER.size:
+        length, tag, code, replayed = _HEADER.unpack_from(buffer)
+        end = _HEADER.size + length
+        if len(buffer) < end:
+            return
+        payload = bytes(buffer[_HEADER.size : end])
+        del buffer[:end]
+        yield Frame(tag, code, replayed, payload)

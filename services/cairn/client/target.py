@@ -1,0 +1,97 @@
+"""Which server or store a client uses."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from cairn.contract.errors import CairnError
+from cairn.store.paths import StorePaths
+
+DEFAULT_PORT = 4721
+HOME_NAME = ".cairn"
+_UNEXPANDED = re.compile(r"\$\{[^}]*\}|^\$\w+|^%\w+%")
+
+
+class Remote(NamedTuple):
+    url: str
+    token: str | None = None
+
+
+Target = Remote | StorePaths
+
+
+def is_set(value: str) -> bool:
+    """MCP clients pass on a variable that they could not expand as its own text."""
+    return bool(value.strip()) and not _UNEXPANDED.search(value)
+
+
+def variable(name: str) -> str | None:
+    value = os.environ.get(name, "")
+    return value.strip() if is_set(value) else None
+
+
+def user_home() -> Path:
+    return Path.home() / HOME_NAME
+
+
+def saved_server_file() -> Path:
+    return user_home() / "client.json"
+
+
+def saved_server() -> str | None:
+    path = saved_server_file()
+    try:
+        url = json.loads(path.read_bytes())["url"]
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise CairnError(f"Cannot read the server's address from {path} ({error}). Run `cairn init` again.") from None
+    return str(url)
+
+
+def main_worktree(folder: Path) -> Path | None:
+    """For a linked worktree, whose `.git` is a file that leads to the common git folder."""
+    try:
+        own = folder / os.fsdecode((folder / ".git").read_bytes()).removeprefix("gitdir:").strip()
+        return (own / os.fsdecode((own / "commondir").read_bytes()).strip()).resolve().parent
+    except OSError:
+        return None
+
+
+def project_home(folder: Path) -> Path | None:
+    shared = user_home().resolve()
+    for place in (folder, *folder.parents):
+        for root in filter(None, (place, main_worktree(place))):
+            if (home := root / HOME_NAME).is_dir() and home.resolve() != shared:
+                return home
+    return None
+
+
+def named_store() -> StorePaths | None:
+    if database := variable("CAIRN_DB_PATH"):
+        return StorePaths.at(database)
+    home = variable("CAIRN_HOME")
+    return StorePaths.in_home(home) if home else None
+
+
+def _chosen_store(folder: Path | None) -> StorePaths | None:
+    if named := named_store():
+        return named
+    home = project_home((folder or Path.cwd()).resolve())
+    return StorePaths.in_home(home) if home else None
+
+
+def local_store(folder: Path | None = None) -> StorePaths:
+    """The store that a server started here serves."""
+    return _chosen_store(folder) or StorePaths.in_home(user_home())
+
+
+def find_target(folder: Path | None = None) -> Target:
+    url = variable("CAIRN_URL")
+    if url is None:
+        if chosen := _chosen_store(folder):
+            return chosen
+        url = saved_server()
+    return Remote(url, variable("CAIRN_TOKEN")) if url else StorePaths.in_home(user_home())

@@ -1,0 +1,99 @@
+"""HTTP to a server, over TCP or a local store's private socket."""
+
+import http.client
+import json
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from cairn.client.target import Remote, Target
+from cairn.contract.errors import CairnError, Unreachable
+from cairn.store.paths import StorePaths
+
+
+class Dropped(Unreachable):
+    """The connection failed. Asking again may work."""
+
+
+class _LocalConnection(http.client.HTTPConnection):
+    def __init__(self, paths: StorePaths, timeout: float) -> None:
+        super().__init__("localhost", timeout=timeout)
+        self._paths = paths
+
+    def connect(self) -> None:
+        # Imported here, because Windows lacks what it needs and can still reach a remote server.
+        from cairn.client import launcher
+
+        self.sock = launcher.connect(self._paths)
+        self.sock.settimeout(self.timeout)
+
+
+class Transport:
+    """Safe to share between threads: each request borrows a kept-alive connection."""
+
+    def __init__(self, target: Target, timeout: float, headers: Mapping[str, str]) -> None:
+        self._target = target
+        self._timeout = timeout
+        self._headers = {"Content-Type": "application/json", **headers}
+        self._idle: list[http.client.HTTPConnection] = []
+        self._prefix = ""
+        if isinstance(target, Remote):
+            self._use_remote(target)
+        else:
+            self.name = f"the local server of {target.main}"
+
+    def _use_remote(self, remote: Remote) -> None:
+        try:
+            self._url = urlsplit(remote.url)
+            is_valid = self._url.scheme in ("http", "https") and self._url.hostname and self._url.port != 0
+        except ValueError:
+            is_valid = False
+        if not is_valid or "@" in self._url.netloc or not remote.url.isprintable() or " " in remote.url:
+            raise CairnError("The server's address must look like http://127.0.0.1:4721, with no user or password.")
+        self.name = remote.url
+        # People paste the address of a route as readily as that of the server.
+        self._prefix = self._url.path.rstrip("/").removesuffix("/mcp").removesuffix("/api/cairn")
+        if remote.token:
+            if not (remote.token.isascii() and remote.token.isprintable()):
+                raise CairnError("The token holds characters that no token has.")
+            self._headers["Authorization"] = f"Bearer {remote.token}"
+
+    def _open(self) -> http.client.HTTPConnection:
+        if isinstance(self._target, StorePaths):
+            return _LocalConnection(self._target, self._timeout)
+        kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
+        return kind(self._url.netloc, timeout=self._timeout)
+
+    def exchange(self, method: str, path: str, body: bytes | None = None) -> dict[str, Any]:
+        """The JSON object that the server answers with, whatever its status."""
+        while True:
+            try:
+                connection, reused = self._idle.pop(), True
+            except IndexError:
+                connection, reused = self._open(), False
+            try:
+                connection.request(method, self._prefix + path, body, self._headers)
+                response = connection.getresponse()
+                status, text = response.status, response.read()
+            except (OSError, http.client.HTTPException) as error:
+                connection.close()
+                # The server may have closed a connection that lay idle. Keys make a second try safe.
+                if not reused or isinstance(error, TimeoutError):
+                    raise Dropped(f"Cannot reach {self.name}: {getattr(error, 'strerror', None) or error}.") from None
+            else:
+                self._idle.append(connection)
+                return self._decoded(status, text)
+
+    def _decoded(self, status: int, text: bytes) -> dict[str, Any]:
+        try:
+            answer = json.loads(text)
+        except ValueError:
+            answer = None
+        if not isinstance(answer, dict) or "kind" not in answer:
+            failure = Dropped if status in (502, 503, 504) else Unreachable
+            raise failure(f"{self.name} answered HTTP {status}, but not as a Cairn server does.")
+        return answer
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()

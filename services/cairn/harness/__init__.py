@@ -1,0 +1,1 @@
+"""Wiring Cairn into agent clients."""

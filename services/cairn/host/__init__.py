@@ -1,0 +1,1 @@
+"""Roles put into processes: all in one, or one under gunicorn."""

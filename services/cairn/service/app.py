@@ -1,0 +1,64 @@
+"""Build the web application of one role, or of several in one process."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import orjson
+from fastapi import APIRouter, FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from cairn.contract.caller import Answer
+from cairn.contract.errors import Rejected, StoreError, invalid, unavailable
+from cairn.service.dispatch import Dispatcher
+from cairn.service.guard import Guard, caller_of
+from cairn.service.replies import reply
+from cairn.service.settings import Settings
+from cairn.store.paths import StorePaths
+
+Routes = Callable[[Dispatcher], APIRouter]
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    """Every failure leaves as a rejection of the contract."""
+    if isinstance(error, HTTPException):
+        cause = f"does not take {request.method}" if error.status_code == 405 else "is not a route of this server"
+        response = reply(
+            Answer.refusing(invalid("path", f"{cause}; see /openapi.json"))._replace(status=error.status_code)
+        )
+        response.headers.update(error.headers or {})
+        return response
+    if isinstance(error, ClientDisconnect):
+        error = invalid("body", "was cut short")
+    elif isinstance(error, StoreError):
+        error = unavailable(str(error))
+    elif not isinstance(error, Rejected):
+        error = unavailable("The server met a bug in Cairn; its log has the details")
+    return reply(Answer.refusing(error))
+
+
+def build_app(paths: StorePaths, settings: Settings, *roles: Routes) -> FastAPI:
+    dispatcher = Dispatcher(paths)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        await dispatcher.close()
+
+    app = FastAPI(
+        lifespan=lifespan,
+        openapi_url=None,  # the api role serves one document for all roles
+        redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers=dict.fromkeys((HTTPException, ClientDisconnect, Rejected, StoreError, Exception), _refuse),
+    )
+    app.add_middleware(Guard, settings=settings)
+    for routes in roles:
+        app.include_router(routes(dispatcher))
+
+    @app.get("/healthz")
+    async def healthz(request: Request) -> Response:
+        report = await dispatcher.health(caller_of(request.scope))
+        return reply(Answer(orjson.dumps(report), 200 if report["ok"] else 503))
+
+    return app

@@ -1,0 +1,82 @@
+"""The one way in for every door: parse a request, then read it here or send it to the writer."""
+
+import asyncio
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, cast
+
+import orjson
+
+from cairn.client.frames import Op
+from cairn.contract.caller import Answer, Caller
+from cairn.contract.errors import Rejected, StoreError, unavailable
+from cairn.contract.parse import parse_request
+from cairn.contract.requests import Read
+from cairn.contract.responses import HealthReport, ReadResponse
+from cairn.contract.scope import session_of
+from cairn.contract.times import now_ms
+from cairn.memory import reads
+from cairn.service.health import health
+from cairn.service.link import WriterLink
+from cairn.service.readers import Readers
+from cairn.service.shown import ShownQueue
+from cairn.store import log
+from cairn.store.paths import StorePaths
+
+logger = logging.getLogger(__name__)
+
+_READ_THREADS = 4
+
+
+class Dispatcher:
+    def __init__(self, paths: StorePaths) -> None:
+        self.paths = paths
+        self._link = WriterLink(paths.writer_socket)
+        self._readers = Readers(paths)
+        self._shown = ShownQueue(self._link)
+        self._threads = ThreadPoolExecutor(_READ_THREADS, "reader")
+
+    async def answer(self, data: Any, caller: Caller) -> Answer:
+        """Never raises: whatever happens is a response of the contract."""
+        try:
+            request = parse_request(data)
+            if request["kind"] in reads.HANDLERS:
+                return Answer(orjson.dumps(await self.read(cast(Read, request), caller)))
+            if request["kind"] == "health":
+                return Answer(orjson.dumps(await self.health(caller)))
+            if request["kind"] == "undo":
+                await self._shown.flush()
+            return await self._link.ask(Op.WRITE, (tuple(caller), request))
+        except Rejected as rejection:
+            return Answer.refusing(rejection)
+        except Exception:
+            logger.exception("A request failed")
+            return Answer.refusing(unavailable("The server met a bug in Cairn; its log has the details"))
+
+    async def read(self, request: Read, caller: Caller) -> ReadResponse:
+        def work() -> ReadResponse:
+            return self._readers.use(caller.workspace, lambda db: reads.read(db, request, now_ms()))
+
+        try:
+            response = work() if reads.is_quick(request) else await asyncio.wrap_future(self._threads.submit(work))
+        except StoreError as error:
+            raise unavailable(str(error)) from None
+        if session := session_of(request):
+            self._shown.add(caller.workspace, session, reads.ids_shown(response))
+        return response
+
+    def position(self, caller: Caller) -> int:
+        """The end of the log."""
+        try:
+            return self._readers.use(caller.workspace, log.head).position
+        except StoreError as error:
+            raise unavailable(str(error)) from None
+
+    async def health(self, caller: Caller) -> HealthReport:
+        return await health(self.paths, self._readers, self._link, caller.workspace)
+
+    async def close(self) -> None:
+        await self._shown.close()
+        self._link.close()
+        self._threads.shutdown()
+        self._readers.close()

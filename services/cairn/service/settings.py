@@ -1,0 +1,45 @@
+"""A server's settings, from `CAIRN_*` variables. docs/settings.md describes them."""
+
+import logging
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from cairn.client.target import DEFAULT_PORT, is_set
+from cairn.contract.errors import CairnError
+
+
+def _split(value: Any) -> Any:
+    return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CAIRN_")
+
+    port: int = Field(default=DEFAULT_PORT, ge=0, le=65535)
+    workers: int = Field(default=2, ge=1)
+    idle_seconds: float = Field(default=600, gt=0)
+    allowed_hosts: Names = []
+    allowed_origins: Names = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_unset(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if not isinstance(value, str) or is_set(value)}
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        raise CairnError(f"CAIRN_{str(error['loc'][0]).upper()} is {error['input']!r}. {error['msg']}.") from None
+
+
+def log_to_stderr() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", level=logging.WARNING)
+    logging.getLogger("cairn").setLevel(logging.INFO)

@@ -1,0 +1,41 @@
+"""Listening sockets."""
+
+import errno
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cairn.contract.errors import CairnError
+from cairn.store.database import identity
+
+_BACKLOG = 2048
+
+
+@contextmanager
+def private_socket(path: Path) -> Iterator[socket.socket]:
+    """A Unix socket that only this user can reach. The caller holds the writer lock, so an old one is stale."""
+    with socket.socket(socket.AF_UNIX) as listener:
+        try:
+            path.unlink(missing_ok=True)
+            listener.bind(str(path))
+            os.chmod(path, 0o600)
+        except OSError as error:
+            raise CairnError(f"Cannot create the socket {path}: {error.strerror}.") from None
+        listener.listen(_BACKLOG)
+        ours = identity(path)
+        try:
+            yield listener
+        finally:
+            # After the store's folder was deleted and made again, the path is another server's.
+            if identity(path) == ours:
+                path.unlink(missing_ok=True)
+
+
+def loopback_socket(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port), backlog=_BACKLOG)
+    except OSError as error:
+        cause = "it is in use, perhaps by Cairn under Compose" if error.errno == errno.EADDRINUSE else error.strerror
+        raise CairnError(f"Cannot listen on port {port}: {cause}. Choose another with --port.") from None

@@ -1,0 +1,46 @@
+"""Run a web application under gunicorn."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+from starlette.types import ASGIApp
+from uvicorn_worker import UvicornWorker
+
+# Longer than the gateway keeps a connection (2 minutes), or a request that meets a closing one is lost.
+KEEP_ALIVE_SECONDS = 150
+
+
+class Worker(UvicornWorker):  # type: ignore[misc]
+    CONFIG_KWARGS = {  # noqa: RUF012
+        **UvicornWorker.CONFIG_KWARGS,
+        "access_log": False,
+        "proxy_headers": False,
+        "server_header": False,
+        "ws": "none",
+        "timeout_graceful_shutdown": 8,
+    }
+
+
+class _Application(BaseApplication):  # type: ignore[misc]
+    def __init__(self, factory: Callable[[], ASGIApp], options: dict[str, Any]) -> None:
+        # Called in each worker: a SQLite connection must never cross a fork.
+        self.load = factory
+        self._options = options
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+
+def run_workers(factory: Callable[[], ASGIApp], bind: list[str], workers: int) -> None:
+    options = {
+        "bind": bind,
+        "workers": workers,
+        "worker_class": f"{__name__}.{Worker.__name__}",
+        "keepalive": KEEP_ALIVE_SECONDS,
+        "control_socket_disable": True,
+        "umask": 0o077,
+    }
+    _Application(factory, options).run()

@@ -1,0 +1,163 @@
+"""The writer: takes requests from its socket, commits them in groups, and answers after each sync.
+
+One thread does it all. While it commits, requests gather in the socket's buffers and become the next group.
+"""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import cast
+
+import orjson
+import uvloop
+
+from cairn.client import frames
+from cairn.client.frames import Frame, Op
+from cairn.contract.caller import DEFAULT_WORKSPACE, Answer, Caller
+from cairn.contract.errors import StoreError, unavailable
+from cairn.contract.responses import Component
+from cairn.contract.times import now_ms
+from cairn.memory.ledger import Job, Ledger
+from cairn.service.sockets import private_socket
+from cairn.store.paths import StorePaths
+from cairn.writer.queue import Waiting, WriteQueue
+
+log = logging.getLogger(__name__)
+
+_WATCH_SECONDS = 0.25
+
+
+class _Connection(asyncio.Protocol):
+    def __init__(self, writer: "Writer") -> None:
+        self._writer = writer
+        self._received = bytearray()
+        self._answers: list[bytes] = []
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        self._writer.connections.add(self)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._writer.connections.discard(self)
+
+    def data_received(self, data: bytes) -> None:
+        self._received += data
+        for frame in frames.unpack(self._received):
+            self._writer.accept(frame, partial(self._reply, frame.tag))
+        self.flush()
+
+    def _reply(self, tag: int, answer: Answer) -> None:
+        self._answers.append(frames.pack(tag, answer.status, answer.body, answer.replayed))
+
+    def flush(self) -> None:
+        if self._answers and not self.transport.is_closing():
+            self.transport.write(b"".join(self._answers))
+        self._answers.clear()
+
+
+class Writer:
+    """The caller holds the writer lock. `wants_to_stop` is called when asked to, or when the store is gone."""
+
+    def __init__(self, paths: StorePaths, wants_to_stop: Callable[[], None] | None = None) -> None:
+        self._paths = paths
+        self._wants_to_stop = wants_to_stop or self.stop
+        self._ledgers = {DEFAULT_WORKSPACE: Ledger(paths)}
+        self._queue = WriteQueue()
+        self._loop = uvloop.new_event_loop()
+        self._stopped = asyncio.Event()
+        self._commit_is_due = False
+        self.connections: set[_Connection] = set()
+
+    def run(self, ready: Callable[[], None] = lambda: None) -> None:
+        """Serve until `stop`."""
+        try:
+            self._loop.run_until_complete(self._serve(ready))
+        finally:
+            for ledger in self._ledgers.values():
+                ledger.close()
+            self._loop.close()
+
+    def stop(self) -> None:
+        """From any thread, or a signal handler. What is queued is still answered."""
+        with suppress(RuntimeError):  # already stopped
+            self._loop.call_soon_threadsafe(self._stopped.set)
+
+    async def _serve(self, ready: Callable[[], None]) -> None:
+        with private_socket(self._paths.writer_socket) as listener:
+            server = await self._loop.create_server(partial(_Connection, self), sock=listener)
+            watch = self._loop.create_task(self._watch_store())
+            ready()
+            await self._stopped.wait()
+            watch.cancel()
+            server.close()
+        while self._queue:
+            self._commit_group()
+        for connection in list(self.connections):
+            connection.transport.close()
+        await asyncio.sleep(0.01)  # lets the transports send their last answers
+
+    async def _watch_store(self) -> None:
+        while not self._ledgers[DEFAULT_WORKSPACE].is_gone:
+            await asyncio.sleep(_WATCH_SECONDS)
+        log.warning("%s was deleted or replaced; stopping.", self._paths.main)
+        self._wants_to_stop()
+
+    def _ledger(self, workspace: str) -> Ledger:
+        if workspace not in self._ledgers:
+            self._paths.database(workspace).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._ledgers[workspace] = Ledger(self._paths, workspace)
+        return self._ledgers[workspace]
+
+    def accept(self, frame: Frame, reply: Callable[[Answer], None]) -> None:
+        try:
+            if frame.code == Op.WRITE:
+                self._enqueue(frame.payload, reply)
+            elif frame.code == Op.SHOWN:
+                workspace, shown, lost = orjson.loads(frame.payload)
+                self._ledger(workspace).activity.record(shown, lost, now_ms())
+                reply(Answer(b""))
+            elif frame.code == Op.PING:
+                reply(Answer(orjson.dumps(self._state(self._ledger(orjson.loads(frame.payload))))))
+            elif frame.code == Op.STOP:
+                self._wants_to_stop()
+            else:
+                reply(Answer.refusing(unavailable("The writer is older than this service; upgrade it")))
+        except StoreError as error:
+            reply(Answer.refusing(unavailable(str(error))))
+
+    def _state(self, ledger: Ledger) -> dict[str, Component]:
+        return {
+            "writer": {"ok": not ledger.problem, "message": ledger.problem or f"{len(self._queue)} writes waiting"},
+            "activity": {"ok": not ledger.activity.problem, "message": ledger.activity.problem or "recording"},
+        }
+
+    def _enqueue(self, payload: bytes, reply: Callable[[Answer], None]) -> None:
+        caller, request = orjson.loads(payload)
+        job = Job(Caller(*caller), request)
+        self._ledger(job.caller.workspace)
+        if not self._queue.offer(Waiting(job, len(payload), reply)):
+            reply(Answer.refusing(unavailable("The writer's queue is full")))
+        self._commit_soon()
+
+    def _commit_soon(self) -> None:
+        if self._queue and not self._commit_is_due:
+            self._commit_is_due = True
+            self._loop.call_soon(self._commit_group)
+
+    def _commit_group(self) -> None:
+        self._commit_is_due = False
+        groups: dict[str, list[Waiting]] = defaultdict(list)
+        for waiting in self._queue.take():
+            groups[waiting.job.caller.workspace].append(waiting)
+        self._commit_soon()
+        for workspace, group in groups.items():
+            ledger = self._ledgers[workspace]
+            for waiting, answer in zip(group, ledger.commit([waiting.job for waiting in group]), strict=True):
+                waiting.reply(answer)
+            for connection in list(self.connections):
+                connection.flush()
+            # Through the loop, which first hands the answers to the kernel.
+            self._loop.call_soon(ledger.tend)

@@ -1,0 +1,65 @@
+"""The engine on a real SQLite file, with a clock that a test moves."""
+
+import json
+
+from cairn.contract.caller import Caller
+from cairn.contract.errors import Rejected
+from cairn.contract.parse import parse_request
+from cairn.contract.times import format_time, parse_time
+from cairn.memory import reads
+from cairn.memory.ledger import Job, Ledger
+from cairn.store import database, log
+from cairn.store.paths import StorePaths
+from tests.support.requests import asserting, key, recalling
+
+DAY = 86_400
+PERSON = Caller()
+
+
+class Engine:
+    def __init__(self, home):
+        self.paths = StorePaths.in_home(home)
+        self.paths.make_home()
+        self.now = parse_time("2026-06-01")
+        self.ledger = Ledger(self.paths, clock=lambda: self.now)
+        self.reader = database.open_reader(self.paths.main)
+
+    def close(self):
+        self.reader.close()
+        self.ledger.close()
+
+    def wait(self, seconds):
+        """Move the clock on, and return the new time."""
+        self.now = max(self.now, log.head(self.reader).at) + round(seconds * 1000)
+        return format_time(self.now)
+
+    @property
+    def position(self):
+        return log.head(self.reader).position
+
+    def send(self, request, caller=PERSON):
+        try:
+            parsed = parse_request(request)
+            if parsed["kind"] in reads.HANDLERS:
+                return reads.read(self.reader, parsed, self.now)
+        except Rejected as rejection:
+            return rejection.response()
+        return json.loads(self.ledger.commit([Job(caller, parsed)])[0].body)
+
+    def write(self, kind, caller=PERSON, **fields):
+        """Any write but an assert, with a key, a session and a reason."""
+        extra = {} if kind in ("confirm", "batch") else {"reason": "because"}
+        return self.send({"kind": kind, "idempotencyKey": key(), "session": "s-1", **extra, **fields}, caller)
+
+    def tell(self, value="make test", on="supersede", project=None, **fields):
+        """Assert, and return the fact's id."""
+        response = self.send({**asserting(value, on, **fields), "project": project})
+        assert response["kind"] == "asserted", response
+        return response["fact"]["id"]
+
+    def recall(self, kind="all", **fields):
+        return self.send(recalling(kind, **fields))
+
+    def belief(self, fact, **fields):
+        [found] = [b for b in self.recall(**fields)["beliefs"] if b["current"]["id"] == fact]
+        return found
