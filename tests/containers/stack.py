@@ -1,0 +1,108 @@
+"""The repository's Compose stack, under a name, port, volume and image tag of its own."""
+
+import json
+import os
+import re
+import subprocess
+import uuid
+from pathlib import Path
+
+import httpx2
+from testcontainers.compose import DockerCompose
+
+from tests.support.machine import until
+
+ROOT = Path(__file__).parents[2]
+SERVICES = ("writer", "api", "bridge", "canvas", "gateway")
+ALLOWED_HOST = "cairn.example.com"
+ALLOWED_ORIGIN = "https://tools.example.com"
+MCP_HEADERS = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
+
+
+def what_is_missing():
+    base = re.search(r"^FROM (\S+)", (ROOT / "docker/Dockerfile").read_text(), re.MULTILINE)[1]
+    needs = {
+        "Docker is not running": ["info"],
+        "the `docker compose` plugin is missing": ["compose", "version"],
+        f"the base image is missing: `docker pull {base}`": ["image", "inspect", base],
+    }
+    for lack, arguments in needs.items():
+        try:
+            subprocess.run(["docker", *arguments], capture_output=True, check=True, timeout=60)
+        except FileNotFoundError:
+            return "Docker is not installed"
+        except subprocess.SubprocessError:
+            return lack
+    return None
+
+
+class Stack(DockerCompose):
+    def __init__(self):
+        super().__init__(ROOT)
+        self.name = f"cairn-test-{uuid.uuid4().hex[:8]}"
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(("COMPOSE_", "CAIRN_"))}
+        # Each is set, because the environment wins over a developer's .env and compose.override.yaml.
+        self.env |= {
+            "COMPOSE_PROJECT_NAME": self.name,
+            "COMPOSE_FILE": str(ROOT / "compose.yaml"),
+            "CAIRN_PORT": "0",
+            "CAIRN_WORKERS": "",
+            "CAIRN_ALLOWED_HOSTS": ALLOWED_HOST,
+            "CAIRN_ALLOWED_ORIGINS": ALLOWED_ORIGIN,
+        }
+        self.url = None
+
+    def _run_command(self, cmd, context=None):
+        # testcontainers takes no environment, and its `down --volumes` must never meet another stack.
+        return self.run(*cmd)
+
+    def run(self, *command, expect=0, cwd=ROOT, env=None):
+        """`.out` and `.err` hold the output as text. `expect=None` takes any exit status."""
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, cwd=cwd, env=env or self.env)
+        done.out, done.err = done.stdout.decode(), done.stderr.decode()
+        assert expect in (None, done.returncode), f"{command} exited {done.returncode}:\n{done.out}\n{done.err}"
+        return done
+
+    def compose(self, *arguments, **options):
+        return self.run("docker", "compose", *arguments, **options)
+
+    def follow_manual(self, heading, folder, **options):
+        """Run the commands under one heading of docs/compose.md, as they are written there."""
+        section = (ROOT / "docs/compose.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+        [script] = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
+        # Anything else, such as a curl to port 4721, could reach a developer's own server.
+        assert all(line.startswith("docker compose ") for line in script.splitlines()), script
+        return self.run("bash", "-ec", script, cwd=folder, **options)
+
+    def inspect(self, service):
+        return json.loads(self.run("docker", "inspect", f"{self.name}-{service}-1").out)[0]
+
+    def send(self, method, path, **options):
+        return httpx2.request(method, self.url + path, timeout=60, trust_env=False, **options)
+
+    def ask(self, request, **options):
+        return self.send("POST", "/api/cairn", json=request, **options)
+
+    def probe(self, service, **headers):
+        """A request that only this web role answers."""
+        if service == "bridge":
+            message = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+            return self.send("POST", "/mcp", json=message, headers=MCP_HEADERS | headers)
+        return self.send("GET", {"api": "/api/cairn", "canvas": "/api/cairn/canvas"}[service], headers=headers)
+
+    def wait_until_serving(self):
+        # Docker picks another port whenever the gateway starts.
+        self.url = f"http://127.0.0.1:{self.get_service_port('gateway', 4721)}"
+
+        def is_serving():
+            try:
+                answers = [self.send("GET", "/healthz"), self.probe("bridge"), self.probe("canvas")]
+            except httpx2.TransportError:
+                return False
+            return all(answer.status_code == 200 for answer in answers)
+
+        until(is_serving, what="every service")
+
+    def close(self):
+        self.compose("down", "--volumes", "--remove-orphans")
+        self.run("docker", "image", "rm", "--no-prune", f"cairn-ledger:{self.name}", expect=None)

@@ -1,0 +1,345 @@
+"""The real stack, through its published port. One file, so that the test workers do not each start a stack."""
+
+import asyncio
+import json
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
+import mcp
+import pytest
+
+from cairn import Client
+from cairn.contract.decode import check_size
+from cairn.contract.errors import RETRY_AFTER_SECONDS, Rejected, unavailable
+from cairn.contract.limits import BODY_BYTES_MAX
+from tests.containers.stack import ALLOWED_HOST, ALLOWED_ORIGIN, MCP_HEADERS, SERVICES
+from tests.support.machine import until
+from tests.support.requests import asserting, code, draft, recalling, values
+
+# The first test may wait for a cold build.
+pytestmark = [pytest.mark.containers, pytest.mark.timeout(600)]
+
+WEB_ROLES = ("api", "bridge", "canvas")
+
+
+def recalled(stack, entity):
+    return values(stack.ask(recalling("entity", entity=entity)).json())
+
+
+def write(stack, request):
+    response = stack.ask(request).json()
+    assert response["kind"] == "asserted", response
+    return response
+
+
+def call_tool(stack, name, arguments, mode="auto"):
+    async def call():
+        async with mcp.Client(f"{stack.url}/mcp", mode=mode) as client:
+            return await client.call_tool(name, arguments)
+
+    result = asyncio.run(call())
+    assert not result.is_error, result
+    return json.loads(result.content[0].text)
+
+
+def assert_unavailable(response):
+    assert (response.status_code, code(response.json())) == (503, "unavailable")
+    assert response.headers["Retry-After"] == str(RETRY_AFTER_SECONDS)
+    assert response.headers["Content-Type"] == "application/json"
+
+
+def verified(stack):
+    verdict = json.loads(stack.exec_in_container(["cairn", "verify", "--json"], "writer")[0])
+    assert verdict["ok"], verdict
+    return verdict
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_a_fact_written_over_mcp_is_read_over_http(stack, mode):
+    arguments = {"draft": draft("make check", entity=f"mcp:{mode}"), "onConflict": "fail"}
+    written = call_tool(stack, "cairn_assert", arguments, mode)
+
+    [belief] = stack.ask(recalling("entity", entity=f"mcp:{mode}")).json()["beliefs"]
+    assert belief["current"]["id"] == written["fact"]["id"]
+    assert (belief["current"]["value"]["text"], belief["freshness"]) == ("make check", "fresh")
+
+
+def test_paths_reach_their_services(stack):
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    assert stack.send("POST", "/mcp/", json=message, headers=MCP_HEADERS).json()["result"]["tools"]
+    assert stack.send("GET", "/api/mcp/v1").json()["kind"] == "discovery"
+    assert "/api/cairn" in stack.send("GET", "/openapi.json").json()["paths"]
+    unknown = stack.send("GET", "/nowhere")
+    assert (unknown.status_code, code(unknown.json())) == (404, "invalid-request")
+
+
+@pytest.mark.parametrize("service", WEB_ROLES)
+def test_host_and_origin_reach_the_service_unchanged(stack, service):
+    assert stack.probe(service, Host=ALLOWED_HOST).status_code == 200
+    assert stack.probe(service, Origin=ALLOWED_ORIGIN).status_code == 200
+    assert stack.probe(service, Origin=stack.url).status_code == 200
+    for header, value in (("Host", "other.example.com:81"), ("Origin", "https://other.example.com")):
+        refused = stack.probe(service, **{header: value}).json()
+        assert code(refused) == "forbidden"
+        assert value in refused["error"]["message"]
+
+
+@pytest.mark.parametrize("chunked", [False, True], ids=["with a length", "chunked"])
+@pytest.mark.parametrize(
+    ("method", "path", "body"),
+    [
+        ("POST", "/api/cairn", b'{"kind": "stats"}'),
+        ("POST", "/mcp", b'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}'),
+        ("PUT", "/api/cairn/canvas", b'{"version": 1, "pods": {}}'),
+    ],
+    ids=WEB_ROLES,
+)
+def test_bodies_pass_up_to_the_limit(stack, method, path, body, chunked):
+    def send(size):
+        padded = body.ljust(size)
+        return stack.send(method, path, content=iter([padded]) if chunked else padded, headers=MCP_HEADERS)
+
+    with pytest.raises(Rejected) as expected:
+        check_size(BODY_BYTES_MAX + 1)
+
+    assert send(BODY_BYTES_MAX).status_code == 200
+    for size in (BODY_BYTES_MAX + 1, 3 * BODY_BYTES_MAX):
+        refused = send(size)
+        assert (refused.status_code, refused.json()) == (413, expected.value.response())
+        assert refused.headers["Content-Type"] == "application/json"
+
+
+def test_events_arrive_at_once(stack):
+    # Shorter than the stream's keep-alive, which would push out an event that the gateway held back.
+    with httpx2.stream("GET", f"{stack.url}/api/events", timeout=10, trust_env=False) as stream:
+        assert stream.headers["Content-Type"].startswith("text/event-stream")
+        events = (line for line in stream.iter_lines() if line.startswith("data:"))
+        delays = []
+        for number in range(5):
+            fact = write(stack, asserting(f"v{number}", entity="events"))["fact"]
+            answered = time.monotonic()
+            assert fact["id"] in next(events)
+            delays.append(time.monotonic() - answered)
+    assert sorted(delays)[2] < 0.5, delays
+
+
+def test_each_key_takes_effect_once_though_the_writer_is_killed(stack):
+    clients, finish = 16, threading.Event()
+    answered, refused = {}, set()
+
+    def keep_writing(client):
+        with httpx2.Client(base_url=stack.url, timeout=60, trust_env=False) as http:
+            number = 0
+            while not finish.is_set():
+                # A slot each, and `supersede`, so that a second effect would be a second fact.
+                request = asserting(entity="killed", attribute=f"{client}.{number}")
+                deadline = time.monotonic() + 90
+                while (response := http.post("/api/cairn", json=request)).status_code != 200:
+                    assert_unavailable(response)
+                    assert time.monotonic() < deadline, "the writer did not come back"
+                    refused.add(client)
+                    time.sleep(0.1)
+                answered[response.json()["fact"]["id"]] = request
+                number += 1
+
+    def wait_for(condition, what):
+        until(lambda: condition() or any(job.done() and job.result() for job in jobs), what=what)
+
+    write(stack, asserting("still here", entity="before the kill"))
+    events_before = verified(stack)["events"]
+    with ThreadPoolExecutor(clients) as pool:
+        jobs = [pool.submit(keep_writing, client) for client in range(clients)]
+        try:
+            wait_for(lambda: len(answered) >= 100, "writes")
+            stack.compose("kill", "writer")
+            wait_for(lambda: len(refused) == clients, "every client to be refused")
+
+            assert recalled(stack, "before the kill") == ["still here"]
+            query = {"query": {"kind": "entity", "entity": "before the kill"}}
+            assert values(call_tool(stack, "cairn_recall", query)) == ["still here"]
+            assert stack.send("GET", "/healthz").status_code == 503
+
+            so_far = len(answered)
+            stack.compose("start", "writer")
+            wait_for(lambda: len(answered) >= so_far + 100, "writes to resume")
+        finally:
+            finish.set()
+    for job in jobs:
+        job.result()
+
+    with Client(stack.url) as reader:
+        stored = [belief["current"] for belief in reader.beliefs({"kind": "entity", "entity": "killed"})]
+    assert {fact["id"]: fact["attribute"] for fact in stored} == {
+        fact_id: request["draft"]["attribute"] for fact_id, request in answered.items()
+    }
+    assert not any(fact.get("supersedes") for fact in stored)
+    first_id, first = next(iter(answered.items()))
+    replay = stack.ask(first)
+    assert (replay.json()["fact"]["id"], replay.headers["Idempotent-Replayed"]) == (first_id, "true")
+    assert verified(stack)["events"] == events_before + len(answered)
+
+
+@pytest.mark.parametrize("service", SERVICES)
+def test_a_process_that_dies_is_restarted(stack, service):
+    write(stack, asserting("kept", entity=f"restart:{service}"))
+    restarts = stack.inspect(service)["RestartCount"]
+
+    # Process 1 is the init. The shell may die with its container, so its status says nothing.
+    stack.compose("exec", "-T", service, "sh", "-c", "kill -9 $(cat /proc/1/task/1/children)", expect=None)
+
+    def is_back():
+        found = stack.inspect(service)
+        return found["RestartCount"] == restarts + 1 and found["State"]["Status"] == "running"
+
+    until(is_back, what=f"Docker to restart {service}")
+    stack.wait_until_serving()
+    write(stack, asserting("new", on="add", entity=f"restart:{service}"))
+    assert recalled(stack, f"restart:{service}") == ["kept", "new"]
+
+
+@pytest.mark.parametrize("service", WEB_ROLES)
+def test_a_stopped_service_is_unavailable_and_the_others_go_on(stack, service):
+    stack.compose("stop", service)
+
+    for _ in range(2):
+        response = stack.probe(service)
+        assert_unavailable(response)
+        assert response.json() == unavailable(f"The {service} service did not answer").response()
+        assert response.elapsed.total_seconds() < 5
+    for other in set(WEB_ROLES) - {service}:
+        assert stack.probe(other).status_code == 200
+    if service == "api":
+        call_tool(stack, "cairn_assert", {"draft": draft(entity="without api"), "onConflict": "supersede"})
+    else:
+        write(stack, asserting(entity=f"without {service}"))
+
+
+def test_health_checks_notice_a_stopped_writer_and_start_no_server(stack):
+    def check(service, target):
+        return stack.compose("exec", "-T", service, "cairn-healthcheck", target, expect=None).returncode
+
+    assert check("writer", "writer") == 0
+    stack.compose("stop", "writer")
+
+    assert stack.inspect("writer")["State"]["ExitCode"] == 0
+    assert check("canvas", "writer") == 1
+    assert [check(service, "4721") for service in WEB_ROLES] == [1, 1, 1]
+    assert check("gateway", "4722") == 0
+    # A server started by a check would have taken this write.
+    assert_unavailable(stack.ask(asserting(entity="without writer")))
+
+
+def test_a_second_writer_refuses_and_names_the_first(stack):
+    second = stack.compose("run", "--rm", "-T", "writer", expect=2)
+
+    assert "held by cairn serve writer" in second.err
+    assert f"on {stack.inspect('writer')['Config']['Hostname']}" in second.err
+    write(stack, asserting(entity="after a second writer"))
+
+
+@pytest.mark.parametrize("service", SERVICES)
+def test_containers_are_unprivileged(stack, service):
+    lines = stack.exec_in_container(["cat", "/proc/1/status"], service)[0].splitlines()
+    status = {name: value.split() for name, _, value in (line.partition(":") for line in lines)}
+    container = stack.inspect(service)
+
+    assert "0" not in status["Uid"] + status["Gid"]
+    assert int(status["CapBnd"][0], 16) == 0
+    assert status["NoNewPrivs"] == ["1"]
+    assert container["HostConfig"]["ReadonlyRootfs"]
+    assert container["Image"] == stack.inspect("writer")["Image"]
+    mounted = [mount.get("Name") for mount in container["Mounts"] if mount["Type"] != "tmpfs"]
+    assert mounted == ([] if service == "gateway" else [f"{stack.name}_store"])
+
+
+def test_only_the_gateway_is_published_and_only_on_loopback(stack):
+    published = [
+        (service, binding["HostIp"])
+        for service in SERVICES
+        for bindings in stack.inspect(service)["NetworkSettings"]["Ports"].values()
+        for binding in bindings or []
+    ]
+    assert published == [("gateway", "127.0.0.1")]
+
+    config = stack.exec_in_container(["caddy", "adapt", "--config", "/etc/caddy/Caddyfile"], "gateway")[0]
+    assert json.loads(config)["admin"]["disabled"]
+
+
+@pytest.mark.parametrize(("port", "workers", "published"), [("", "", "4721"), ("5000", "3", "5000")])
+def test_settings_are_passed_on(stack, port, workers, published):
+    env = stack.env | {"CAIRN_PORT": port, "CAIRN_WORKERS": workers}
+    services = json.loads(stack.compose("config", "--format", "json", env=env).out)["services"]
+
+    assert [(found["host_ip"], found["published"]) for found in services["gateway"]["ports"]] == [
+        ("127.0.0.1", published)
+    ]
+    assert {services[role]["environment"]["CAIRN_WORKERS"] for role in WEB_ROLES} == {workers}
+
+
+def test_down_and_up_keep_facts_receipts_and_the_layout(stack, tmp_path):
+    request = asserting("kept", entity="down and up")
+    first = write(stack, request)
+    layout = {"version": 1, "pods": {"session:s-1": {"x": 12, "y": -3.5}}}
+    assert stack.send("PUT", "/api/cairn/canvas", json=layout).status_code == 200
+
+    # An open stream must not hold a container until Docker kills it.
+    with httpx2.stream("GET", f"{stack.url}/api/events", trust_env=False):
+        stack.compose("stop")
+    assert {service: stack.inspect(service)["State"]["ExitCode"] for service in SERVICES} == dict.fromkeys(SERVICES, 0)
+    stack.compose("down")
+    assert stack.get_containers(include_all=True) == []
+    stack.follow_manual("Start and stop", tmp_path)
+    stack.wait_until_serving()
+
+    assert Counter(container.Health for container in stack.get_containers()) == {"healthy": len(SERVICES)}
+    assert recalled(stack, "down and up") == ["kept"]
+    assert stack.ask(request).json() == first
+    assert stack.probe("canvas").json() == layout
+
+
+def test_the_manuals_commands_in_containers(stack, tmp_path):
+    printed = stack.follow_manual("Commands in containers", tmp_path).out
+
+    assert "the tables match the log" in printed
+    assert recalled(stack, "repo:acme/shop") == ["make test"]
+    assert "make test" in stack.exec_in_container(["cairn", "recall", "repo:acme/shop"], "api")[0]
+
+
+def test_the_manuals_rebuild_repairs_a_table(stack, tmp_path):
+    write(stack, asserting("kept", entity="rebuild"))
+    before = verified(stack)
+    damage = "import apsw; apsw.Connection('/data/cairn.db').execute('DELETE FROM facts')"
+    stack.compose("stop", "writer")
+    stack.exec_in_container(["python", "-c", damage], "api")
+    stack.compose("exec", "-T", "api", "cairn", "verify", expect=1)
+    stack.compose("start", "writer")
+
+    stack.follow_manual("Rebuild", tmp_path)
+    stack.wait_until_serving()
+
+    assert verified(stack) == before
+    assert recalled(stack, "rebuild") == ["kept"]
+
+
+def test_the_manuals_backup_and_restore(stack, tmp_path):
+    request = asserting("backed up", entity="restore")
+    first, before = write(stack, request), verified(stack)
+    stack.follow_manual("Back up", tmp_path)
+    write(stack, asserting("after the backup", entity="restore"))
+    backup = tmp_path / "cairn.jsonl"
+    whole = backup.read_bytes()
+
+    backup.write_bytes(whole[: len(whole) // 2])
+    assert "Nothing was imported" in stack.follow_manual("Restore", tmp_path, expect=2).err
+    assert recalled(stack, "restore") == ["after the backup"]
+
+    backup.write_bytes(whole)
+    stack.follow_manual("Restore", tmp_path)
+    stack.wait_until_serving()
+
+    assert verified(stack) == before
+    assert recalled(stack, "restore") == ["backed up"]
+    assert stack.ask(request).json() == first
