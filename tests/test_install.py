@@ -1,0 +1,92 @@
+"""The package as users get it: installed into a fresh environment, with no checkout to fall back on."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.machine import post, until
+from tests.support.requests import recalling, values
+
+# Every dependency is downloaded.
+pytestmark = pytest.mark.timeout(600)
+
+ROOT = Path(__file__).parents[1]
+UV = Path(sys.executable).with_name("uv")
+
+
+def run(*command, **options):
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, **options)
+    assert done.returncode == 0, f"{command} exited {done.returncode}:\n{done.stdout}\n{done.stderr}"
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def repository(shared_machine):
+    """The tracked files as they are now, committed or not, in a repository of their own."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    folder = shared_machine.repository("source")
+    for name in run("git", "ls-files", "-z", cwd=ROOT).split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    shared_machine.git("add", "--all", cwd=folder)
+    shared_machine.git("commit", "--message", "Copy the working tree", cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder, cwd=repository)
+    [built] = folder.glob("*.whl")
+    return built
+
+
+def test_the_wheel_holds_the_typed_package_and_nothing_else(wheel, repository):
+    with zipfile.ZipFile(wheel) as archive:
+        names = set(archive.namelist())
+    sources = repository / "services"
+
+    assert wheel.name.startswith("cairn_ledger-")
+    assert "cairn/py.typed" in names
+    assert {path.relative_to(sources).as_posix() for path in sources.rglob("*") if path.is_file()} <= names
+    assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"cairn"}
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_cairn_serves_and_recalls(machine, shared_machine, repository, wheel, source):
+    venv = machine.root / "venv"
+    python, cairn = venv / "bin/python", venv / "bin/cairn"
+    # Always by address: the name `cairn` on a package index is someone else's.
+    address = wheel.as_uri() if source == "wheel" else f"git+{repository.as_uri()}"
+    constraints = ROOT / "requirements/runtime.txt"
+    # The developer's proxy and certificate settings, but not their home or cache.
+    env = os.environ | {"HOME": str(machine.home), "UV_CACHE_DIR": str(shared_machine.root / "cache")}
+    run(UV, "venv", "--python", sys.executable, venv, cwd=machine.work, env=env)
+    install = ["pip", "install", "--python", python, "--constraints", constraints, f"cairn-ledger @ {address}"]
+    run(UV, *install, cwd=machine.work, env=env)
+
+    def as_user(*command):
+        return run(*command, cwd=machine.work, env=machine.env)
+
+    assert Path(as_user(python, "-c", "import cairn; print(cairn.__file__)").strip()).is_relative_to(venv)
+
+    server = machine.start(cairn, "dev")
+
+    def announced():
+        assert server.poll() is None, server.log.read_text()
+        return re.search(r"at (http://\S+)\n", server.log.read_text())
+
+    url = until(announced, what="cairn dev")[1]
+    as_user(cairn, "assert", "repo:acme/shop", "test.command", "make test")
+
+    assert values(json.loads(as_user(cairn, "recall", "--json"))) == ["make test"]
+    assert values(post(url, recalling()).json()) == ["make test"]
