@@ -29,7 +29,7 @@ def is_set(value: str) -> bool:
 
 def variable(name: str) -> str | None:
     value = os.environ.get(name, "")
-    return value.strip() if is_set(value) else None
+    return value if is_set(value) else None
 
 
 def user_home() -> Path:
@@ -94,4 +94,4 @@ def find_target(folder: Path | None = None) -> Target:
         if chosen := _chosen_store(folder):
             return chosen
         url = saved_server()
-    return Remote(url, variable("CAIRN_TOKEN")) if url else StorePaths.in_home(user_home())
+    return Remote(url.strip(), variable("CAIRN_TOKEN")) if url else StorePaths.in_home(user_home())

@@ -1,0 +1,209 @@
+"""Through the SDK's own client, over both transports and both generations of the protocol."""
+
+import asyncio
+import json
+import subprocess
+
+import httpx2
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
+
+from cairn.contract import facts, tools
+from cairn.contract.shapes import fields_of, forms_of
+from tests.support.machine import CAIRN, post
+from tests.support.requests import code, recalling, step, text, values
+
+pytestmark = pytest.mark.anyio
+
+SHOP = "github.com/acme/shop"
+OBSERVED = {"kind": "observed", "command": "cat Makefile"}
+
+
+@pytest.fixture(scope="module")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="module")
+def stack(shared_machine):
+    shared_machine.writer()
+    shared_machine.api, shared_machine.bridge = shared_machine.role("api").url, shared_machine.role("bridge").url
+    shared_machine.shop = shared_machine.repository("shop", "git@github.com:acme/shop.git")
+    return shared_machine
+
+
+def over_stdio(machine, folder, mode="auto", **env):
+    return Client(StdioServerParameters(command=CAIRN, args=["mcp"], env=machine.env | env, cwd=folder), mode=mode)
+
+
+@pytest.fixture(scope="module", params=["stdio auto", "stdio legacy", "http auto", "http legacy"])
+async def agent(request, stack):
+    transport, mode = request.param.split()
+    if transport == "stdio":
+        async with over_stdio(stack, stack.shop, mode) as client:
+            yield client
+        return
+    # No keep-alive, so that calls land on different workers.
+    async with (
+        httpx2.AsyncClient(headers={"Connection": "close"}, trust_env=False, timeout=60) as http,
+        Client(streamable_http_client(f"{stack.bridge}/mcp?project={SHOP}", http_client=http), mode=mode) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def name(request):
+    """An attribute that no other test uses."""
+    return request.node.name
+
+
+async def call(agent, tool, **arguments):
+    result = await agent.call_tool(tool, arguments)
+    [block] = result.content
+    response = json.loads(block.text)
+    assert bool(result.is_error) == (response["kind"] == "rejected")
+    return response
+
+
+async def tell(agent, attribute, value, on="supersede", **arguments):
+    draft = {"attribute": attribute, "value": text(value), "provenance": OBSERVED}
+    return await call(agent, "cairn_assert", draft=draft, onConflict=on, **arguments)
+
+
+async def test_a_short_write_is_filled_in_and_read_over_http(agent, stack, name):
+    fact = (await tell(agent, name, "Привет 🙂"))["fact"]
+    assert (fact["entity"], fact["project"], fact["validity"]) == ("repo:acme/shop", SHOP, {"kind": "until-superseded"})
+    assert fact["provenance"]["session"].startswith("mcp-")
+    assert values(post(stack.api, recalling("attribute", attribute=name)).json()) == ["Привет 🙂"]
+    assert values(await call(agent, "cairn_recall", query={"kind": "exact", "attribute": name})) == ["Привет 🙂"]
+
+    assert (await call(agent, "cairn_retract", factId=fact["id"], reason="misread"))["kind"] == "retracted"
+    history = await call(agent, "cairn_request", request={"kind": "history", "attribute": name})
+    assert history["entries"][0]["status"] == "retracted"
+
+
+async def test_a_retry_is_a_replay(agent, name):
+    assert await tell(agent, name, "1", idempotencyKey=name) == await tell(agent, name, "1", idempotencyKey=name)
+
+
+async def test_json_text_is_accepted_for_objects_lists_and_numbers(agent, name):
+    draft = {"attribute": name, "value": json.dumps(text("[1]")), "provenance": OBSERVED, "confidence": "0.5"}
+    draft["evidence"] = '[{"path": "Makefile", "lines": "[1, 2]"}]'
+    fact = (await call(agent, "cairn_assert", draft=json.dumps(draft), onConflict="add"))["fact"]
+    assert (fact["value"], fact["confidence"], fact["evidence"][0]["lines"]) == (text("[1]"), 0.5, [1, 2])
+    assert (await call(agent, "cairn_request", request='{"kind": "health"}'))["ok"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "message"),
+    [
+        ("cairn_recall", {}, "query: is required"),
+        ("cairn_recall", {"query": {"kind": "all"}, "limt": 1}, "did you mean 'limit'"),
+        ("cairn_recall", {"query": "{oops"}, "query: must be an object"),
+        ("cairn_recall", {"kind": "retract"}, "not an argument of cairn_recall"),
+        ("cairn_retract", {"factId": "f-9999", "reason": "r"}, "there is no fact"),
+        ("cairn_request", {"kind": "stats"}, "hold the whole request"),
+        ("cairn_request", {"request": {"kind": "batch", "requests": [1], "context": 2}}, "must be an object"),
+        ("cairn_recal", {}, "did you mean 'cairn_recall'"),
+    ],
+)
+async def test_bad_arguments_are_errors_that_say_why(agent, tool, arguments, message):
+    assert message in (await call(agent, tool, **arguments))["error"]["message"]
+
+
+async def test_an_agent_cannot_grant_or_override_a_review(agent, stack, name):
+    fact = (await tell(agent, name, "20"))["fact"]["id"]
+    review = {"kind": "confirm", "factId": fact, "provenance": OBSERVED, "reviewed": True}
+    assert code(await call(agent, "cairn_request", request=review)) == "forbidden"
+    stack.run("confirm", fact, "--reviewed")
+    assert (await tell(agent, name, "22"))["disputes"] == [fact]
+
+
+async def test_a_long_list_comes_in_pages_of_16_kb(agent, name):
+    steps = [step("é" * 200, entity=f"e{n}", attribute=name) for n in range(60)]
+    await call(agent, "cairn_request", request={"kind": "batch", "requests": steps})
+    sizes, seen, more = [], 0, {}
+    while more is not None:
+        result = await agent.call_tool("cairn_recall", {"query": {"kind": "attribute", "attribute": name}, **more})
+        page = json.loads(result.content[0].text)
+        sizes.append(len(result.content[0].text.encode()))
+        seen += len(page["beliefs"])
+        more = {"cursor": page["nextCursor"]} if "nextCursor" in page else None
+    assert (seen, 14_000 < max(sizes) <= 16_000) == (60, True)
+
+
+async def test_parallel_calls_all_land(agent, name):
+    responses = await asyncio.gather(*(tell(agent, name, str(n), "add") for n in range(20)))
+    assert len({response["fact"]["id"] for response in responses}) == 20
+
+
+def schemas(schema):
+    yield schema
+    for inner in (*schema.get("properties", {}).values(), *([schema["items"]] if "items" in schema else [])):
+        yield from schemas(inner)
+
+
+async def test_the_tools_suit_strict_clients_and_match_discovery(agent, stack):
+    listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in (await agent.list_tools()).tools]
+    discovery = httpx2.get(f"{stack.api}/api/mcp/v1", trust_env=False).json()
+    assert (listed, agent.instructions) == (discovery["tools"], discovery["instructions"])
+    assert agent.protocol_version in discovery["protocolVersions"]
+    assert set(discovery["protocolVersions"]) == {*HANDSHAKE_PROTOCOL_VERSIONS, *MODERN_PROTOCOL_VERSIONS}
+    # Eight tools share 10,000 characters, and the four for notes and briefs need about 1,000 each.
+    assert len(json.dumps(listed)) <= 6000
+    assert len(agent.instructions) < 2000
+    for schema in (inner for tool in listed for inner in schemas(tool["inputSchema"])):
+        assert not schema.keys() & {"$ref", "$defs", "anyOf", "oneOf", "allOf"}
+        assert isinstance(schema["type"], str)
+        assert schema["type"] != "array" or "items" in schema
+
+
+def test_the_assert_schema_keeps_up_with_the_contract():
+    draft = next(tool for tool in tools.TOOLS if tool["name"] == "cairn_assert")["inputSchema"]["properties"]["draft"]
+    assert draft["properties"].keys() == fields_of(facts.Draft).keys()
+    for part in ("value", "provenance", "validity"):
+        forms, properties = forms_of(fields_of(facts.Draft)[part]), draft["properties"][part]["properties"]
+        assert properties["kind"]["enum"] == list(forms)
+        assert properties.keys() == {name for form in forms.values() for name in fields_of(form)}
+
+
+async def test_stdio_starts_the_server_survives_its_stop_and_replays_across_restarts(machine):
+    shop = machine.repository("shop", "https://github.com/acme/shop")
+    async with over_stdio(machine, shop) as agent:
+        await agent.list_tools()
+        assert not machine.paths.home.exists()
+        first = await tell(agent, "a", "1", idempotencyKey="k")
+        machine.run("stop")
+        second = await tell(agent, "b", "2")
+        assert first["fact"]["provenance"]["session"] == second["fact"]["provenance"]["session"]
+    async with over_stdio(machine, machine.root, CLAUDE_PROJECT_DIR=str(shop)) as agent:
+        assert await tell(agent, "a", "1", idempotencyKey="k") == first
+
+
+async def test_a_server_that_is_down_gives_the_key_to_retry_with(machine):
+    writer = machine.writer()
+    url = machine.role("bridge").url
+    writer.kill()
+    async with Client(f"{url}/mcp?project={SHOP}") as agent:
+        error = (await tell(agent, "a", "1"))["error"]
+    assert (error["code"], error["remedy"]["idempotencyKey"][:4]) == ("unavailable", "key-")
+
+
+def test_stdio_prints_only_protocol_and_exits_with_its_input(machine):
+    hello = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}}
+    draft = {"entity": "e", "attribute": "a", "value": text("Привет 🙂"), "provenance": OBSERVED}
+    arguments = {"name": "cairn_assert", "arguments": {"draft": draft, "onConflict": "add"}}
+    env = machine.env | {"PYTHONIOENCODING": "cp1252"}
+    with subprocess.Popen(
+        [CAIRN, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, cwd=machine.work
+    ) as mcp:
+        for number, (method, params) in enumerate([("initialize", hello), ("tools/call", arguments)]):
+            message = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+            mcp.stdin.write(json.dumps(message, ensure_ascii=False).encode() + b"\n")
+            mcp.stdin.flush()
+            answer = json.loads(mcp.stdout.readline())
+        assert (mcp.communicate(timeout=30)[0], mcp.returncode) == (b"", 0)
+    assert json.loads(answer["result"]["content"][0]["text"])["fact"]["value"] == text("Привет 🙂")
+    assert machine.request({"kind": "changes"})["events"][0]["agent"] == "raw"

@@ -1,0 +1,199 @@
+"""Looking after a store: verify, rebuild, export, import, and stores that must not be opened."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import apsw
+import pytest
+
+from cairn.contract.errors import StoreError
+from cairn.memory import maintenance, projections
+from cairn.store import filesystem, lock, migrations
+from tests.support.engine import Engine
+from tests.support.requests import asserting, inferred, recalling, told
+
+REMEMBERED = {**asserting("Größe \u2028 🙂"), "idempotencyKey": "remembered"}
+
+
+@pytest.fixture
+def store(machine):
+    """A closed store with every kind of event."""
+    with closing(Engine(machine.paths.home)) as engine:
+        engine.send(REMEMBERED)
+        engine.tell("20", attribute="node", project="host/shop", provenance=told("rogue"))
+        engine.tell("22", "dispute", attribute="node", project="host/shop", provenance=inferred("f-0001"))
+        engine.tell("old", validFrom="2020-01-01")
+        engine.write("confirm", factId="f-0001", provenance=told(), evidence=[{"path": "Makefile"}])
+        engine.write("end", factId="f-0003")
+        engine.write("retract", factId="f-0004")
+        engine.write("undo", session="rogue")
+        engine.send(asserting("refused", "fail"))
+    return machine.paths.main
+
+
+def edit(path, sql):
+    with closing(apsw.Connection(str(path))) as db:
+        db.config(apsw.SQLITE_DBCONFIG_ENABLE_TRIGGER, 0)
+        db.execute(sql).fetchall()
+
+
+def contents(path):
+    with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as db:
+        return {t: db.execute(f"SELECT * FROM {t}").fetchall() for t in ("events", "receipts", *projections.TABLES)}
+
+
+@pytest.mark.parametrize(
+    ("sql", "finding"),
+    [
+        ("UPDATE events SET body = replace(body, '20', '21') WHERE position = 2", "Event 2 was altered: its body"),
+        ("UPDATE events SET actor = 'eve' WHERE position = 3", "Event 3 was altered: its header"),
+        ("DELETE FROM events WHERE position = 4", "Event 4 is missing"),
+        ("DELETE FROM events WHERE position = 8", "Event 8 is missing"),
+    ],
+)
+def test_a_broken_chain_is_named_and_not_rebuilt_from(machine, store, sql, finding):
+    assert machine.json("verify") | {"head": ""} == {
+        "kind": "verified",
+        "ok": True,
+        "events": 8,
+        "head": "",
+        "findings": [],
+    }
+    edit(store, sql)
+    before = contents(store)
+    assert finding in machine.run("verify", expect=1).out
+    assert finding in machine.run("rebuild", expect=2).err
+    assert contents(store) == before
+
+
+@pytest.mark.parametrize("table", projections.TABLES)
+def test_verify_compares_every_projection(store, table):
+    edit(store, f"DELETE FROM {table}")
+    [finding] = maintenance.verify(store).findings
+    assert f"table {table} differs" in finding
+
+
+def test_rebuild_recreates_the_projections_and_keeps_the_receipts(machine, store):
+    before = contents(store)
+    edit(store, "UPDATE facts SET document = replace(document, '22', '23'); DROP TABLE spans")
+    assert "cairn rebuild" in machine.run("recall", expect=2).err
+    assert "spans is missing" in machine.run("verify", expect=1).out
+    assert "8 events" in machine.run("rebuild").out
+    assert contents(store) == before
+
+
+def test_rebuild_takes_over_from_an_on_demand_server(machine, store):
+    before = machine.json("recall")["beliefs"]
+    machine.run("rebuild")
+    assert machine.json("recall")["beliefs"] == before
+
+
+def test_export_and_import_round_trip_a_store(machine, store):
+    recalled = machine.request(recalling())["beliefs"]
+    machine.run("export", "memory.jsonl")
+    copy = {"CAIRN_HOME": str(machine.root / "copy")}
+    assert "8 events and 9 receipts" in machine.run("import", "memory.jsonl", **copy).out
+    assert contents(machine.root / "copy" / "cairn.db") == contents(store)
+    assert machine.run("export", **copy).stdout == (machine.work / "memory.jsonl").read_bytes()
+    assert machine.request(recalling(), **copy)["beliefs"] == recalled
+    assert machine.request(REMEMBERED, **copy)["fact"]["id"] == "f-0001"
+    assert "already holds 8 events" in machine.run("import", "memory.jsonl", expect=2, **copy).err
+    assert "the store itself" in machine.run("export", store, expect=2).err
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda lines: "\r\n".join(lines).encode("utf-8-sig"),
+        lambda lines: "\n\n".join(lines).encode("utf-16"),
+        lambda lines: "\n".join(json.dumps(json.loads(line), sort_keys=True) for line in lines).encode(),
+    ],
+)
+def test_an_export_is_read_however_it_was_saved(machine, store, resave):
+    lines = machine.run("export").out.rstrip().split("\n")
+    machine.run("import", stdin=resave(lines), CAIRN_HOME="copy")
+    assert contents(machine.work / "copy" / "cairn.db") == contents(store)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda lines: lines[:-1], "cut short"),
+        (lambda lines: [*lines[:4], lines[4][:50]], "Line 5 is not JSON"),
+        (lambda lines: lines[:3] + lines[4:], "Event 3 is missing"),
+        (lambda lines: lines[:-2] + lines[-1:], "lines were lost or changed"),
+        (lambda lines: [line.replace("rogue", "vogue") for line in lines], "Event 2 was altered"),
+        (lambda lines: lines[:2] + lines[1:], "twice"),
+        (lambda lines: lines + lines, "follows the end line"),
+        (lambda lines: [lines[0].replace("1", "2"), *lines[1:]], "upgrade Cairn"),
+        (lambda lines: ['{"type": "entity"}'], "not a Cairn export"),
+    ],
+)
+def test_a_damaged_export_imports_nothing(machine, store, damage, cause):
+    lines = machine.run("export").out.rstrip().split("\n")
+    assert cause in machine.run("import", stdin="\n".join(damage(lines)).encode(), expect=2, CAIRN_HOME="copy").err
+    assert not any(contents(machine.work / "copy" / "cairn.db").values())
+
+
+def overwrite(path, offset, data):
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(data)
+
+
+def replace_with_the_typescript_store(path):
+    path.unlink()
+    edit(path, "CREATE TABLE facts (id, body); CREATE TABLE stamps (key, body)")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: edit(path, "PRAGMA user_version = 99"), "newer version of Cairn"),
+        (lambda path: overwrite(path, 0, bytes(100)), "is damaged"),
+        (lambda path: overwrite(path, 4096, b"\xff" * 4096), "is damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:20_000]), "is damaged"),
+        (replace_with_the_typescript_store, "TypeScript Cairn"),
+    ],
+)
+def test_a_store_that_cannot_be_trusted_is_named_and_left_untouched(machine, store, spoil, message):
+    spoil(store)
+    before = store.read_bytes()
+    for command in (["recall"], ["serve", "writer"], ["rebuild"], ["init"]):
+        error = machine.run(*command, expect=2).err
+        assert message in error
+        assert str(store) in error
+    assert store.read_bytes() == before
+
+
+def test_a_network_file_system_is_refused_before_anything_is_created(machine, monkeypatch):
+    mounts = machine.root / "mounts"
+    mounts.write_text(f"/dev/sda / ext4 rw 0 0\nnas:/homes {machine.home}/my\\040share nfs4 rw 0 0\n")
+    monkeypatch.setattr(filesystem, "MOUNT_TABLE", mounts)
+    remote = type(machine.paths).in_home(machine.home / "my share" / "store")
+    with pytest.raises(StoreError, match=r"network file system \(nfs4"), lock.writer_lock(remote, lock.Role.WRITER):
+        pass
+    assert not remote.home.exists()
+    filesystem.require_local(machine.home / "my share 2")
+    monkeypatch.setenv("CAIRN_ALLOW_NETWORK_FS", "1")
+    filesystem.require_local(remote.main)
+
+
+def test_a_migration_is_backed_up_and_atomic(store, monkeypatch):
+    before = contents(store)
+    monkeypatch.setattr(migrations, "STEPS", [*migrations.STEPS, "CREATE TABLE later (x); SELECT no_such_function()"])
+    with pytest.raises(StoreError):
+        maintenance.open_current(store)
+
+    migrations.STEPS[-1] = "CREATE TABLE later (x)"
+    with closing(maintenance.open_current(store)) as db:
+        assert db.pragma("user_version") == len(migrations.STEPS)
+    assert contents(store) == contents(store.with_name(f"cairn.db.format-{len(migrations.STEPS) - 1}")) == before
+
+
+def test_stock_sqlite_reads_the_store_and_cannot_edit_the_log_by_accident(store):
+    with closing(sqlite3.connect(store)) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+            db.execute("DELETE FROM events")
