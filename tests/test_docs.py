@@ -1,0 +1,82 @@
+"""The manual's examples run, and it leaves out nothing that a user can reach."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cairn.api.openapi import document
+from cairn.cli.main import app
+from cairn.contract import tools
+from cairn.contract.errors import CODES
+from cairn.contract.requests import Request
+from cairn.contract.shapes import field_names, forms_of
+from cairn.service.settings import Settings
+from tests.support.machine import CAIRN
+from tests.support.requests import values
+
+ROOT = Path(__file__).parent.parent
+
+
+def page(name):
+    return (ROOT / name).read_text()
+
+
+def example(name, language, containing=""):
+    [block] = [b for b in re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL) if containing in b]
+    return block
+
+
+def run(machine, *command, cwd=None):
+    env = machine.env | {"PATH": f"{Path(CAIRN).parent}:{machine.env['PATH']}", "LOGNAME": "ana"}
+    return subprocess.check_output(command, env=env, cwd=cwd or machine.work, text=True)
+
+
+def test_the_quick_start_prints_what_the_readme_shows(machine):
+    def timeless(text):
+        return re.sub(r"\d{4}-\S+Z", "", text)
+
+    shop = machine.repository("shop", "git@github.com:acme/shop.git")
+    printed = run(machine, "sh", "-ec", example("README.md", "sh", "cairn init"), cwd=shop)
+    assert timeless(printed).endswith(timeless(example("README.md", "text")))
+    assert run(machine, "sh", "-ec", example("docs/cli.md", "sh"), cwd=shop).count("ok: 3 events") == 2
+
+
+def test_the_python_example_runs(machine):
+    printed = run(machine, sys.executable, "-c", example("docs/python.md", "python"))
+    assert printed == "{'kind': 'text', 'text': 'make test'} fresh\nunknown-fact recall-first\n"
+
+
+def test_the_contract_s_examples_are_true(machine):
+    bodies = re.findall(r"-d '(.*?)'", example("docs/contract.md", "sh"), re.DOTALL)
+    assert values([machine.request(body.encode()) for body in bodies][-1]) == ["make test"]
+    misspelt = {"kind": "recall", "query": {"kind": "exact", "entity": "e", "atribute": "a"}}
+    assert machine.request(misspelt, expect=1) == json.loads(example("docs/contract.md", "json"))
+
+
+def variables():
+    named = {
+        name for path in (ROOT / "services").rglob("*.py") for name in re.findall(r'"(CAIRN_\w+)"', path.read_text())
+    }
+    return named | {f"CAIRN_{name.upper()}" for name in Settings.model_fields}
+
+
+@pytest.mark.parametrize(
+    ("name", "terms"),
+    [
+        ("docs/contract.md", [f"| `{kind}` |" for kind in forms_of(Request)]),
+        ("docs/contract.md", field_names(Request)),
+        ("docs/contract.md", [f"`{code}`" for code in CODES]),
+        ("docs/contract.md", [f"`{m.upper()} {path}`" for path, item in document()["paths"].items() for m in item]),
+        ("docs/mcp.md", [f"`{tool['name']}`" for tool in tools.TOOLS]),
+        ("docs/cli.md", [f"| `cairn {command.name}" for command in app.registered_commands]),
+        ("docs/settings.md", [f"`{variable}`" for variable in variables()]),
+        ("README.md", [f"(docs/{path.name})" for path in (ROOT / "docs").glob("*.md")]),
+    ],
+)
+def test_nothing_is_undocumented(name, terms):
+    assert terms
+    assert [term for term in terms if term not in page(name)] == []
