@@ -109,6 +109,8 @@ def _format_of(db: Database, path: Path) -> int:
 def _connect(path: Path, flags: int) -> Database:
     db = apsw.Connection(str(path), flags=flags, statementcachesize=200)
     db.set_busy_timeout(BUSY_TIMEOUT_MS)
+    # Otherwise SQLite plans a statement again whenever a bound value, such as a limit, changes.
+    db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
     return db
 
 

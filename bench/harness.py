@@ -1,0 +1,158 @@
+"""What the benchmarks share: filled stores, servers on loopback, and load from wrk."""
+
+import json
+import os
+import platform
+import random
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import cairn
+from cairn.contract.caller import Caller
+from cairn.contract.parse import parse_request
+from cairn.memory.ledger import Job, Ledger
+from cairn.store.lock import Role, writer_lock
+from cairn.store.paths import StorePaths
+
+PROJECT = "github.com/acme/shop"
+# As in load.lua.
+ATTRIBUTES = ["test.command", "build.command", "lint.command", "deploy.command", "owner"]
+# No answer that holds a belief is shorter, and every empty one is.
+_BELIEF_BYTES_MIN = 700
+
+
+class Load(NamedTuple):
+    requests: int
+    seconds: float
+    bytes: int
+    median_ms: float
+    errors: int
+
+    @property
+    def per_second(self):
+        return self.requests / self.seconds
+
+
+class Stack(NamedTuple):
+    url: str
+    paths: StorePaths
+    writer: subprocess.Popen
+    api: subprocess.Popen
+
+
+def slots_of(facts):
+    """A fifth of a filled store's facts have been superseded."""
+    return facts * 4 // 5
+
+
+def fill(home, facts):
+    """Through the real decisions, each fact with its own key and receipt."""
+    paths, slots, chance = StorePaths.in_home(home), slots_of(facts), random.Random(1)
+
+    def job(number):
+        entity, attribute = divmod(number if number < slots else chance.randrange(slots), len(ATTRIBUTES))
+        draft = {
+            "entity": f"service:s{entity}",
+            "attribute": ATTRIBUTES[attribute],
+            "value": {"kind": "text", "text": f"make test SHARD={number}"},
+            "provenance": {"kind": "observed", "command": "cat Makefile", "session": f"fill-{number // 100}"},
+            "validity": {"kind": "ttl", "staleAfterSeconds": 86_400},
+        }
+        request = {"kind": "assert", "onConflict": "supersede", "draft": draft, "project": PROJECT}
+        return Job(Caller(), parse_request({**request, "idempotencyKey": str(uuid.uuid4())}))
+
+    with writer_lock(paths, Role.MAINTENANCE), closing(Ledger(paths)) as ledger:
+        for first in range(0, facts, 5000):
+            answers = ledger.commit([job(number) for number in range(first, min(first + 5000, facts))])
+            assert all(answer.body.startswith(b'{"kind":"asserted"') for answer in answers)
+            ledger.tend()
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def _running(*arguments, **settings):
+    env = {name: value for name, value in os.environ.items() if not name.startswith("CAIRN_")} | settings
+    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], env=env, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def _wait_until(ready):
+    deadline = time.monotonic() + 60
+    while not ready():
+        if time.monotonic() > deadline:
+            sys.exit("A server did not start.")
+        time.sleep(0.1)
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def empty_route():
+    port = _free_port()
+    with _running("bench.empty_route", port):
+        _wait_until(lambda: _listens(port))
+        yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def stack(home):
+    """The writer and the API, as their containers run them."""
+    port, settings = _free_port(), {"CAIRN_HOME": str(home)}
+    url = f"http://127.0.0.1:{port}"
+    with (
+        _running("cairn", "serve", "writer", **settings) as writer,
+        _running("cairn", "serve", "api", "--port", port, **settings) as api,
+        cairn.Client(url, retry_seconds=60) as client,
+    ):
+        _wait_until(lambda: client.health()["ok"])
+        yield Stack(url, StorePaths.in_home(home), writer, api)
+
+
+def load(url, mode, facts, connections, seconds):
+    if not shutil.which("wrk"):
+        sys.exit("The benchmarks need wrk: apt install wrk, or brew install wrk.")
+    options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=30s", "-s", Path(__file__).with_name("load.lua")]
+    arguments = [mode, str(slots_of(facts)), str(random.getrandbits(31))]
+    output = subprocess.check_output(["wrk", *options, f"{url}/api/cairn", "--", *arguments], text=True)
+    result = Load(**json.loads(output.splitlines()[-1]))
+    assert result.requests and not result.errors, output
+    return result
+
+
+def checked_load(served, mode, facts, connections, seconds):
+    """Load on Cairn, with proof that the answers were real: each assert is in the log, each recall found a fact."""
+    with cairn.Client(served.url) as client:
+        before = _events(client)
+        result = load(served.url, mode, facts, connections, seconds)
+        if mode == "assert":
+            assert _events(client) - before >= result.requests, "some asserts appended nothing"
+        else:
+            assert result.bytes / result.requests > _BELIEF_BYTES_MIN, "recalls came back empty"
+    return result
+
+
+def _events(client):
+    return int(client.health()["components"]["store"]["message"].split()[0].replace(",", ""))
+
+
+def machine():
+    return (
+        f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, Cairn {cairn.__version__}"
+    )
