@@ -44,6 +44,10 @@ def test_rejections_have_the_contract_s_status(http, body, status, expected):
         assert (response.status_code, code(response.json())) == (status, expected)
 
 
+def test_an_oversized_mcp_call_gets_the_contract_s_rejection(http):
+    assert code(http.post("/mcp", content=b" " * (9 << 20)).json()) == "too-large"
+
+
 def test_unknown_routes_methods_and_parameters_are_explained(http):
     answers = [http.get("/nowhere"), http.delete("/api/cairn"), http.get("/api/cairn?projcet=x")]
     assert [(a.status_code, code(a.json())) for a in answers] == [(n, "invalid-request") for n in (404, 405, 400)]

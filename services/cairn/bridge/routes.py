@@ -6,15 +6,17 @@ from typing import Any, cast
 
 import orjson
 from fastapi import APIRouter, FastAPI, Request
-from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.routing import Route
+from starlette.types import Message, Receive, Scope, Send
 
 from cairn.bridge.server import Call, build_server
 from cairn.client.target import is_set
 from cairn.contract.limits import BODY_BYTES_MAX
 from cairn.service.dispatch import Dispatcher
 from cairn.service.guard import caller_of
+from cairn.service.replies import read_body
 
 
 def _context(call: Call) -> dict[str, str]:
@@ -22,6 +24,21 @@ def _context(call: Call) -> dict[str, str]:
     http = cast(Request, call.request)
     found = {name: http.headers.get(f"cairn-{name}") or http.query_params.get(name) for name in ("project", "session")}
     return {name: value for name, value in found.items() if value and is_set(value)}
+
+
+class _Endpoint:
+    """Reads the body first, so that one too large gets the contract's rejection and not the SDK's plain text."""
+
+    def __init__(self, manager: StreamableHTTPSessionManager) -> None:
+        self._manager = manager
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        unread: list[Message] = [{"type": "http.request", "body": await read_body(receive)}]
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self._manager.handle_request(scope, receive_again, send)
 
 
 def bridge_routes(dispatcher: Dispatcher) -> APIRouter:
@@ -43,5 +60,5 @@ def bridge_routes(dispatcher: Dispatcher) -> APIRouter:
         async with manager.run():
             yield
 
-    endpoint = StreamableHTTPASGIApp(manager)
+    endpoint = _Endpoint(manager)
     return APIRouter(routes=[Route(path, endpoint, methods=["POST"]) for path in ("/mcp", "/mcp/")], lifespan=lifespan)

@@ -33,7 +33,7 @@ def reply(answer: Answer) -> Response:
     return response
 
 
-async def read_json(receive: Receive) -> Any:
+async def read_body(receive: Receive) -> bytes:
     chunks, size, more = [], 0, True
     while more and size <= _DRAINED_BYTES_MAX:
         message = await receive()
@@ -44,4 +44,8 @@ async def read_json(receive: Receive) -> Any:
         if size <= BODY_BYTES_MAX:
             chunks.append(chunk)
     check_size(size)
-    return decode_json(b"".join(chunks))
+    return b"".join(chunks)
+
+
+async def read_json(receive: Receive) -> Any:
+    return decode_json(await read_body(receive))
