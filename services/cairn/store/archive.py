@@ -1,6 +1,6 @@
 """A store as JSON Lines: a header, the events, the receipts, and an end line that shows nothing is missing.
 
-Hashed JSON travels as strings, so that no tool that rewrites the file can change its bytes.
+Hashed JSON travels as strings, and the file is ASCII, so that no tool or code page can change those bytes.
 """
 
 import hashlib
@@ -19,6 +19,7 @@ from cairn.store.receipts import Receipt
 
 FORMAT = "cairn-export"
 FORMAT_VERSION = 1
+_ASCII = json.JSONEncoder(separators=(",", ":"))
 _SHAPES: dict[str, type[Record] | type[Receipt]] = {"event": Record, "receipt": Receipt}
 
 
@@ -57,7 +58,7 @@ def _fields(item: Record | Receipt) -> dict[str, Any]:
 
 def write(db: Database, file: BinaryIO) -> Totals:
     def line(fields: dict[str, Any]) -> None:
-        file.write(orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE))
+        file.write(_ASCII.encode(fields).encode() + b"\n")
 
     tally = _Tally()
     line({"kind": FORMAT, "version": FORMAT_VERSION})
@@ -111,7 +112,7 @@ def read(file: io.BufferedReader) -> Iterator[Record | Receipt]:
             "The file is not a Cairn export: it does not begin with the header that `cairn export` writes."
         )
     if first.get("version") != FORMAT_VERSION:
-        raise BadArchive(f"The file has export format {first.get('version')!r}, from a newer version; upgrade Cairn.")
+        raise BadArchive(f"The file has export format {first.get('version')!r}, which is unknown here; upgrade Cairn.")
     tally = _Tally()
     for number, fields in lines:
         if fields.get("kind") == "end":
