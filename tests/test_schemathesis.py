@@ -1,0 +1,160 @@
+"""Requests generated from /openapi.json, valid and not, against a real server."""
+
+from collections import Counter
+from functools import partial
+from itertools import count
+
+import httpx2
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, Phase, given, seed, settings
+from schemathesis import GenerationMode
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import (
+    content_type_conformance,
+    response_schema_conformance,
+    status_code_conformance,
+)
+
+from tests.support.requests import asserting
+
+CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
+REQUESTS = ("POST", "/api/cairn")
+OTHERS = [
+    ("GET", "/api/cairn"),
+    ("GET", "/api/cairn/canvas"),
+    ("PUT", "/api/cairn/canvas"),
+    ("GET", "/api/mcp/v1"),
+    ("GET", "/healthz"),
+]
+ENDLESS = ("GET", "/api/events")
+ANSWERS = {
+    "Assert": "asserted",
+    "Retract": "retracted",
+    "End": "ended",
+    "Confirm": "confirmed",
+    "Undo": "undone",
+    "Batch": "batched",
+    "Recall": "recalled",
+    "History": "history",
+    "Changes": "changed",
+    "Stats": "stats",
+    "Health": "health",
+}
+NUMBERS = count()
+
+
+@pytest.fixture(scope="module")
+def url(shared_machine):
+    return shared_machine.dev().url
+
+
+@pytest.fixture(scope="module")
+def client(url):
+    with httpx2.Client(base_url=url, timeout=60, trust_env=False) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def document(client):
+    return client.get("/openapi.json").json()
+
+
+def fuzz(url, document, operation, mode, examples, prepare=None):
+    """Check every response, and return them all."""
+    method, path = operation
+    cases = schemathesis.openapi.from_dict(document)[path][method].as_strategy(generation_mode=mode)
+    responses = []
+
+    @seed(1)
+    @settings(
+        max_examples=examples,
+        database=None,
+        deadline=None,
+        # The server remembers, so a second try of a case is not the same case.
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(cases)
+    def send(case):
+        if prepare:
+            case.body = prepare(case.body)
+        responses.append(case.call_and_validate(base_url=url, checks=CHECKS, proxies={"http": ""}))
+
+    send()
+    return responses
+
+
+def only(document, name):
+    """The document with one kind of request, so that each kind gets its share of the examples."""
+    body = {"required": True, "content": {"application/json": {"schema": {"$ref": f"#/components/schemas/{name}"}}}}
+    operation = document["paths"]["/api/cairn"]["post"] | {"requestBody": body}
+    return document | {"paths": {"/api/cairn": {"post": operation}}}
+
+
+def grounded(client, document, request):
+    """Meet the rules that the schema does not state: printable names, an unused key, a session, ids that exist."""
+    # Parts that also occur in responses are documented as open to other fields, which a request may not have.
+    known = {name for schema in document["components"]["schemas"].values() for name in schema["properties"]}
+    kept = known - {"ifCurrent", "cursor", "lines"}
+
+    def new_fact():
+        return client.post("/api/cairn", json=asserting(entity=f"thing:{next(NUMBERS)}")).json()["fact"]["id"]
+
+    def mended(part):
+        if isinstance(part, str):
+            return "".join(filter(str.isprintable, part)).strip() or "x"
+        if isinstance(part, list):
+            return [mended(item) for item in part]
+        if not isinstance(part, dict):
+            return part
+        part = {name: mended(value) for name, value in part.items() if name in kept}
+        if part.get("kind") in ("retract", "end", "confirm"):
+            part["factId"] = new_fact()
+        if part.get("kind") == "inferred":
+            part["from"] = [new_fact()]
+        return part
+
+    request = mended(request)
+    if "idempotencyKey" in request or request["kind"] == "undo":
+        request["idempotencyKey"] = f"k-{next(NUMBERS)}"
+    return request | {"context": {"session": "s-1", **request.get("context", {})}}
+
+
+def test_every_operation_and_kind_of_request_is_covered(document):
+    documented = {(method.upper(), path) for path, methods in document["paths"].items() for method in methods}
+    assert documented == {REQUESTS, ENDLESS, *OTHERS}
+    request = document["paths"]["/api/cairn"]["post"]["requestBody"]["content"]["application/json"]["schema"]
+    assert {form["$ref"].rpartition("/")[2] for form in request["oneOf"]} == ANSWERS.keys()
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_each_kind_of_request_succeeds_as_documented(url, client, document, name):
+    responses = fuzz(
+        url, only(document, name), REQUESTS, GenerationMode.POSITIVE, 30, partial(grounded, client, document)
+    )
+    kinds = Counter(response.json()["kind"] for response in responses)
+    assert kinds.keys() <= {ANSWERS[name], "rejected"}
+    assert kinds[ANSWERS[name]] >= 3, kinds
+
+
+def test_requests_with_made_up_ids_and_keys_are_answered_as_documented(url, document):
+    responses = fuzz(url, document, REQUESTS, GenerationMode.POSITIVE, 100)
+    assert {200, 400} <= {response.status_code for response in responses}
+
+
+def test_malformed_requests_are_refused_as_documented(url, document):
+    responses = fuzz(url, document, REQUESTS, GenerationMode.NEGATIVE, 100)
+    assert 400 in {response.status_code for response in responses}
+
+
+@pytest.mark.parametrize("operation", OTHERS, ids=" ".join)
+def test_other_operations_succeed_as_documented(url, document, operation):
+    responses = fuzz(url, document, operation, GenerationMode.POSITIVE, 40)
+    assert 200 in {response.status_code for response in responses}
+
+
+@pytest.mark.parametrize("operation", [("GET", "/api/cairn"), ("PUT", "/api/cairn/canvas")], ids=" ".join)
+def test_other_operations_refuse_bad_input_as_documented(url, document, operation):
+    responses = fuzz(url, document, operation, GenerationMode.NEGATIVE, 40)
+    assert 400 in {response.status_code for response in responses}
