@@ -66,7 +66,7 @@ def fill(home, facts):
             "validity": {"kind": "ttl", "staleAfterSeconds": 86_400},
         }
         request = {"kind": "assert", "onConflict": "supersede", "draft": draft, "project": PROJECT}
-        return Job(Caller(), parse_request({**request, "idempotencyKey": str(uuid.uuid4())}))
+        return Job.of(Caller(), parse_request({**request, "idempotencyKey": str(uuid.uuid4())}))
 
     with writer_lock(paths, Role.MAINTENANCE), closing(Ledger(paths)) as ledger:
         for first in range(0, facts, 5000):

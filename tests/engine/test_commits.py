@@ -8,7 +8,7 @@ from tests.support.requests import asserting, code, inferred, key, step, values
 
 
 def commit(engine, *requests):
-    return engine.ledger.commit([Job(Caller(), parse_request(request)) for request in requests])
+    return engine.ledger.commit([Job.of(Caller(), parse_request(request)) for request in requests])
 
 
 def test_a_retry_gets_the_first_answer_however_it_is_spelt(engine):

@@ -5,7 +5,7 @@ from cairn.writer.queue import Waiting, WriteQueue
 
 
 def waiting(kind, size=1):
-    return Waiting(Job(Caller(), {"kind": kind}), size, print)
+    return Waiting(Job.of(Caller(), {"kind": kind}), size, print)
 
 
 def test_single_writes_go_first_but_bulk_work_is_not_starved():

@@ -49,13 +49,35 @@ def test_an_undo_is_undone_with_the_session_that_made_it(engine):
     assert engine.write("undo", session="rogue")["restored"] == ["f-0001"]
 
 
+def test_a_second_undo_holds_when_the_first_is_undone(engine):
+    engine.tell(provenance=told("bad"))
+    for undoer in ("first", "second"):
+        engine.write("undo", session="bad", context={"session": undoer})
+    assert engine.write("undo", session="first")["restored"] == []
+
+
+def test_a_dispute_goes_with_the_session_that_raised_it(engine):
+    first, second = engine.tell("a"), engine.tell("b", "add")
+    assert engine.send(asserting("b", "dispute", provenance=told("doubter")))["disputes"] == [first]
+    assert engine.belief(first)["disputedBy"] == [second]
+    engine.write("undo", session="doubter")
+    assert [belief["disputedBy"] for belief in engine.recall()["beliefs"]] == [[], []]
+
+
+def test_a_session_is_found_throughout_a_long_log(engine):
+    for turn in range(5):
+        engine.tell(attribute=f"a{turn}", provenance=told("sparse"))
+        engine.write("batch", requests=[step(entity=f"e{n}") for n in range(500)])
+    assert engine.write("undo", session="sparse")["voided"] == 5
+
+
 def test_undoing_oneself_twice_brings_nothing_back(engine):
     engine.tell()
     engine.write("undo", session="s-1", context={"session": "s-1"})
     again = engine.write("undo", session="s-1", context={"session": "s-1"})
     assert (again["voided"], again["notices"]) == (0, ["This session is already undone."])
     assert engine.write("undo", session="typo")["notices"] == ["This session has written nothing."]
-    assert (values(engine.recall()), engine.position) == ([], 2)
+    assert (values(engine.recall()), engine.position) == ([], 3)
 
 
 def test_only_an_administrator_undoes_another_actor(engine):

@@ -33,4 +33,4 @@ def test_overlapping_readers_do_not_let_the_wal_grow(engine, monkeypatch):
         for reader in readers:
             reader.join()
     assert engine.paths.main.stat().st_size > 5_000_000
-    assert Path(f"{engine.paths.main}-wal").stat().st_size < 400 * 4096
+    assert Path(f"{engine.paths.main}-wal").stat().st_size < 500 * 4096

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from math import inf
 
-from tests.simulation.world import Event, Fact, World
+from tests.simulation.world import Event, Fact, World, voided_by
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
@@ -147,12 +147,13 @@ class Step:
         there = world.within(slot, start, stop)
         if mode == "fail" and there:
             raise Refused("conflict")
+        disputes = ids(other for other in there if other.value != draft["value"]) if mode == "dispute" else []
         if mode in ("add", "dispute"):
             for fact in reversed(there):
                 covers = any(since <= start and stop <= until for since, until in world.spans(fact))
                 if covers and fact.value == draft["value"]:
-                    self._append("restate", fact.id)
-                    return _asserted(fact, [], [], confirmed=True)
+                    self._append("restate", fact.id, disputes=disputes)
+                    return _asserted(fact, [], disputes, confirmed=True)
         validity = draft["validity"]
         fact = Fact(
             id=f"f-{len(world.asserted) + 1:04}",
@@ -166,7 +167,6 @@ class Step:
             ttl=round(validity["staleAfterSeconds"] * 1000) if "staleAfterSeconds" in validity else inf,
             premises=premises,
         )
-        disputes = ids(other for other in there if other.value != fact.value) if mode == "dispute" else []
         self._append("assert", fact.id, fact=fact, disputes=disputes)
         return _asserted(fact, ids(there) if fact.hides else [], disputes, confirmed=False)
 
@@ -193,8 +193,8 @@ class Step:
     def _undo(self):
         before = self.world
         after = self._append("undo", self.step["session"], anyone=self.caller.administrator)
-        if set(before.events) <= set(after.events):
-            self.events.pop()  # An undo that finds nothing to void is not recorded.
+        if not any(voided_by(self.events[-1], event) for event in self.events[:-1]):
+            self.events.pop()  # An undo of a session that wrote nothing is not recorded.
         return {
             "removed": ids(fact for fact in before.facts if fact not in after.facts),
             "restored": after.regained_since(before),

@@ -95,7 +95,7 @@ class Simulation(RuleBasedStateMachine):
 
     def commit(self, planner, requests):
         callers = [planner.random.choice(CALLERS) for _ in requests]
-        jobs = [Job(caller, parse_request(request)) for caller, request in zip(callers, requests, strict=True)]
+        jobs = [Job.of(caller, parse_request(request)) for caller, request in zip(callers, requests, strict=True)]
         for caller, request, answer in zip(callers, requests, self.engine.ledger.commit(jobs), strict=True):
             note(f"{stamp(planner.now)} {caller}\n  {request}\n  {answer.body.decode()}")
             expected, is_replay = self.model.write(request, caller, planner.now)

@@ -49,7 +49,7 @@ class World:
         self.events = standing(events)
         self.asserted = {event.target: event.fact for event in events if event.kind == "assert"}
         self.facts = [f for f in self.asserted.values() if self.exists(f) and not self.about(f, "retract")]
-        self.disputes = [{event.target, other} for event in events for other in event.disputes]
+        self.disputes = [{event.target, other} for event in self.events for other in event.disputes]
         self.hiding = [fact for fact in self.facts if fact.hides and self.about(fact, "assert")]
 
     def about(self, fact, *kinds):

@@ -44,7 +44,7 @@ class Engine:
                 return reads.read(self.reader, parsed, self.now)
         except Rejected as rejection:
             return rejection.response()
-        return json.loads(self.ledger.commit([Job(caller, parsed)])[0].body)
+        return json.loads(self.ledger.commit([Job.of(caller, parsed)])[0].body)
 
     def write(self, kind, caller=PERSON, **fields):
         """Any write but an assert, with a key, a session and a reason."""

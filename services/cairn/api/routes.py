@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
+from starlette.routing import Route
 
 from cairn.api.events import event_stream
 from cairn.api.openapi import document
@@ -13,8 +14,9 @@ from cairn.api.parameters import RECALL_PARAMETERS, from_query
 from cairn.contract import tools
 from cairn.contract.caller import Answer
 from cairn.service.dispatch import Dispatcher
+from cairn.service.express import Express
 from cairn.service.guard import caller_of
-from cairn.service.replies import read_json, reply
+from cairn.service.replies import reply
 from cairn.version import VERSION
 
 _DISCOVERY: dict[str, Any] = {
@@ -45,11 +47,7 @@ def _openapi() -> bytes:
 
 
 def api_routes(dispatcher: Dispatcher) -> APIRouter:
-    router = APIRouter()
-
-    @router.post("/api/cairn")
-    async def any_request(request: Request) -> Response:
-        return reply(await dispatcher.answer(await read_json(request.receive), caller_of(request.scope)))
+    router = APIRouter(routes=[Route("/api/cairn", Express(dispatcher.answer), methods=["POST"])])
 
     @router.get("/api/cairn")
     async def recall_all(request: Request) -> Response:

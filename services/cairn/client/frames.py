@@ -9,7 +9,7 @@ _HEADER = struct.Struct(">IIH?")
 
 
 class Op(IntEnum):
-    WRITE = 1  # [caller, parsed request]
+    WRITE = 1  # [caller, parsed request, its digest]
     SHOWN = 2  # [workspace, [[id, session], ...], number lost]
     PING = 3  # workspace
     STOP = 4

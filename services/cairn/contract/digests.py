@@ -14,5 +14,11 @@ def digest(value: Any) -> bytes:
     return hashlib.sha256(unicodedata.normalize("NFC", _CANONICAL.encode(value)).encode()).digest()[:16]
 
 
+def value_digest(value: Mapping[str, Any]) -> bytes:
+    """The same for a fact's value, which is flat, at a third of the cost."""
+    text = "\0".join([str(value[name]) for name in sorted(value)])
+    return hashlib.sha256(unicodedata.normalize("NFC", text).encode()).digest()[:16]
+
+
 def request_digest(request: Mapping[str, Any]) -> bytes:
     return digest({name: value for name, value in request.items() if name != "context"})

@@ -27,7 +27,7 @@ _CAUSES = {
 
 
 def field_name(path: Path) -> str:
-    text = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in path)
+    text = "".join(f"[{step}]" if isinstance(step, int) else f".{repr(step[:60])[1:-1]}" for step in path)
     return text.removeprefix(".") or "body"
 
 

@@ -3,6 +3,7 @@
 import re
 import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 # The open end of an interval: 10000-01-01, just past any time that can be written.
 FOREVER = 253_402_300_800_000
@@ -38,6 +39,8 @@ def parse_time(text: str) -> int:
     return (moment - _EPOCH) // _MILLISECOND
 
 
+# Every write of a commit, and every read until the next, shows the same few times.
+@lru_cache(maxsize=256)
 def format_time(ms: int) -> str:
     return (_EPOCH + ms * _MILLISECOND).isoformat(timespec="milliseconds")[:-6] + "Z"
 

@@ -33,6 +33,11 @@ logger = logging.getLogger(__name__)
 class Job(NamedTuple):
     caller: Caller
     request: Mapping[str, Any]  # already parsed
+    digest: str  # in hex; worked out by the door, because the writer's time is scarcer
+
+    @classmethod
+    def of(cls, caller: Caller, request: Mapping[str, Any]) -> "Job":
+        return cls(caller, request, request_digest(request).hex())
 
 
 class _Bug(Exception):
@@ -81,14 +86,14 @@ HANDLERS: dict[str, Callable[[Writing, Any], Any]] = {
 }
 
 
-def _answer(writing: Writing) -> Answer:
+def _answer(writing: Writing, digest: bytes) -> Answer:
     request, head = writing.request, writing.head
     handler = HANDLERS[request["kind"]]
     if request.get("dryRun"):
         with _revocable(writing, keep=False):
             return Answer(orjson.dumps(handler(writing, request)))
 
-    project, key, digest = project_of(request) or "", request["idempotencyKey"], request_digest(request)
+    project, key = project_of(request) or "", request["idempotencyKey"]
     if earlier := receipts.find(writing.db, project, key):
         if earlier.digest == digest:
             return Answer(earlier.response.encode(), replayed=True)
@@ -120,7 +125,7 @@ class Ledger:
             raise
         self._identity = database.identity(self.path)
         self._clock = clock
-        self._checkpoints = Checkpoints(self._db)
+        self._checkpoints = Checkpoints(self._db, self.path)
         self.activity = Activity(paths.activity(workspace))
         # Why the last write failed, until one succeeds.
         self.problem: str | None = None
@@ -157,7 +162,7 @@ class Ledger:
             for index, job in enumerate(jobs):
                 writing = Writing(self._db, self.activity, now, head, job.caller, job.request)
                 try:
-                    answers.append(failed.get(index) or _answer(writing))
+                    answers.append(failed.get(index) or _answer(writing, bytes.fromhex(job.digest)))
                 except (apsw.ConstraintError, apsw.SQLError) as error:
                     raise _Bug(index) from error
                 except apsw.Error:
@@ -175,6 +180,7 @@ class Ledger:
 
     def close(self) -> None:
         self.activity.close()
+        self._checkpoints.close()
         if not self.is_gone:
             self._checkpoints.run()
         self._db.close()

@@ -45,13 +45,14 @@ def undo(writing: Writing, step: UndoStep) -> Undone:
 
     notices: list[str] = []
     restored: set[int] = set()
-    if voided:
+    # Recorded even if all is void already: it must still hold when the earlier undo is itself undone.
+    if targets:
         # Never filed under its own target, or undoing a session twice would bring it back.
         own = {writing.context.get("session"), writing.request.get("session")} - {None, session}
         refs = {"targets": targets, "voided": voided, "reinstated": reinstated}
         body = {"project": None, "undoneSession": session, "reason": step["reason"], "sessions": sorted(map(str, own))}
         _, restored = writing.append("undone", refs, body)
-    else:
+    if not voided:
         notices.append("This session is already undone." if targets else "This session has written nothing.")
 
     after = _standings(writing, positions)

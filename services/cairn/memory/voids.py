@@ -7,9 +7,13 @@ from cairn.contract.times import FOREVER
 from cairn.store.database import Database, column, row
 from cairn.store.log import Event
 
+# Sessions are indexed within stretches of the log, so that a commit touches a few pages, not one for each session.
+_STRETCH = 1024
+
 SCHEMA = """
 CREATE TABLE sessions (
-    session TEXT NOT NULL, position INTEGER NOT NULL, PRIMARY KEY (session, position)
+    stretch INTEGER NOT NULL, session TEXT NOT NULL, position INTEGER NOT NULL,
+    PRIMARY KEY (stretch, session, position)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE undoings (
@@ -38,11 +42,13 @@ def is_void(db: Database, position: int, known: int) -> bool:
 
 def file_under_sessions(db: Database, event: Event) -> None:
     for session in event.body["sessions"]:
-        db.execute("INSERT INTO sessions VALUES (?, ?)", (session, event.position))
+        db.execute("INSERT INTO sessions VALUES (?, ?, ?)", (event.position // _STRETCH, session, event.position))
 
 
 def events_of(db: Database, session: str, actor: str | None) -> list[int]:
-    sql = """SELECT position FROM sessions CROSS JOIN events USING (position)
+    sql = """WITH RECURSIVE stretches (stretch) AS (
+                 SELECT max(stretch) FROM sessions UNION ALL SELECT stretch - 1 FROM stretches WHERE stretch > 0)
+             SELECT position FROM stretches CROSS JOIN sessions USING (stretch) CROSS JOIN events USING (position)
              WHERE session = :session AND (:actor IS NULL OR actor = :actor) ORDER BY position"""
     return column(db, sql, {"session": session, "actor": actor})
 

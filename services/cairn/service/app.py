@@ -7,10 +7,12 @@ import orjson
 from fastapi import APIRouter, FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
 
 from cairn.contract.caller import Answer
 from cairn.contract.errors import Rejected, StoreError, invalid, unavailable
 from cairn.service.dispatch import Dispatcher
+from cairn.service.express import ExpressLane
 from cairn.service.guard import Guard, caller_of
 from cairn.service.replies import reply
 from cairn.service.settings import Settings
@@ -37,7 +39,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
     return reply(Answer.refusing(error))
 
 
-def build_app(paths: StorePaths, settings: Settings, *roles: Routes) -> FastAPI:
+def build_app(paths: StorePaths, settings: Settings, *roles: Routes) -> ASGIApp:
     dispatcher = Dispatcher(paths)
 
     @asynccontextmanager
@@ -52,13 +54,13 @@ def build_app(paths: StorePaths, settings: Settings, *roles: Routes) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers=dict.fromkeys((HTTPException, ClientDisconnect, Rejected, StoreError, Exception), _refuse),
     )
-    app.add_middleware(Guard, settings=settings)
-    for routes in roles:
-        app.include_router(routes(dispatcher))
+    routers = [routes(dispatcher) for routes in roles]
+    for router in routers:
+        app.include_router(router)
 
     @app.get("/healthz")
     async def healthz(request: Request) -> Response:
         report = await dispatcher.health(caller_of(request.scope))
         return reply(Answer(orjson.dumps(report), 200 if report["ok"] else 503))
 
-    return app
+    return Guard(ExpressLane(app, [route for router in routers for route in router.routes]), settings)

@@ -16,6 +16,7 @@ from cairn.contract.responses import HealthReport, ReadResponse
 from cairn.contract.scope import session_of
 from cairn.contract.times import now_ms
 from cairn.memory import reads
+from cairn.memory.ledger import Job
 from cairn.service.health import health
 from cairn.service.link import WriterLink
 from cairn.service.readers import Readers
@@ -39,14 +40,16 @@ class Dispatcher:
     async def answer(self, data: Any, caller: Caller) -> Answer:
         """Never raises: whatever happens is a response of the contract."""
         try:
-            request = parse_request(data)
+            # A batch takes long enough to parse that it would hold up this worker's other requests.
+            is_batch = isinstance(data, dict) and data.get("kind") == "batch"
+            request = await asyncio.to_thread(parse_request, data) if is_batch else parse_request(data)
             if request["kind"] in reads.HANDLERS:
                 return Answer(orjson.dumps(await self.read(cast(Read, request), caller)))
             if request["kind"] == "health":
                 return Answer(orjson.dumps(await self.health(caller)))
             if request["kind"] == "undo":
                 await self._shown.flush()
-            return await self._link.ask(Op.WRITE, (tuple(caller), request))
+            return await self._link.ask(Op.WRITE, Job.of(caller, request))
         except Rejected as rejection:
             return Answer.refusing(rejection)
         except Exception:

@@ -81,7 +81,7 @@ class WriterLink:
         connection = self._connection
         if connection is None or connection.transport.is_closing():
             connection = await self._connect()
-        return await connection.ask(op, orjson.dumps(message), seconds)
+        return await connection.ask(op, orjson.dumps(message, default=tuple), seconds)
 
     async def _connect(self) -> _Connection:
         async with self._connecting:

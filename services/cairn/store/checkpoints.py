@@ -2,6 +2,9 @@
 
 import logging
 import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from pathlib import Path
 
 import apsw
 
@@ -19,8 +22,11 @@ _POLL_SECONDS = 0.0005
 class Checkpoints:
     """Replaces SQLite's passive checkpoints, which cannot restart a WAL that overlapping readers keep in use."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, path: Path) -> None:
         self._db = db
+        self._path = path
+        self._thread = ThreadPoolExecutor(1, "checkpoint")
+        self._copying: Future[None] | None = None
         self._pages = 0
         self._not_before = 0.0
         db.set_wal_hook(self._committed)
@@ -29,9 +35,27 @@ class Checkpoints:
         self._pages = pages
         return apsw.SQLITE_OK
 
+    def _copy(self) -> None:
+        # A failure is left for `run` to meet and report.
+        with closing(apsw.Connection(str(self._path), flags=apsw.SQLITE_OPEN_READWRITE)) as db:
+            db.pragma("checkpoint_fullfsync", 1)
+            db.pragma("wal_checkpoint")
+
     def run_if_due(self) -> None:
-        if self._pages >= WAL_PAGES_MAX and time.monotonic() >= self._not_before:
+        """A thread copies most pages while writes go on; they pause only for the rest, and for the restart."""
+        if self._pages < WAL_PAGES_MAX:
+            self._copying = None
+        elif time.monotonic() < self._not_before:
+            return
+        elif self._copying is None:
+            self._copying = self._thread.submit(self._copy)
+        elif self._copying.done() or self._pages >= 2 * WAL_PAGES_MAX:
+            wait([self._copying])
+            self._copying = None
             self.run(apsw.SQLITE_CHECKPOINT_RESTART)
+
+    def close(self) -> None:
+        self._thread.shutdown()
 
     def run(self, mode: int = apsw.SQLITE_CHECKPOINT_TRUNCATE) -> None:
         deadline = time.monotonic() + _WAIT_SECONDS

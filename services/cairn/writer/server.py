@@ -135,8 +135,8 @@ class Writer:
         }
 
     def _enqueue(self, payload: bytes, reply: Callable[[Answer], None]) -> None:
-        caller, request = orjson.loads(payload)
-        job = Job(Caller(*caller), request)
+        caller, request, digest = orjson.loads(payload)
+        job = Job(Caller(*caller), request, digest)
         self._ledger(job.caller.workspace)
         if not self._queue.offer(Waiting(job, len(payload), reply)):
             reply(Answer.refusing(unavailable("The writer's queue is full")))

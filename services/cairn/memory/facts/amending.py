@@ -105,7 +105,7 @@ def append_confirmation(
     provenance: Provenance,
     evidence: list[Evidence] | None,
     sessions: list[str],
-    **flags: bool,
+    **refs: object,
 ) -> None:
     body: dict[str, Any] = {
         "project": stored.fact["project"],
@@ -114,7 +114,7 @@ def append_confirmation(
     }
     if evidence is not None:
         body["evidence"] = evidence
-    writing.append("confirmed", {"fact": stored.id, **flags}, body)
+    writing.append("confirmed", {"fact": stored.id, **refs}, body)
 
 
 def confirm(writing: Writing, step: ConfirmStep) -> Confirmed:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cairn.contract.digests import digest
+from cairn.contract.digests import value_digest
 from cairn.contract.errors import Rejected, invalid
 from cairn.contract.facts import Draft
 from cairn.contract.names import fact_id, fact_number
@@ -73,6 +73,14 @@ def _interval(writing: Writing, draft: Draft) -> tuple[int, int]:
     return start, stop
 
 
+def _next_beginning(writing: Writing, later: list[spans.Span], after: int, besides: int | None) -> int:
+    """Where the first fact that begins later becomes visible."""
+    for span in sorted(later, key=lambda span: span.start):
+        if span.start > after and span.fact != besides and get_fact(writing.db, span.fact).valid_from > after:
+            return span.start
+    return FOREVER
+
+
 def _meet_occupants(writing: Writing, step: AssertStep, slot: int, plan: Plan) -> None:
     db, draft = writing.db, step["draft"]
 
@@ -86,9 +94,10 @@ def _meet_occupants(writing: Writing, step: AssertStep, slot: int, plan: Plan) -
         raise _conflict(f"onConflict: is 'fail', and {current['id']} is visible in this slot. {advice}", current)
 
     if plan.on_conflict == "supersede":
+        later = spans.overlapping(db, slot, plan.start, plan.stop)
         if "validTo" not in draft:
-            plan.stop = spans.next_beginning(db, slot, plan.start, fact_number(step.get("ifCurrent", "")))
-        found = occupants()
+            plan.stop = _next_beginning(writing, later, plan.start, fact_number(step.get("ifCurrent", "")))
+        found = sorted({span.fact for span in later if span.start < plan.stop})
         guarded = [n for n in found if writing.caller.over_mcp and confirmations(db, n, writing.now).reviewed]
         if guarded:
             plan.on_conflict = "dispute"
@@ -97,28 +106,24 @@ def _meet_occupants(writing: Writing, step: AssertStep, slot: int, plan: Plan) -
             plan.displaced = found
 
     if plan.on_conflict in ("add", "dispute"):
-        value = digest(draft["value"])
+        value = value_digest(draft["value"])
         plan.restates = spans.holding(db, slot, value, (plan.start, plan.stop), writing.now)
-        if plan.on_conflict == "dispute" and plan.restates is None:
+        if plan.on_conflict == "dispute":
             plan.disputes = [number for number in occupants() if get_fact(db, number).value_digest != value]
 
 
 def _similar_to_new_names(writing: Writing, draft: Draft, project: str | None) -> list[Similar]:
-    names: dict[similar.Field, str] = {"entity": draft["entity"], "attribute": draft["attribute"]}
-    return [
-        suggestion
-        for part, name in names.items()
-        if not similar.is_known(writing.db, part, name)
-        for suggestion in similar.similar_to(writing.db, part, name, project, writing.now)
-    ]
+    names = similar.new_names(writing.db, draft["entity"], draft["attribute"])
+    return [found for part, name in names for found in similar.similar_to(writing.db, part, name, project, writing.now)]
 
 
-def _restate(writing: Writing, draft: Draft, number: int, sessions: list[str], notices: list[str]) -> Fact:
+def _restate(writing: Writing, draft: Draft, number: int, plan: Plan, sessions: list[str]) -> Fact:
     stored = get_fact(writing.db, number)
-    append_confirmation(writing, stored, draft["provenance"], draft.get("evidence"), sessions, restated=True)
+    provenance, evidence = draft["provenance"], draft.get("evidence")
+    append_confirmation(writing, stored, provenance, evidence, sessions, restated=True, disputes=plan.disputes)
     fact = stored.fact
     if draft["validity"] != fact["validity"] or draft.get("confidence", fact["confidence"]) != fact["confidence"]:
-        notices.append(f"{fact['id']} already holds this value, and keeps its own validity and confidence.")
+        plan.notices.append(f"{fact['id']} already holds this value, and keeps its own validity and confidence.")
     return fact
 
 
@@ -164,7 +169,7 @@ def assert_fact(writing: Writing, step: AssertStep) -> Asserted:
     if plan.restates is None:
         fact = _append(writing, draft, slot, plan, premises, sessions)
     else:
-        fact = _restate(writing, draft, plan.restates, sessions, plan.notices)
+        fact = _restate(writing, draft, plan.restates, plan, sessions)
     return {
         "kind": "asserted",
         "fact": fact,

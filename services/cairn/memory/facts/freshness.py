@@ -10,6 +10,7 @@ from cairn.contract.times import format_end, format_time, parse_time
 from cairn.memory.facts import spans
 from cairn.memory.facts.tables import Confirmations, StoredFact, confirmations, evidence_of, get_fact, standing
 from cairn.memory.paging import Moment
+from cairn.memory.voids import void_sql
 from cairn.store.database import Database, column
 
 _UNCONFIRMED = Confirmations()
@@ -81,7 +82,9 @@ class Judge:
         return belief, list(unlisted.values())
 
     def _disputed_by(self, number: int) -> list[str]:
-        others = column(self._db, "SELECT other FROM disputes WHERE fact = ? ORDER BY other", (number,))
+        sql = f"""SELECT DISTINCT other FROM disputes d
+                  WHERE fact = :fact AND at <= :known AND NOT {void_sql("d.position")} ORDER BY other"""
+        others = column(self._db, sql, {"fact": number, "known": self._moment.known})
         return [fact_id(other) for other in others if spans.is_visible(self._db, other, *self._moment)]
 
     def _own(self, stored: StoredFact) -> _Own:

@@ -12,7 +12,7 @@ from cairn.memory.changes import public_view
 from cairn.memory.facts import selection, spans
 from cairn.memory.facts.intervals import Interval
 from cairn.memory.facts.recall import suggestions
-from cairn.memory.facts.tables import Standing, StoredFact, confirmations, get_fact, standing
+from cairn.memory.facts.tables import HIDING_FACTS, OTHER_FACTS, Standing, StoredFact, confirmations, get_fact, standing
 from cairn.memory.paging import Moment, Page
 from cairn.memory.voids import is_void
 from cairn.store import log
@@ -23,7 +23,7 @@ _CONFIRMATIONS_LISTED = 10
 
 
 def _superseder(db: Database, stored: StoredFact, stop: int, known: int) -> int | None:
-    sql = """SELECT id, position FROM facts INDEXED BY facts_by_slot
+    sql = f"""SELECT id, position FROM {HIDING_FACTS}
              WHERE slot = ? AND id > ? AND hides AND valid_to > ? AND valid_from < ? AND asserted_at <= ? ORDER BY id"""
     with closing(db.execute(sql, (stored.slot, stored.id, stored.valid_from, stop, known))) as later:
         return next((number for number, position in later if standing(db, number, position, known).may_hide), None)
@@ -80,8 +80,9 @@ def _entry(db: Database, number: int, moment: Moment) -> HistoryEntry:
 def history(db: Database, request: History, now: int) -> HistoryPage:
     page, project = Page(request, log.head(db), now), project_of(request)
     selected, known = selection.select(request, project), page.moment.known
-    sql = f"""SELECT facts.id FROM slots CROSS JOIN facts INDEXED BY facts_by_slot ON slot = slots.id
-              WHERE {selected.where} AND facts.id > :after ORDER BY facts.id LIMIT :limit"""
+    where = f"ON slot = slots.id WHERE {selected.where} AND facts.id > :after"
+    sql = f"""SELECT facts.id FROM slots CROSS JOIN {HIDING_FACTS} {where} AND hides UNION ALL
+              SELECT facts.id FROM slots CROSS JOIN {OTHER_FACTS} {where} AND NOT hides ORDER BY 1 LIMIT :limit"""
     response: HistoryPage = {"kind": "history", "entries": [], "knownAt": format_time(known), "similar": []}
     last = page.after
     for number in column(db, sql, {**selected.bindings, "after": page.after, "limit": page.limit + 1}):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import orjson
 
-from cairn.contract.digests import digest
+from cairn.contract.digests import value_digest
 from cairn.contract.names import fact_id
 from cairn.contract.responses import Fact
 from cairn.contract.times import FOREVER, format_time
@@ -17,7 +17,6 @@ from cairn.store.log import Event, event_at
 
 def fact_of(event: Event) -> Fact:
     refs, body = event.refs, event.body
-    recorded = format_time(event.at)
     return {
         "id": fact_id(refs["fact"]),
         "entity": body["entity"],
@@ -25,10 +24,10 @@ def fact_of(event: Event) -> Fact:
         "value": body["value"],
         "provenance": body["provenance"],
         "validity": body["validity"],
-        "assertedAt": recorded,
+        "assertedAt": format_time(event.at),
         "supersedes": fact_id(refs["displaced"][-1]) if refs["displaced"] else None,
         "confidence": body["confidence"],
-        "validFrom": recorded if refs["validFrom"] == event.at else format_time(refs["validFrom"]),
+        "validFrom": format_time(refs["validFrom"]),
         "validTo": None if refs["validTo"] is None else format_time(refs["validTo"]),
         "evidence": body["evidence"],
         "project": body["project"],
@@ -40,12 +39,15 @@ def _slot_for(db: Database, entity: str, attribute: str, project: str) -> int:
     key = (entity, attribute, project)
     if found := row(db, "SELECT id FROM slots WHERE entity = ? AND attribute = ? AND project = ?", key):
         return int(found[0])
-    if not similar.is_known(db, "entity", entity):
-        similar.learn(db, "entity", entity)
-    if not similar.is_known(db, "attribute", attribute):
-        similar.learn(db, "attribute", attribute)
+    similar.learn(db, entity, attribute)
     db.execute("INSERT INTO slots (entity, attribute, project) VALUES (?, ?, ?)", key)
     return db.last_insert_rowid()
+
+
+def _link_disputes(db: Database, event: Event) -> None:
+    sql = "INSERT INTO disputes VALUES (?1, ?2, ?3, ?4), (?2, ?1, ?3, ?4)"
+    for other in event.refs.get("disputes", ()):
+        db.execute(sql, (event.refs["fact"], other, event.position, event.at))
 
 
 def apply_asserted(db: Database, event: Event) -> set[int]:
@@ -56,13 +58,12 @@ def apply_asserted(db: Database, event: Event) -> set[int]:
     document = orjson.dumps(fact_of(event)).decode()
     db.execute(
         "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (number, slot, event.position, event.at, start, stop, hides, digest(body["value"]), document),
+        (number, slot, event.position, event.at, start, stop, hides, value_digest(body["value"]), document),
     )
     if refs["displaced"]:
         spans.hide(db, slot, start, stop, event.at)
     spans.show(db, slot, spans.Span(number, start, stop), event.at)
-    for other in refs["disputes"]:
-        db.execute("INSERT INTO disputes VALUES (?1, ?2), (?2, ?1)", (number, other))
+    _link_disputes(db, event)
     for premise in refs["premises"]:
         db.execute("INSERT INTO premises VALUES (?, ?)", (premise, number))
     return set()
@@ -76,6 +77,7 @@ def apply_mark(db: Database, event: Event) -> set[int]:
         "INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         (refs["fact"], event.type, event.position, event.at, refs.get("endsAt"), *flags),
     )
+    _link_disputes(db, event)
     return set() if event.type == "confirmed" else resettle(db, [event], event.at)
 
 

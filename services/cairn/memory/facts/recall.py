@@ -23,12 +23,11 @@ def recall(db: Database, request: Recall, now: int) -> Recalled:
     head, project = log.head(db), project_of(request)
     page = Page(request, head, now)
     now = max(now, head.at)
-    recalled_at = format_time(now)
     response: Recalled = {
         "kind": "recalled",
         "beliefs": [],
-        "recalledAt": recalled_at,
-        "validAt": recalled_at if page.moment.valid == now else format_time(page.moment.valid),
+        "recalledAt": format_time(now),
+        "validAt": format_time(page.moment.valid),
         "knownAt": format_time(page.moment.known),
         "similar": [],
         "toCheck": [],

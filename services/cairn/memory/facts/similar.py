@@ -1,6 +1,7 @@
 """Names close to a given one, so that `test.command` and `tests.cmd` do not drift apart."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from rapidfuzz.distance import OSA
@@ -17,16 +18,17 @@ _SUGGESTIONS_MAX = 5
 
 SCHEMA = """
 CREATE TABLE names (
-    field TEXT NOT NULL, digits TEXT NOT NULL, forwards TEXT NOT NULL, name TEXT NOT NULL, backwards TEXT NOT NULL,
-    PRIMARY KEY (field, digits, forwards, name)
+    field TEXT NOT NULL, digits TEXT NOT NULL, backwards INTEGER NOT NULL, letters TEXT NOT NULL, name TEXT NOT NULL,
+    PRIMARY KEY (field, digits, backwards, letters, name)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX names_backwards ON names (field, digits, backwards);
 """
 
-_KIN = "SELECT name FROM names WHERE field = :field AND digits = :digits"
+# The numbered parameters are the values of `_keys`.
+_LEARN = "INSERT INTO names VALUES (?1, ?2, 0, ?3, ?5), (?1, ?2, 1, ?4, ?5)"
+_KIN = "SELECT name FROM names WHERE field = ?1 AND digits = ?2"
 _NEAR = " UNION ".join(
-    f"SELECT * FROM ({_KIN} AND {key} {side} :{key} ORDER BY {key} {order} LIMIT {_NEIGHBOURS})"
-    for key in ("forwards", "backwards")
+    f"SELECT * FROM ({_KIN} AND backwards = {way} AND letters {side} {key} ORDER BY letters {order} LIMIT {_NEIGHBOURS})"
+    for way, key in ((0, "?3"), (1, "?4"))
     for side, order in ((">=", "ASC"), ("<", "DESC"))
 )
 _WORDS = re.compile(r"[^\W\d_]+")
@@ -38,11 +40,11 @@ def _words(name: str) -> list[str]:
     return _WORDS.findall(_HUMP.sub(" ", name).casefold())
 
 
-def _keys(field: Field, name: str) -> dict[str, str]:
+@lru_cache(maxsize=8)  # a new name is looked up, then learnt
+def _keys(field: Field, name: str) -> tuple[str, ...]:
     """Names with other digits are other things (`node-20`, `node-22`), so digits come first in the key."""
     letters = "".join(_words(name))
-    digits = ".".join(_DIGITS.findall(name))
-    return {"field": field, "digits": digits, "forwards": letters, "name": name, "backwards": letters[::-1]}
+    return field, ".".join(_DIGITS.findall(name)), letters, letters[::-1], name
 
 
 def _same_word(a: str, b: str) -> bool:
@@ -73,20 +75,24 @@ def _in_use(db: Database, field: Field, name: str, project: str | None, now: int
     return row(db, sql, {"name": name, "project": project, "now": now}) is not None
 
 
-def is_known(db: Database, field: Field, name: str) -> bool:
-    return row(db, f"SELECT 1 FROM slots WHERE {field} = ? LIMIT 1", (name,)) is not None
+def new_names(db: Database, entity: str, attribute: str) -> list[tuple[Field, str]]:
+    sql = "SELECT EXISTS (SELECT 1 FROM slots WHERE entity = ?), EXISTS (SELECT 1 FROM slots WHERE attribute = ?)"
+    names: list[tuple[Field, str]] = [("entity", entity), ("attribute", attribute)]
+    return [name for name, is_known in zip(names, row(db, sql, (entity, attribute)), strict=True) if not is_known]
 
 
-def learn(db: Database, field: Field, name: str) -> None:
-    db.execute("INSERT INTO names VALUES (:field, :digits, :forwards, :name, :backwards)", _keys(field, name))
+def learn(db: Database, entity: str, attribute: str) -> None:
+    """Before their slot is stored."""
+    for field, name in new_names(db, entity, attribute):
+        db.execute(_LEARN, _keys(field, name))
 
 
 def similar_to(db: Database, field: Field, name: str, project: str | None, now: int) -> list[Similar]:
     keys = _keys(field, name)
-    if not row(db, f"{_KIN} LIMIT 1", keys):
+    if not row(db, f"{_KIN} LIMIT 1", keys[:2]):
         return []
     words = _words(name)
-    close = [other for other in column(db, _NEAR, keys) if other != name and _close(words, _words(other), field)]
+    close = [other for other in column(db, _NEAR, keys[:4]) if other != name and _close(words, _words(other), field)]
     close.sort(key=lambda other: (OSA.distance(name, other), other))
     # Attributes are a vocabulary that all projects share.
     scope = project if field == "entity" else None

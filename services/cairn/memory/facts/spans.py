@@ -5,13 +5,14 @@ later-recorded `supersede` of its slot that still stands. Storing the result mak
 long the slot's history.
 """
 
+import heapq
 from collections import defaultdict
 from contextlib import closing
 from typing import NamedTuple
 
 from cairn.contract.times import FOREVER
 from cairn.memory.facts.intervals import Interval, merged, within, without
-from cairn.memory.facts.tables import standing
+from cairn.memory.facts.tables import HIDING_FACTS, OTHER_FACTS, standing
 from cairn.store.database import Database, row, rows
 
 _CURRENT = f"spans INDEXED BY spans_by_slot WHERE slot = :slot AND known_to = {FOREVER}"
@@ -25,18 +26,9 @@ class Span(NamedTuple):
     stop: int
 
 
-def overlapping(db: Database, slot: int, start: int, stop: int, limit: int = -1) -> list[Span]:
-    sql = f"SELECT fact, valid_from, valid_to FROM {_CURRENT} AND valid_to > :start AND valid_from < :stop LIMIT :limit"
-    return [Span(*found) for found in rows(db, sql, {"slot": slot, "start": start, "stop": stop, "limit": limit})]
-
-
-def next_beginning(db: Database, slot: int, after: int, besides: int | None) -> int:
-    """Where the first fact that begins later becomes visible."""
-    sql = f"""SELECT min(valid_from) FROM {_CURRENT}
-              AND valid_to > :after AND valid_from > :after AND fact IS NOT :besides
-              AND (SELECT f.valid_from FROM facts f WHERE f.id = fact) > :after"""
-    beginning: int | None = row(db, sql, {"slot": slot, "after": after, "besides": besides})[0]
-    return FOREVER if beginning is None else beginning
+def overlapping(db: Database, slot: int, start: int, stop: int) -> list[Span]:
+    sql = f"SELECT fact, valid_from, valid_to FROM {_CURRENT} AND valid_to > :start AND valid_from < :stop"
+    return [Span(*found) for found in rows(db, sql, {"slot": slot, "start": start, "stop": stop})]
 
 
 def of_fact(db: Database, fact: int, known: int) -> list[Interval]:
@@ -51,12 +43,17 @@ def is_visible(db: Database, fact: int, valid: int, known: int) -> bool:
 
 def holding(db: Database, slot: int, value_digest: bytes, interval: Interval, known: int) -> int | None:
     """The newest fact that shows this value throughout the interval."""
-    sql = f"""SELECT id FROM facts INDEXED BY facts_by_value CROSS JOIN spans s ON s.fact = id
-              WHERE facts.slot = :slot AND value_digest = :digest AND {_AS_KNOWN}
-              AND s.valid_from <= :start AND s.valid_to >= :stop ORDER BY id DESC LIMIT 1"""
+    shown = f"CROSS JOIN spans s ON s.fact = id WHERE facts.slot = :slot AND {_AS_KNOWN}"
+    newest = "AND s.valid_from <= :start AND s.valid_to >= :stop ORDER BY id DESC LIMIT 1"
+    # At most one hiding fact is visible at a time, so its value is checked after it is found.
+    sql = f"""SELECT max(id) FROM (
+                  SELECT * FROM (SELECT id, value_digest FROM {HIDING_FACTS} {shown} AND hides {newest}) UNION ALL
+                  SELECT * FROM (SELECT id, value_digest FROM {OTHER_FACTS} {shown} AND NOT hides
+                                 AND value_digest = :digest {newest})
+              ) WHERE value_digest = :digest"""
     bindings = {"slot": slot, "digest": value_digest, "known": known, "start": interval[0], "stop": interval[1]}
-    found = row(db, sql, bindings)
-    return found[0] if found else None
+    number: int | None = row(db, sql, bindings)[0]
+    return number
 
 
 def show(db: Database, slot: int, span: Span, at: int) -> None:
@@ -83,16 +80,22 @@ def _by_the_rule(
     db: Database, slot: int, window: Interval, at: int, only: set[int] | None
 ) -> dict[int, list[Interval]]:
     """Newest first, so that the walk ends as soon as the window is covered."""
-    sql = """SELECT id, position, valid_from, valid_to, hides FROM facts INDEXED BY facts_by_slot
-             WHERE slot = ? AND id >= ? AND valid_to > ? AND valid_from < ? ORDER BY id DESC"""
+    fields = "SELECT id, position, valid_from, valid_to, hides FROM"
+    where = "WHERE slot = ? AND id >= ? AND valid_to > ? AND valid_from < ?"
+    bindings = (slot, min(only or [0]), *window)
+    if only is None:
+        others = rows(db, f"{fields} {OTHER_FACTS} {where} AND NOT hides", bindings)
+    else:
+        others = [
+            found for number in only for found in rows(db, f"{fields} facts WHERE id = ? AND NOT hides", (number,))
+        ]
     visible, uncovered = {}, [window]
-    with closing(db.execute(sql, (slot, min(only or [0]), *window))) as facts:
-        for number, position, start, stop, hides in facts:
-            wanted = only is None or number in only
-            if not (wanted or hides) or not within(uncovered, start, stop):
+    with closing(db.execute(f"{fields} {HIDING_FACTS} {where} AND hides ORDER BY id DESC", bindings)) as hiding:
+        for number, position, start, stop, hides in heapq.merge(hiding, sorted(others, reverse=True), reverse=True):
+            if not within(uncovered, start, stop):
                 continue
             state = standing(db, number, position, at)
-            if wanted and state.stands:
+            if state.stands and (only is None or number in only):
                 visible[number] = within(uncovered, start, min(stop, state.ends_at))
             if hides and state.may_hide and not (uncovered := without(uncovered, start, stop)):
                 break

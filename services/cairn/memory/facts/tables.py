@@ -26,8 +26,9 @@ CREATE TABLE facts (
     valid_from INTEGER NOT NULL, valid_to INTEGER NOT NULL, hides INTEGER NOT NULL, value_digest BLOB NOT NULL,
     document TEXT NOT NULL
 ) STRICT;
-CREATE INDEX facts_by_slot ON facts (slot);
-CREATE INDEX facts_by_value ON facts (slot, value_digest);
+-- A fact is in one of these: those that supersede are looked for newest first, the others by value.
+CREATE INDEX hiding_facts ON facts (slot) WHERE hides;
+CREATE INDEX other_facts ON facts (slot, value_digest) WHERE NOT hides;
 
 -- Where each fact is visible, as rectangles on the two time axes.
 CREATE TABLE spans (
@@ -45,11 +46,17 @@ CREATE TABLE marks (
     PRIMARY KEY (fact, kind, position)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE disputes (fact INTEGER NOT NULL, other INTEGER NOT NULL, PRIMARY KEY (fact, other)) STRICT, WITHOUT ROWID;
+CREATE TABLE disputes (
+    fact INTEGER NOT NULL, other INTEGER NOT NULL, position INTEGER NOT NULL, at INTEGER NOT NULL,
+    PRIMARY KEY (fact, other, position)
+) STRICT, WITHOUT ROWID;
 CREATE TABLE premises (
     premise INTEGER NOT NULL, fact INTEGER NOT NULL, PRIMARY KEY (premise, fact)
 ) STRICT, WITHOUT ROWID;
 """
+
+HIDING_FACTS = "facts INDEXED BY hiding_facts"
+OTHER_FACTS = "facts INDEXED BY other_facts"
 
 _STANDING_MARKS = f"marks m WHERE m.fact = :fact AND m.at <= :known AND NOT {void_sql('m.position')}"
 
