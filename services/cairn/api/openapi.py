@@ -21,13 +21,14 @@ _OUTPUTS = {
 }
 
 
-def _schemas(shapes: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def _schemas(shapes: dict[str, Any], suffix: str = "") -> tuple[dict[str, Any], dict[str, Any]]:
     """Each shape's schema by name, and the definitions that they refer to."""
     schemas, definitions = TypeAdapter.json_schemas(
         [(name, "validation", TypeAdapter(shape)) for name, shape in shapes.items()],
-        ref_template="#/components/schemas/{model}",
+        ref_template=f"#/components/schemas/{{model}}{suffix}",
     )
-    return {name: schema for (name, _), schema in schemas.items()}, definitions["$defs"]
+    named = {name + suffix: definition for name, definition in definitions["$defs"].items()}
+    return {name: schema for (name, _), schema in schemas.items()}, named
 
 
 def _json(schema: dict[str, Any]) -> dict[str, Any]:
@@ -35,10 +36,10 @@ def _json(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def document() -> dict[str, Any]:
-    schemas, definitions = _schemas(_INPUTS | _OUTPUTS)
+    (inputs, closed), (outputs, open_ended) = _schemas(_INPUTS, "Input"), _schemas(_OUTPUTS)
+    schemas = inputs | outputs
     # Requests refuse unknown fields; responses may grow.
-    for name in _schemas(_INPUTS)[1].keys() - _schemas(_OUTPUTS)[1].keys():
-        definitions[name]["additionalProperties"] = False
+    definitions = {name: {**schema, "additionalProperties": False} for name, schema in closed.items()} | open_ended
     rejections = {
         str(status): {"description": code, **_json(schemas["rejection"])}
         for code, (_, status) in CODES.items()
@@ -53,7 +54,7 @@ def document() -> dict[str, Any]:
         return {"required": True, **_json(schemas[name])}
 
     def parameters(kind: str, names: tuple[str, ...]) -> list[dict[str, Any]]:
-        return [{"name": name, "in": "query", "schema": definitions[kind]["properties"][name]} for name in names]
+        return [{"name": name, "in": "query", "schema": closed[f"{kind}Input"]["properties"][name]} for name in names]
 
     recalled = _json({"anyOf": [schemas["recalled"], schemas["rejection"]]})
     stream = {"content": {"text/event-stream": {}, **_json(schemas["rejection"])["content"]}}

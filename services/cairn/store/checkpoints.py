@@ -12,7 +12,8 @@ from cairn.store.database import BUSY_TIMEOUT_MS, Database
 
 log = logging.getLogger(__name__)
 
-WAL_PAGES_MAX = 4000
+# A page that many commits changed is copied once, so fewer checkpoints are cheaper; but the file stays this large.
+WAL_PAGES_MAX = 8000
 # Writes wait while a checkpoint waits for readers, so it gives up soon and rests after.
 _WAIT_SECONDS = 0.25
 _REST_SECONDS = 1.0
@@ -49,7 +50,7 @@ class Checkpoints:
             return
         elif self._copying is None:
             self._copying = self._thread.submit(self._copy)
-        elif self._copying.done() or self._pages >= 2 * WAL_PAGES_MAX:
+        elif self._copying.done() or self._pages >= 1.5 * WAL_PAGES_MAX:
             wait([self._copying])
             self._copying = None
             self.run(apsw.SQLITE_CHECKPOINT_RESTART)

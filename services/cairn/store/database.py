@@ -13,7 +13,7 @@ from cairn.contract.limits import MIB
 from cairn.store import migrations
 
 BUSY_TIMEOUT_MS = 5000
-WAL_BYTES_KEPT = 40 * MIB
+WAL_BYTES_KEPT = 48 * MIB
 _WRITER_CACHE_KIB = 16 * 1024
 # Reading every page of a larger store would delay each start; `cairn verify` does that.
 _QUICK_CHECK_BYTES_MAX = 32 * MIB
