@@ -12,6 +12,7 @@ from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
 from cairn.bridge.server import Call, build_server
+from cairn.bridge.surrogates import shield
 from cairn.client.target import is_set
 from cairn.contract.limits import BODY_BYTES_MAX
 from cairn.service.dispatch import Dispatcher
@@ -27,13 +28,13 @@ def _context(call: Call) -> dict[str, str]:
 
 
 class _Endpoint:
-    """Reads the body first, so that one too large gets the contract's rejection and not the SDK's plain text."""
+    """Reads the body first, so that one too large or not Unicode gets the contract's rejection, not the SDK's."""
 
     def __init__(self, manager: StreamableHTTPSessionManager) -> None:
         self._manager = manager
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        unread: list[Message] = [{"type": "http.request", "body": await read_body(receive)}]
+        unread: list[Message] = [{"type": "http.request", "body": shield(await read_body(receive)).encode()}]
 
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()

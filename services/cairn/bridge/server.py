@@ -8,6 +8,7 @@ from mcp import types
 from mcp.server import Server
 from mcp.server.context import ServerRequestContext
 
+from cairn.bridge.surrogates import unshield
 from cairn.bridge.translate import to_request
 from cairn.contract import tools
 from cairn.contract.errors import CairnError, Rejected, unavailable
@@ -35,7 +36,7 @@ def build_server(send: Send, context_of: Callable[[Call], Mapping[str, str]]) ->
     async def call_tool(call: Call, params: types.CallToolRequestParams) -> types.CallToolResult:
         request: dict[str, Any] = {}
         try:
-            request = to_request(params.name, params.arguments or {}, {**_agent(call), **context_of(call)})
+            request = to_request(params.name, unshield(params.arguments or {}), {**_agent(call), **context_of(call)})
             response = await send(request, call)
         except CairnError as error:
             response = (error if isinstance(error, Rejected) else unavailable(str(error))).response()

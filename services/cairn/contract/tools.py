@@ -43,9 +43,9 @@ def _object(properties: dict[str, Any], *required: str, description: str = "") -
     return {name: value for name, value in schema.items() if value}
 
 
-def _tool(name: str, description: str, schema: dict[str, Any], *, reads: bool, ends: bool = False) -> dict[str, Any]:
-    hints = {"readOnlyHint": reads, "destructiveHint": ends, "idempotentHint": True, "openWorldHint": False}
-    return {"name": name, "description": description, "inputSchema": schema, "annotations": hints}
+def _tool(name: str, description: str, schema: dict[str, Any], *hints: str) -> dict[str, Any]:
+    annotations = {f"{hint}Hint": hint in hints for hint in ("readOnly", "destructive", "idempotent", "openWorld")}
+    return {"name": name, "description": description, "inputSchema": schema, "annotations": annotations}
 
 
 _KEY = _text("Optional. A retry with the same key has no second effect.")
@@ -126,7 +126,8 @@ TOOLS: list[dict[str, Any]] = [
             },
             "query",
         ),
-        reads=True,
+        "readOnly",
+        "idempotent",
     ),
     _tool(
         "cairn_assert",
@@ -144,14 +145,15 @@ TOOLS: list[dict[str, Any]] = [
             "draft",
             "onConflict",
         ),
-        reads=False,
+        # Even under a new key, a repeat leaves the same value believed.
+        "idempotent",
     ),
     _tool(
         "cairn_retract",
         "Withdraw a fact that was never true; what it replaced comes back. For one that changed, supersede or end it.",
         _object({"factId": _STRING, "reason": _STRING, "session": _STRING, "idempotencyKey": _KEY}, "factId", "reason"),
-        reads=False,
-        ends=True,
+        "destructive",
+        "idempotent",
     ),
     _tool(
         "cairn_request",
@@ -159,7 +161,6 @@ TOOLS: list[dict[str, Any]] = [
         "when it stopped being true; history{entity,attribute?}; changes{since?}; batch{requests}; "
         "undo{session,reason,dryRun?}; stats; health.",
         _object({"request": {**_object({"kind": _STRING}, "kind"), "additionalProperties": {}}}, "request"),
-        reads=False,
-        ends=True,
+        "destructive",
     ),
 ]
