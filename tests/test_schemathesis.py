@@ -87,7 +87,10 @@ def fuzz(url, document, operation, mode, examples, prepare=None):
 
 def only(document, name):
     """The document with one kind of request, so that each kind gets its share of the examples."""
-    body = {"required": True, "content": {"application/json": {"schema": {"$ref": f"#/components/schemas/{name}"}}}}
+    body = {
+        "required": True,
+        "content": {"application/json": {"schema": {"$ref": f"#/components/schemas/{name}Input"}}},
+    }
     operation = document["paths"]["/api/cairn"]["post"] | {"requestBody": body}
     return document | {"paths": {"/api/cairn": {"post": operation}}}
 
@@ -125,7 +128,7 @@ def test_every_operation_and_kind_of_request_is_covered(document):
     documented = {(method.upper(), path) for path, methods in document["paths"].items() for method in methods}
     assert documented == {REQUESTS, ENDLESS, *OTHERS}
     request = document["paths"]["/api/cairn"]["post"]["requestBody"]["content"]["application/json"]["schema"]
-    assert {form["$ref"].rpartition("/")[2] for form in request["oneOf"]} == ANSWERS.keys()
+    assert {form["$ref"].rpartition("/")[2].removesuffix("Input") for form in request["oneOf"]} == ANSWERS.keys()
 
 
 @pytest.mark.parametrize("name", ANSWERS)

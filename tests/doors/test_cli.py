@@ -17,7 +17,7 @@ def test_a_fact_s_life_as_a_person_sees_it(machine):
     assert "[superseded by f-0003]" in machine.run("history", "svc:api", "node").out
 
     assert "Would void 1 write" in machine.run("undo", "rogue", "--reason", "guessed", "--dry-run").out
-    assert "Visible again: f-0001" in machine.run("undo", "rogue", "--reason", "guessed").out
+    assert "in the past: f-0001" in machine.run("undo", "rogue", "--reason", "guessed").out
     assert "human-reviewed" in machine.run("confirm", "f-0001", "--reviewed").out
     machine.run("end", "f-0002", "--reason", "no containers now")
     machine.run("retract", "f-0001", "--reason", "misread")

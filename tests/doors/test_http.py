@@ -6,7 +6,7 @@ import httpx2
 import pytest
 
 from tests.support.machine import until
-from tests.support.requests import asserting, code, key, recalling, told, values
+from tests.support.requests import asserting, code, key, recalling, step, told, values
 
 CANVAS = "/api/cairn/canvas"
 
@@ -52,6 +52,7 @@ def test_unknown_routes_methods_and_parameters_are_explained(http):
     answers = [http.get("/nowhere"), http.delete("/api/cairn"), http.get("/api/cairn?projcet=x")]
     assert [(a.status_code, code(a.json())) for a in answers] == [(n, "invalid-request") for n in (404, 405, 400)]
     assert "did you mean 'project'" in answers[2].text
+    assert (answers[1].headers["Allow"], http.head("/healthz").status_code) == ("GET, POST", 200)
 
 
 @pytest.mark.parametrize("path", ["/api/cairn", "/api/events", "/mcp", CANVAS, "/healthz"])
@@ -82,6 +83,14 @@ def test_racing_compare_and_swaps_have_one_winner(http):
     with ThreadPoolExecutor(24) as pool:
         kinds = [response.json()["kind"] for response in pool.map(lambda r: http.post("/api/cairn", json=r), requests)]
     assert sorted(kinds) == ["asserted"] + ["rejected"] * 23
+
+
+def test_an_exact_recall_too_long_for_the_event_loop_is_still_answered(http):
+    for turn in range(4):
+        steps = [step(f"{turn}.{n}", "add", entity="wide") for n in range(500)]
+        http.post("/api/cairn", json={"kind": "batch", "idempotencyKey": key(), "requests": steps})
+    request = recalling("exact", entity="wide", attribute="test.command", limit=5000)
+    assert [len(http.post("/api/cairn", json=request).json()["beliefs"]) for _ in range(3)] == [2000] * 3
 
 
 def test_undo_names_the_sessions_that_were_shown_a_fact(http):

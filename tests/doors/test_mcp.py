@@ -207,3 +207,41 @@ def test_stdio_prints_only_protocol_and_exits_with_its_input(machine):
         assert (mcp.communicate(timeout=30)[0], mcp.returncode) == (b"", 0)
     assert json.loads(answer["result"]["content"][0]["text"])["fact"]["value"] == text("Привет 🙂")
     assert machine.request({"kind": "changes"})["events"][0]["agent"] == "raw"
+
+
+def raw_assert(value):
+    arguments = {
+        "draft": {"entity": "e", "attribute": "a", "value": text("?"), "provenance": OBSERVED},
+        "onConflict": "add",
+    }
+    message = {
+        "jsonrpc": "2.0",
+        "id": 1,
+        "method": "tools/call",
+        "params": {"name": "cairn_assert", "arguments": arguments},
+    }
+    return json.dumps(message).encode().replace(b"?", value)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        (b"caf\xe9", "draft.value.text: is not valid Unicode"),
+        (rb"\ud83d", "draft.value.text: is not valid Unicode"),
+        (rb"\ud83d\ude42", "🙂"),
+    ],
+)
+def test_bad_unicode_is_refused_and_the_last_call_is_answered_though_input_has_ended(stack, value, expected):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}}
+    first = json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}).encode()
+    piped = json.loads(stack.run("mcp", stdin=b"%b\n%b\n" % (first, raw_assert(value))).stdout.splitlines()[-1])
+    headers = {"Content-Type": "application/json", "Accept": "application/json"}
+    posted = httpx2.post(f"{stack.bridge}/mcp", content=raw_assert(value), headers=headers, trust_env=False).json()
+    for answer in (piped, posted):
+        assert expected in answer["result"]["content"][0]["text"]
+
+
+async def test_a_moved_project_is_not_given_a_new_empty_store(machine):
+    async with over_stdio(machine, machine.work, CAIRN_HOME=str(machine.work / "moved" / ".cairn")) as agent:
+        assert "cairn init --project" in (await call(agent, "cairn_recall", query={"kind": "all"}))["error"]["message"]
+    assert not (machine.work / "moved").exists()

@@ -1,7 +1,7 @@
 import pytest
 
 from cairn.contract.caller import Caller
-from tests.support.requests import asserting, code, draft, text, told, values
+from tests.support.requests import asserting, code, draft, inferred, step, text, told, values
 
 AGENT = Caller().as_agent()
 
@@ -101,6 +101,26 @@ def test_a_value_already_there_is_confirmed_whatever_its_unicode_form(engine, mo
     assert (again["fact"]["id"], again["confirmed"]) == (first, True)
     assert "keeps its own" in again["notices"][0]
     assert engine.belief(first)["assurance"]["confirmations"] == 1
+
+
+def test_a_value_is_added_only_where_it_is_not_yet(engine):
+    first = engine.tell("redis", "add", validFrom="2026-01-01", validTo="2030-01-01")
+    assert engine.tell("redis", "add") == first
+    earlier = engine.send(asserting("redis", "add", validFrom="2024-01-01"))
+    assert (earlier["fact"]["validTo"], earlier["confirmed"]) == ("2026-01-01T00:00:00.000Z", False)
+    assert [values(engine.recall(validAt=f"{year}-01-01")) for year in (2025, 2027, 2031)] == [["redis"]] * 3
+
+
+def test_what_a_restatement_cannot_change_is_said(engine):
+    premise = engine.tell(attribute="premise")
+    engine.tell("x", "add")
+    again = engine.send(asserting("x", "add", validTo="2027-01-01", provenance=inferred(premise)))
+    assert "keeps its own validTo, premises" in again["notices"][0]
+
+
+def test_a_dispute_with_too_many_facts_is_refused(engine):
+    engine.write("batch", requests=[step(str(n), "add") for n in range(101)])
+    assert code(engine.send(asserting("x", "dispute"))) == "too-large"
 
 
 def test_disputes_name_each_other_until_one_goes(engine):

@@ -1,4 +1,7 @@
 import json
+from contextlib import closing
+
+import apsw
 
 from cairn.contract.caller import Caller
 from cairn.contract.parse import parse_request
@@ -86,3 +89,13 @@ def test_a_bug_in_one_request_fails_only_that_one(engine, monkeypatch):
 def test_a_write_to_a_deleted_store_is_not_acknowledged(engine):
     engine.paths.main.unlink()
     assert "deleted or replaced" in engine.send(asserting())["error"]["message"]
+
+
+def test_a_passing_failure_clears_without_another_write(engine):
+    with closing(apsw.Connection(str(engine.paths.main))) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert code(engine.send(asserting())) == "unavailable"
+    assert "locked" in engine.ledger.problem
+    engine.wait(60)
+    engine.ledger.recheck()
+    assert engine.ledger.problem is None

@@ -90,4 +90,7 @@ def test_a_cursor_fits_only_its_own_request_and_store(engine, tmp_path):
     restored = type(engine)(tmp_path / "older")
     restored.tell()
     assert code(restored.recall(cursor=cursor)) == "resync"
+    restored.wait(60)
+    restored.write("batch", requests=[step(entity=f"e{n}") for n in range(5)])
+    assert code(restored.recall(cursor=cursor)) == "resync"
     restored.close()

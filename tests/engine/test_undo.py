@@ -1,4 +1,5 @@
 from cairn.contract.caller import Caller
+from tests.support.engine import DAY
 from tests.support.requests import asserting, inferred, key, step, told, values
 
 
@@ -99,3 +100,12 @@ def test_long_lists_and_unrecorded_reads_are_said_so(engine):
     undone = engine.write("undo")
     assert (undone["voided"], len(undone["removed"])) == (300, 200)
     assert ["may be incomplete" in undone["notices"][0], "200 of 300" in undone["notices"][1]] == [True, True]
+
+
+def test_old_reads_are_forgotten_and_said_to_be(engine):
+    fact = engine.tell()
+    engine.ledger.activity.record([(fact, "long ago")], 0, engine.now)
+    engine.wait(91 * DAY)
+    engine.ledger.activity.record([(fact, "lately")], 0, engine.now)
+    undone = engine.write("undo")
+    assert (undone["shownTo"], "may be incomplete" in undone["notices"][0]) == (["lately"], True)

@@ -102,3 +102,19 @@ def test_a_store_may_have_a_long_path_with_odd_characters(machine):
 
 def test_a_bad_setting_is_named(machine):
     assert "CAIRN_IDLE_SECONDS is 'soon'" in machine.run("stats", expect=2, CAIRN_IDLE_SECONDS="soon").err
+
+
+@pytest.mark.parametrize("name", ["writer_lock", "http_socket", "writer_socket"])
+def test_it_makes_way_when_a_file_that_leads_to_it_is_deleted(machine, name):
+    dev = machine.dev()
+    getattr(machine.paths, name).unlink()
+    assert dev.wait() == 0
+    assert "was deleted or replaced" in dev.log.read_text()
+
+
+def test_a_passing_api_role_leaves_it_reachable(machine):
+    machine.dev()
+    api = machine.role("api")
+    api.terminate()
+    api.wait()
+    assert machine.json("health")["ok"]

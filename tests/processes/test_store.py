@@ -52,7 +52,7 @@ def contents(path):
         ("DELETE FROM events WHERE position = 8", "Event 8 is missing"),
     ],
 )
-def test_a_broken_chain_is_named_and_not_rebuilt_from(machine, store, sql, finding):
+def test_a_broken_chain_is_named_and_neither_exported_nor_rebuilt_from(machine, store, sql, finding):
     assert machine.json("verify") | {"head": ""} == {
         "kind": "verified",
         "ok": True,
@@ -60,8 +60,12 @@ def test_a_broken_chain_is_named_and_not_rebuilt_from(machine, store, sql, findi
         "head": "",
         "findings": [],
     }
+    machine.run("export", "backup.jsonl")
+    backup = (machine.work / "backup.jsonl").read_bytes()
     edit(store, sql)
     before = contents(store)
+    assert finding in machine.run("export", "backup.jsonl", expect=2).err
+    assert (machine.work / "backup.jsonl").read_bytes() == backup
     assert finding in machine.run("verify", expect=1).out
     assert finding in machine.run("rebuild", expect=2).err
     assert contents(store) == before
@@ -100,6 +104,7 @@ def test_export_and_import_round_trip_a_store(machine, store):
     assert machine.request(REMEMBERED, **copy)["fact"]["id"] == "f-0001"
     assert "already holds 8 events" in machine.run("import", "memory.jsonl", expect=2, **copy).err
     assert "the store itself" in machine.run("export", store, expect=2).err
+    assert machine.run("export", "/dev/stdout").stdout == machine.run("export").stdout
 
 
 @pytest.mark.parametrize(

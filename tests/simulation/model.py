@@ -148,27 +148,31 @@ class Step:
         if mode == "fail" and there:
             raise Refused("conflict")
         disputes = ids(other for other in there if other.value != draft["value"]) if mode == "dispute" else []
-        if mode in ("add", "dispute"):
-            for fact in reversed(there):
-                covers = any(since <= start and stop <= until for since, until in world.spans(fact))
-                if covers and fact.value == draft["value"]:
-                    self._append("restate", fact.id, disputes=disputes)
-                    return _asserted(fact, [], disputes, confirmed=True)
-        validity = draft["validity"]
+        same = [fact for fact in there if fact.value == draft["value"] and mode in ("add", "dispute")]
+        taken = [(fact, since, until) for fact in same for since, until in world.spans(fact)]
+        for fact in same:
+            self._append("restate", fact.id, disputes=disputes)
+        added = [self._add(slot, *gap, premises, disputes) for gap in _gaps(start, stop, taken)]
+        holders = [fact for fact, since, until in taken if since <= start < until]
+        fact = holders[-1] if holders else added[0]
+        return _asserted(fact, ids(there) if mode == "supersede" else [], disputes, confirmed=bool(holders))
+
+    def _add(self, slot, start, stop, premises, disputes):
+        validity = self.step["draft"]["validity"]
         fact = Fact(
-            id=f"f-{len(world.asserted) + 1:04}",
+            id=f"f-{len(World(self.events).asserted) + 1:04}",
             slot=slot,
-            value=draft["value"],
+            value=self.step["draft"]["value"],
             at=self.now,
             start=start,
             stop=stop,
-            hides=mode == "supersede",
+            hides=self.step["onConflict"] == "supersede",
             expires=ms(validity.get("at")),
             ttl=round(validity["staleAfterSeconds"] * 1000) if "staleAfterSeconds" in validity else inf,
             premises=premises,
         )
         self._append("assert", fact.id, fact=fact, disputes=disputes)
-        return _asserted(fact, ids(there) if fact.hides else [], disputes, confirmed=False)
+        return fact
 
     def _retract(self):
         fact = self._known(self.step["factId"])
@@ -200,6 +204,15 @@ class Step:
             "restored": after.regained_since(before),
             "kept": ids(f for f in after.facts if before.about(f, "assert") and not after.about(f, "assert")),
         }
+
+
+def _gaps(start, stop, taken):
+    for since, until in sorted((since, until) for _, since, until in taken):
+        if start < min(since, stop):
+            yield start, min(since, stop)
+        start = max(start, until)
+    if start < stop:
+        yield start, stop
 
 
 def _asserted(fact, displaced, disputes, confirmed):

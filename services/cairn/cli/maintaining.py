@@ -2,9 +2,9 @@
 
 import io
 import sys
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated, BinaryIO, cast
 
 import typer
 
@@ -63,23 +63,33 @@ def rebuild() -> None:
         say(f"Rebuilt {paths.main} from {counted(maintenance.rebuild(paths.main), 'event')}.")
 
 
+def _destination(file: str, paths: StorePaths) -> AbstractContextManager[BinaryIO]:
+    if file == "-":
+        return nullcontext(sys.stdout.buffer)
+    path = Path(file)
+    if path.is_dir() or not path.parent.is_dir():
+        raise CairnError(f"Cannot write {file}: name a file in a folder that exists.")
+    if paths.owns(path.resolve()):
+        raise CairnError(f"{file} is part of the store itself; name another file.")
+    # A pipe or a device is written to, never replaced.
+    return path.open("wb") if path.exists() and not path.is_file() else replacing(path)
+
+
 def export(file: Annotated[str, typer.Argument(help="Where to write; - is standard output.")] = "-") -> None:
     """Write the whole store as JSON Lines. Safe while a server runs.
 
     Example: cairn export memory.jsonl
     """
     from cairn.memory import maintenance
+    from cairn.store.log import BrokenChain
 
     paths = _existing_store()
-    if file != "-":
-        target = Path(file).resolve()
-        if not target.parent.is_dir() or target.is_dir():
-            raise CairnError(f"Cannot write {file}: name a file in a folder that exists.")
-        if target == paths.main or (target.parent == paths.home and target.name.startswith(f"{paths.main.name}-")):
-            raise CairnError(f"{file} is the store itself; name another file.")
-    with nullcontext(sys.stdout.buffer) if file == "-" else replacing(Path(file)) as output:
-        totals = maintenance.export(paths.main, output)
-        output.flush()
+    try:
+        with _destination(file, paths) as output:
+            totals = maintenance.export(paths.main, output)
+            output.flush()
+    except BrokenChain as broken:
+        raise CairnError(f"Cannot export {paths.main}; keep your earlier exports. {broken}") from None
     warn(f"Exported {counted(totals.events, 'event')} and {counted(totals.receipts, 'receipt')}.")
 
 

@@ -107,7 +107,7 @@ def asserted(response: responses.Asserted) -> None:
 
 def retracted(response: responses.Retracted) -> None:
     say(f"Retracted {response['factId']}.")
-    _lists(("Visible again", response["restored"]))
+    _lists(("Visible again, now or in the past", response["restored"]))
 
 
 def ended(response: responses.Ended) -> None:
@@ -123,7 +123,7 @@ def undone(response: responses.Undone) -> None:
     say(f"{verb} {counted(response['voided'], 'write')} of session {response['session']}.")
     _lists(
         ("Removed", response["removed"]),
-        ("Visible again", response["restored"]),
+        ("Visible again, now or in the past", response["restored"]),
         ("Kept, because another session asserted the same", response["kept"]),
         ("Inferred from what was removed", response["derived"]),
         ("Shown to sessions", response["shownTo"]),

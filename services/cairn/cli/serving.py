@@ -11,6 +11,7 @@ from cairn.cli.output import say, warn
 from cairn.client.client import Client, random_name
 from cairn.client.target import HOME_NAME, Remote, find_target, local_store, variable
 from cairn.contract.caller import DOOR_HEADER
+from cairn.contract.errors import CairnError
 
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help="Default: CAIRN_PORT, else 4721. 0 picks a free one.")]
 
@@ -35,10 +36,14 @@ def dev(port: Port = None) -> None:
 
 def _agent_folder() -> Path:
     """Some clients start their servers far from the project, and name it in a variable."""
-    if named := variable("CLAUDE_PROJECT_DIR"):
-        return Path(named)
     home = Path(variable("CAIRN_HOME") or "")
     is_project_home = home.name == HOME_NAME and home.parent != Path.home()
+    if is_project_home and not home.parent.is_dir():
+        raise CairnError(
+            f"CAIRN_HOME is in {home.parent}, which is gone. If the project moved, run `cairn init --project` there."
+        )
+    if named := variable("CLAUDE_PROJECT_DIR"):
+        return Path(named)
     return home.parent if is_project_home and not repository_root(Path.cwd()) else Path.cwd()
 
 

@@ -73,7 +73,8 @@ class Client:
             target = StorePaths.in_home(os.fspath(target))
         self.target: Target = target._replace(token=token) if token and isinstance(target, Remote) else target
         self.project = project
-        self.session = session or variable("CAIRN_SESSION") or random_name(agent or "python", 4)
+        self._named_session = session or variable("CAIRN_SESSION")
+        self.session = self._named_session or random_name(agent or "python", 4)
         self.agent = agent
         self._retry_seconds = retry_seconds
         self._transport = Transport(self.target, timeout, headers or {})
@@ -89,7 +90,9 @@ class Client:
 
     def request(self, request: Mapping[str, Any]) -> dict[str, Any]:
         """Send any request of the contract and return its response, a rejection included."""
-        context = {"project": self.project, "session": self.session, "agent": self.agent}
+        # Reads are recorded by session, which tells nobody anything when its name was made up here.
+        session = self.session if "idempotencyKey" in request else self._named_session
+        context = {"project": self.project, "session": session, "agent": self.agent}
         try:
             body = _encode(with_context(request, {name: value for name, value in context.items() if value}))
         except Rejected as rejection:

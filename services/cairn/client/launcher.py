@@ -35,6 +35,10 @@ def _dial(path: Path) -> socket.socket | None:
     return connection
 
 
+def _dial_server(paths: StorePaths) -> socket.socket | None:
+    return _dial(paths.http_socket) or _dial(paths.api_socket)
+
+
 def _release(version: str) -> list[int]:
     return [int(part) for part in re.findall(r"\d+", version)[:3]]
 
@@ -74,13 +78,14 @@ class _Child:
         code = self._process.returncode
         if code not in (None, 0, EXIT_HELD):
             said = self._log.read_bytes()[self._start :].decode(errors="replace").strip().splitlines()
-            raise StoreError(said[-1] if said else f"The local server exited with status {code}; see {self._log}.")
+            silent = f"The local server exited with status {code} and could not write {self._log}. Is the disk full?"
+            raise StoreError(said[-1] if said else silent)
         return code is None
 
 
 def connect(paths: StorePaths) -> socket.socket:
     """A connection to the store's server, which is started if there is none."""
-    if not _is_outdated(lock.holder(paths)) and (connection := _dial(paths.http_socket)):
+    if not _is_outdated(lock.holder(paths)) and (connection := _dial_server(paths)):
         return connection
     with _turn_to_start(paths):
         child, deadline = None, time.monotonic() + _WAIT_SECONDS
@@ -88,7 +93,7 @@ def connect(paths: StorePaths) -> socket.socket:
             holder = lock.holder(paths)
             if _is_outdated(holder):
                 stop(paths)
-            elif connection := _dial(paths.http_socket):
+            elif connection := _dial_server(paths):
                 return connection
             elif holder and holder.role == Role.WRITER:
                 raise StoreHeld(f"{paths.main} is held by {holder}. Set CAIRN_URL to the address of its API.")

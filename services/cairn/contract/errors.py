@@ -80,3 +80,8 @@ def too_large(field: str, cause: str) -> Rejected:
 def unavailable(cause: str) -> Rejected:
     message = f"{cause.rstrip('.')}. Retry with the same idempotencyKey; until then a write's outcome is unknown."
     return Rejected("unavailable", message, retryAfterSeconds=RETRY_AFTER_SECONDS)
+
+
+def bug() -> Rejected:
+    """For an exception that has been logged."""
+    return unavailable("The server met a bug in Cairn; its log has the details")

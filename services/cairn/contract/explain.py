@@ -13,6 +13,7 @@ from cairn.contract.shapes import bare, fields_of, forms_of
 
 Path = Sequence[str | int]
 
+_QUOTES = "'\""
 _CAUSES = {
     "missing": "is required",
     "string_type": "must be a string",
@@ -27,7 +28,7 @@ _CAUSES = {
 
 
 def field_name(path: Path) -> str:
-    text = "".join(f"[{step}]" if isinstance(step, int) else f".{repr(step[:60])[1:-1]}" for step in path)
+    text = "".join(f"[{step}]" if isinstance(step, int) else f".{safe_to_quote(step).strip(_QUOTES)}" for step in path)
     return text.removeprefix(".") or "body"
 
 

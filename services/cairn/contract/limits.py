@@ -13,6 +13,8 @@ BATCH_REQUESTS_MAX = 500
 # Every recall of a fact visits its premises and returns its evidence.
 PREMISES_MAX = 500
 EVIDENCE_MAX = 100
+# Each disputant names every other.
+DISPUTES_MAX = 100
 VERDICTS_MAX = 10_000
 STALE_AFTER_SECONDS_MAX = 1000 * 366 * 86_400
 

@@ -31,13 +31,16 @@ class Parser(Generic[T]):
             raise invalid("body", "must be a JSON object")
         texts: list[str] = []
         tidy = self._tidy(data, texts, 1)
-        # One pass over all the text is quick; only a hit pays for finding the field.
-        if _flaw("\n".join(texts)):
-            _refuse_flawed_text(tidy)
         try:
-            return self._adapter.validate_python((tidy,))[0]
+            parsed = self._adapter.validate_python((tidy,))[0]
         except ValidationError as failure:
-            raise explain(failure, self._shape) from None
+            rejection = explain(failure, self._shape)
+            # Screening megabytes takes seconds, and this rejection quotes nothing.
+            if rejection.code != "too-large":
+                _screen(tidy, texts)
+            raise rejection from None
+        _screen(tidy, texts)
+        return parsed
 
     def _tidy(self, value: Any, texts: list[str], depth: int) -> Any:
         """A copy without null fields and with 2.0 as 2. Collects every string on the way."""
@@ -65,10 +68,6 @@ class Parser(Generic[T]):
         return fields
 
 
-def _flaw(text: str) -> bool:
-    return not _is_unicode(text) or find_secret(text) is not None
-
-
 def _is_unicode(text: str) -> bool:
     try:
         text.encode()
@@ -89,7 +88,10 @@ def _strings(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
             yield from _strings(item, (*path, name))
 
 
-def _refuse_flawed_text(data: Any) -> None:
+def _screen(data: Any, texts: list[str]) -> None:
+    # One pass over all the text is quick; only a hit pays for finding the field.
+    if _is_unicode(joined := "\n".join(texts)) and not find_secret(joined):
+        return
     for path, text in _strings(data, ()):
         if not _is_unicode(text):
             raise located(invalid(field_name(path), "is not valid Unicode: it holds a lone surrogate"), path)

@@ -10,12 +10,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from cairn.service.sockets import private_socket
+from cairn.service.sockets import GRACE_SECONDS, KEEP_ALIVE_SECONDS, private_socket
 from cairn.store.paths import StorePaths
 from cairn.writer.server import Writer
-
-_GRACE_SECONDS = 8
-_KEEP_ALIVE_SECONDS = 150
 
 
 class _Host(uvicorn.Server):
@@ -36,8 +33,8 @@ class _Host(uvicorn.Server):
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=_GRACE_SECONDS,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=GRACE_SECONDS,
         )
         super().__init__(config)
 
@@ -91,6 +88,7 @@ def serve(
             ready.wait()
             if not writing.done():
                 with private_socket(paths.http_socket) as private:
+                    writer.watch(paths.http_socket)
                     host.run([private, public] if public else [private])
         finally:
             writer.stop()

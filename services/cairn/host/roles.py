@@ -15,5 +15,5 @@ def serve_role(role: str, paths: StorePaths, settings: Settings, address: str) -
     # By name, so that only the bridge pays for the MCP SDK.
     routes = getattr(import_module(f"cairn.{role}.routes"), f"{role}_routes")
     # The private socket lets `cairn recall` work wherever the store is mounted.
-    bind = [address, f"unix:{paths.http_socket}"] if role == "api" else [address]
+    bind = [address, f"unix:{paths.api_socket}"] if role == "api" else [address]
     run_workers(lambda: build_app(paths, settings, routes), bind, settings.workers)

@@ -39,20 +39,16 @@ def public_view(event: Event) -> Change:
 
 
 def changes(db: Database, request: Changes, now: int) -> Changed:
-    head, project = log.head(db), project_of(request)
-    page = Page(request, head, now)
+    page = Page(request, db, now)
     position = page.after or request.get("since", 0)
-    if position > head.position:
-        raise resync("cursor" if page.after else "since")
-    response: Changed = {"kind": "changed", "events": [], "position": position}
-    for record in log.records(db, position):
+    if position > page.head.position:
+        raise resync("since")
+    events: list[Change] = []
+    for record in log.records(db, position, project_of(request)):
         if record.at > page.moment.known:
-            break
-        event = record.event()
-        if project is None or event.body["project"] in (project, None):
-            if not page.admits(change := public_view(event)):
-                response["nextCursor"] = page.cursor(response["position"])
-                break
-            response["events"].append(change)
-        response["position"] = record.position
-    return response
+            return {"kind": "changed", "events": events, "position": position}
+        if not page.admits(change := public_view(record.event())):
+            return {"kind": "changed", "events": events, "position": position, "nextCursor": page.cursor(position)}
+        events.append(change)
+        position = record.position
+    return {"kind": "changed", "events": events, "position": page.head.position}

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,9 +11,9 @@ import orjson
 
 from cairn.contract.caller import DEFAULT_WORKSPACE, Answer, Caller
 from cairn.contract.digests import request_digest
-from cairn.contract.errors import Rejected, StoreError, unavailable
+from cairn.contract.errors import Rejected, StoreError, bug, unavailable
 from cairn.contract.scope import project_of
-from cairn.contract.times import now_ms
+from cairn.contract.times import FOREVER, now_ms
 from cairn.memory import projections
 from cairn.memory.facts.amending import confirm, end, retract
 from cairn.memory.facts.asserting import assert_fact
@@ -28,6 +28,8 @@ from cairn.store.paths import StorePaths
 from cairn.store.receipts import Receipt
 
 logger = logging.getLogger(__name__)
+
+_RECHECK_MS = 10_000
 
 
 class Job(NamedTuple):
@@ -129,9 +131,10 @@ class Ledger:
         self.activity = Activity(paths.activity(workspace))
         # Why the last write failed, until one succeeds.
         self.problem: str | None = None
+        self._recheck_at = FOREVER
 
     @property
-    def is_gone(self) -> bool:
+    def _is_gone(self) -> bool:
         return database.identity(self.path) != self._identity
 
     def commit(self, jobs: list[Job]) -> list[Answer]:
@@ -140,22 +143,23 @@ class Ledger:
         while True:
             try:
                 return self._attempt(jobs, failed)
-            except _Bug as bug:
-                logger.exception("A %s request failed", jobs[bug.index].request.get("kind"))
-                failed[bug.index] = Answer.refusing(
-                    unavailable("The writer met a bug in Cairn; its log has the details")
-                )
+            except _Bug as failure:
+                logger.exception("A %s request failed", jobs[failure.index].request.get("kind"))
+                failed[failure.index] = Answer.refusing(bug())
             except (apsw.Error, StoreError) as error:
                 problem = str(database.store_error(self.path, error) if isinstance(error, apsw.Error) else error)
                 if problem != self.problem:
                     logger.error("Cannot write: %s", problem)
                 self.problem = problem
+                # Damage does not pass, as a lock or a full disk may.
+                is_passing = isinstance(error, apsw.BusyError | apsw.FullError | apsw.IOError)
+                self._recheck_at = self._clock() + _RECHECK_MS if is_passing else FOREVER
                 return [Answer.refusing(unavailable(problem))] * len(jobs)
 
     def _attempt(self, jobs: list[Job], failed: dict[int, Answer]) -> list[Answer]:
         answers = []
         with database.transaction(self._db):
-            if self.is_gone:
+            if self._is_gone:
                 raise StoreError(f"{self.path} was deleted or replaced while the writer had it open.")
             head = before = log.head(self._db)
             now = max(self._clock(), head.at + 1)
@@ -178,9 +182,18 @@ class Ledger:
         """Upkeep between groups, once their answers are out."""
         self._checkpoints.run_if_due()
 
+    def recheck(self) -> None:
+        """Find out whether a failure has passed, so that health recovers without waiting for the next write."""
+        if self.problem and self._clock() >= self._recheck_at:
+            self._recheck_at = self._clock() + _RECHECK_MS
+            with suppress(apsw.Error):
+                with database.transaction(self._db):
+                    self._db.pragma("user_version", self._db.pragma("user_version"))
+                self.problem = None
+
     def close(self) -> None:
         self.activity.close()
         self._checkpoints.close()
-        if not self.is_gone:
+        if not self._is_gone:
             self._checkpoints.run()
         self._db.close()

@@ -109,7 +109,10 @@ def rebuild(path: Path) -> int:
 
 
 def export(path: Path, file: BinaryIO) -> archive.Totals:
+    """Raises BrokenChain, so that a store that cannot be imported never passes for a backup."""
     with _snapshot(path) as db:
+        if lost := _lost_tail(db):
+            raise BrokenChain(lost)
         return archive.write(db, file)
 
 

@@ -11,12 +11,13 @@ from cairn.contract.digests import digest
 from cairn.contract.errors import Rejected, invalid
 from cairn.contract.scope import project_of
 from cairn.contract.times import FOREVER, parse_time
-from cairn.store.log import Head
+from cairn.store import log
+from cairn.store.database import Database
 
-_CURSOR = re.compile(r"([0-9a-f]{8})\.(-?[0-9]{1,15})\.(-?[0-9]{1,15})\.([0-9]{1,18})")
+_CURSOR = re.compile(r"([0-9a-f]{8})\.(-?[0-9]{1,15})\.(-?[0-9]{1,15})\.([0-9]{1,18})\.([0-9]{1,18})\.([0-9a-f]{8})")
 _EARLIEST = parse_time("0001-01-01")
 # Room for a response's own fields.
-_ENVELOPE_BYTES = 300
+_ENVELOPE_BYTES = 320
 
 
 class Moment(NamedTuple):
@@ -25,9 +26,7 @@ class Moment(NamedTuple):
 
 
 def resync(field: str) -> Rejected:
-    return Rejected(
-        "resync", f"{field}: is ahead of this store, which was restored or replaced. Start over without it."
-    )
+    return Rejected("resync", f"{field}: is from before this store was restored or replaced. Start over without it.")
 
 
 def _subject(request: Mapping[str, Any]) -> str:
@@ -38,21 +37,22 @@ def _subject(request: Mapping[str, Any]) -> str:
 class Page:
     """Where a list starts, at which times it is read, and how much more fits."""
 
-    def __init__(self, request: Mapping[str, Any], head: Head, now: int) -> None:
+    def __init__(self, request: Mapping[str, Any], db: Database, now: int) -> None:
         self._request = request
+        self.head = head = log.head(db)
         self._room = min(request.get("maxBytes", limits.PAGE_BYTES_MAX), limits.PAGE_BYTES_MAX) - _ENVELOPE_BYTES
         self._items = 0
         self.limit: int = min(request.get("limit", limits.PAGE_ITEMS_DEFAULT), limits.PAGE_ITEMS_MAX)
         valid, known = (parse_time(request[name]) if name in request else None for name in ("validAt", "knownAt"))
         if "cursor" in request:
-            self.after, self.moment = self._resume(head, valid, known)
+            self.after, self.moment = self._resume(db, valid, known)
             return
         if valid is None:
             valid = max(now, head.at) if known is None else known
         # Capped, because a later commit could still take any time past the last one.
         self.after, self.moment = 0, Moment(valid, head.at if known is None else min(known, head.at))
 
-    def _resume(self, head: Head, valid: int | None, known: int | None) -> tuple[int, Moment]:
+    def _resume(self, db: Database, valid: int | None, known: int | None) -> tuple[int, Moment]:
         match = _CURSOR.fullmatch(self._request["cursor"])
         if not match or not all(_EARLIEST <= int(time) < FOREVER for time in match.group(2, 3)):
             raise invalid("cursor", "is not a nextCursor that this server gave")
@@ -60,7 +60,8 @@ class Page:
         other_times = valid not in (None, moment.valid) or (known is not None and known < moment.known)
         if match[1] != _subject(self._request) or other_times:
             raise invalid("cursor", "belongs to another request; repeat that one with the cursor added")
-        if moment.known > head.at:
+        # A store that was restored has lost that event, even once it has grown past it again.
+        if moment.known > self.head.at or not log.hash_at(db, int(match[5])).hex().startswith(match[6]):
             raise resync("cursor")
         return int(match[4]), moment
 
@@ -71,4 +72,5 @@ class Page:
         return self._items == 1 or (self._items <= self.limit and self._room >= 0)
 
     def cursor(self, after: int) -> str:
-        return f"{_subject(self._request)}.{self.moment.valid}.{self.moment.known}.{after}"
+        parts = (_subject(self._request), *self.moment, after, self.head.position, self.head.hash.hex()[:8])
+        return ".".join(map(str, parts))

@@ -48,7 +48,7 @@ def read(db: Database, request: Read, now: int) -> ReadResponse:
 
 
 def is_quick(request: Read) -> bool:
-    """Whether it reads one slot, and so costs less than handing it to a thread."""
+    """Whether it reads one slot, and so almost always costs less than handing it to a thread."""
     return request["kind"] == "recall" and request["query"]["kind"] == "exact"
 
 

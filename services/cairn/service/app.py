@@ -7,10 +7,11 @@ import orjson
 from fastapi import APIRouter, FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp
 
 from cairn.contract.caller import Answer
-from cairn.contract.errors import Rejected, StoreError, invalid, unavailable
+from cairn.contract.errors import Rejected, StoreError, bug, invalid, unavailable
 from cairn.service.dispatch import Dispatcher
 from cairn.service.express import ExpressLane
 from cairn.service.guard import Guard, caller_of
@@ -21,22 +22,40 @@ from cairn.store.paths import StorePaths
 Routes = Callable[[Dispatcher], APIRouter]
 
 
+def _no_route(request: Request, routes: list[BaseRoute]) -> Response:
+    here = [route for route in routes if isinstance(route, Route) and route.path == request.scope["path"]]
+    allowed = ", ".join(sorted({method for route in here for method in route.methods or ()}))
+    cause = f"takes {allowed}" if here else "is not a route of this server"
+    response = reply(
+        Answer.refusing(invalid("path", f"{cause}; see /openapi.json"))._replace(status=405 if here else 404)
+    )
+    if here:
+        response.headers["Allow"] = allowed
+    return response
+
+
 async def _refuse(request: Request, error: Exception) -> Response:
     """Every failure leaves as a rejection of the contract."""
     if isinstance(error, HTTPException):
-        cause = f"does not take {request.method}" if error.status_code == 405 else "is not a route of this server"
-        response = reply(
-            Answer.refusing(invalid("path", f"{cause}; see /openapi.json"))._replace(status=error.status_code)
-        )
-        response.headers.update(error.headers or {})
-        return response
+        return _no_route(request, request.app.state.routes)
     if isinstance(error, ClientDisconnect):
         error = invalid("body", "was cut short")
     elif isinstance(error, StoreError):
         error = unavailable(str(error))
     elif not isinstance(error, Rejected):
-        error = unavailable("The server met a bug in Cairn; its log has the details")
+        error = bug()
     return reply(Answer.refusing(error))
+
+
+def _health_routes(dispatcher: Dispatcher) -> APIRouter:
+    router = APIRouter()
+
+    @router.api_route("/healthz", methods=["GET", "HEAD"])
+    async def healthz(request: Request) -> Response:
+        report = await dispatcher.health(caller_of(request.scope))
+        return reply(Answer(orjson.dumps(report), 200 if report["ok"] else 503))
+
+    return router
 
 
 def build_app(paths: StorePaths, settings: Settings, *roles: Routes) -> ASGIApp:
@@ -54,13 +73,8 @@ def build_app(paths: StorePaths, settings: Settings, *roles: Routes) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers=dict.fromkeys((HTTPException, ClientDisconnect, Rejected, StoreError, Exception), _refuse),
     )
-    routers = [routes(dispatcher) for routes in roles]
+    routers = [routes(dispatcher) for routes in (*roles, _health_routes)]
     for router in routers:
         app.include_router(router)
-
-    @app.get("/healthz")
-    async def healthz(request: Request) -> Response:
-        report = await dispatcher.health(caller_of(request.scope))
-        return reply(Answer(orjson.dumps(report), 200 if report["ok"] else 503))
-
-    return Guard(ExpressLane(app, [route for router in routers for route in router.routes]), settings)
+    app.state.routes = [route for router in routers for route in router.routes]
+    return Guard(ExpressLane(app, app.state.routes), settings)

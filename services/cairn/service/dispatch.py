@@ -3,13 +3,14 @@
 import asyncio
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, cast
 
 import orjson
 
 from cairn.client.frames import Op
 from cairn.contract.caller import Answer, Caller
-from cairn.contract.errors import Rejected, StoreError, unavailable
+from cairn.contract.errors import Rejected, StoreError, bug, unavailable
 from cairn.contract.parse import parse_request
 from cairn.contract.requests import Read
 from cairn.contract.responses import HealthReport, ReadResponse
@@ -19,14 +20,17 @@ from cairn.memory import reads
 from cairn.memory.ledger import Job
 from cairn.service.health import health
 from cairn.service.link import WriterLink
-from cairn.service.readers import Readers
+from cairn.service.readers import OutOfTime, Readers
 from cairn.service.shown import ShownQueue
 from cairn.store import log
+from cairn.store.database import Database
 from cairn.store.paths import StorePaths
 
 logger = logging.getLogger(__name__)
 
 _READ_THREADS = 4
+# How long a read may hold the event loop before it starts again on a thread.
+_QUICK_SECONDS = 0.005
 
 
 class Dispatcher:
@@ -54,14 +58,20 @@ class Dispatcher:
             return Answer.refusing(rejection)
         except Exception:
             logger.exception("A request failed")
-            return Answer.refusing(unavailable("The server met a bug in Cairn; its log has the details"))
+            return Answer.refusing(bug())
+
+    async def _read(self, request: Read, workspace: str) -> ReadResponse:
+        def work(db: Database) -> ReadResponse:
+            return reads.read(db, request, now_ms())
+
+        if reads.is_quick(request):
+            with suppress(OutOfTime):
+                return self._readers.use(workspace, work, _QUICK_SECONDS)
+        return await asyncio.wrap_future(self._threads.submit(self._readers.use, workspace, work))
 
     async def read(self, request: Read, caller: Caller) -> ReadResponse:
-        def work() -> ReadResponse:
-            return self._readers.use(caller.workspace, lambda db: reads.read(db, request, now_ms()))
-
         try:
-            response = work() if reads.is_quick(request) else await asyncio.wrap_future(self._threads.submit(work))
+            response = await self._read(request, caller.workspace)
         except StoreError as error:
             raise unavailable(str(error)) from None
         if session := session_of(request):

@@ -1,9 +1,11 @@
 """Read-only connections, kept by workspace and lent to one thread at a time."""
 
+import math
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import apsw
 
@@ -14,10 +16,29 @@ from cairn.store.paths import StorePaths
 T = TypeVar("T")
 
 
-class _Reader(NamedTuple):
-    db: Database
-    path: Path
-    identity: tuple[int, int] | None
+_STEPS_BETWEEN_LOOKS = 1000
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.identity = database.identity(path)
+        self.db = database.open_reader(path)
+
+    def interrupt_after(self, seconds: float | None) -> None:
+        deadline = time.monotonic() + (seconds or 0)
+
+        def is_late() -> bool:
+            nonlocal deadline
+            if late := time.monotonic() > deadline:
+                deadline = math.inf  # only once, so that the rollback can run
+            return late
+
+        self.db.set_progress_handler(is_late if seconds else None, _STEPS_BETWEEN_LOOKS)
 
 
 class Readers:
@@ -34,16 +55,19 @@ class Readers:
                     return reader
                 reader.db.close()
         except IndexError:
-            path = self._paths.database(workspace)
-            identity = database.identity(path)
-            return _Reader(database.open_reader(path), path, identity)
+            return _Reader(self._paths.database(workspace))
 
-    def use(self, workspace: str, work: Callable[[Database], T]) -> T:
+    def use(self, workspace: str, work: Callable[[Database], T], seconds: float | None = None) -> T:
+        """Raises OutOfTime if the work takes longer than `seconds`."""
         reader = self._take(workspace)
+        reader.interrupt_after(seconds)
         healthy = True
         try:
             return work(reader.db)
         except apsw.Error as error:
+            if isinstance(error, apsw.InterruptError):
+                healthy = not reader.db.in_transaction
+                raise OutOfTime from None
             healthy = False
             raise database.store_error(reader.path, error) from error
         finally:

@@ -1,4 +1,4 @@
-"""Listening sockets."""
+"""Listening sockets, and how long their connections are kept."""
 
 import errno
 import os
@@ -10,6 +10,10 @@ from pathlib import Path
 from cairn.contract.errors import CairnError
 from cairn.store.database import identity
 
+# Longer than the gateway keeps a connection (2 minutes), or a request that meets a closing one is lost.
+KEEP_ALIVE_SECONDS = 150
+# For requests in flight at a stop. Docker kills after 10 s.
+GRACE_SECONDS = 8
 _BACKLOG = 2048
 
 

@@ -7,8 +7,7 @@ from gunicorn.app.base import BaseApplication
 from starlette.types import ASGIApp
 from uvicorn_worker import UvicornWorker
 
-# Longer than the gateway keeps a connection (2 minutes), or a request that meets a closing one is lost.
-KEEP_ALIVE_SECONDS = 150
+from cairn.service.sockets import GRACE_SECONDS, KEEP_ALIVE_SECONDS
 
 
 class Worker(UvicornWorker):  # type: ignore[misc]
@@ -18,7 +17,7 @@ class Worker(UvicornWorker):  # type: ignore[misc]
         "proxy_headers": False,
         "server_header": False,
         "ws": "none",
-        "timeout_graceful_shutdown": 8,
+        "timeout_graceful_shutdown": GRACE_SECONDS,
     }
 
 

@@ -12,6 +12,9 @@ from cairn.store.database import Database, column, open_writable, row, transacti
 
 log = logging.getLogger(__name__)
 
+_DAY_MS = 86_400_000
+KEPT_MS = 90 * _DAY_MS
+
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS shown (
     item TEXT NOT NULL, session TEXT NOT NULL, at INTEGER NOT NULL, PRIMARY KEY (item, session)
@@ -27,6 +30,7 @@ class Activity:
         self._path = path
         self._db: Database | None = None
         self._lost = 0
+        self._pruned_at = 0
         self.problem: str | None = None
 
     def _open(self) -> Database:
@@ -42,11 +46,19 @@ class Activity:
             log.warning("Cannot use %s: %s", self._path, error)
         self.problem = f"Cannot use {self._path}: {error}"
 
+    def _prune(self, db: Database, now: int) -> None:
+        self._pruned_at, cutoff = now, now - KEPT_MS
+        db.execute("DELETE FROM shown WHERE at < ?", (cutoff,))
+        if dropped := db.changes():
+            db.execute("DELETE FROM gaps WHERE at < ?; INSERT INTO gaps VALUES (?, ?)", (cutoff, cutoff, dropped))
+
     def record(self, shown: list[tuple[str, str]], lost: int, at: int) -> None:
         self._lost += lost
         try:
             db = self._open()
             with transaction(db):
+                if at - self._pruned_at > _DAY_MS:
+                    self._prune(db, at)
                 db.executemany("INSERT OR IGNORE INTO shown VALUES (?, ?, ?)", [(*pair, at) for pair in shown])
                 if self._lost:
                     db.execute("INSERT INTO gaps VALUES (?, ?)", (at, self._lost))

@@ -62,7 +62,7 @@ def write(db: Database, file: BinaryIO) -> Totals:
 
     tally = _Tally()
     line({"kind": FORMAT, "version": FORMAT_VERSION})
-    for kind, items in (("event", log.records(db)), ("receipt", receipts.every(db))):
+    for kind, items in (("event", log.checked(log.records(db))), ("receipt", receipts.every(db))):
         for item in items:
             tally.add(item)
             line({"kind": kind, **_fields(item)})

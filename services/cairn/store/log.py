@@ -61,6 +61,12 @@ def head(db: Database) -> Head:
     return Head(*found) if found else Head()
 
 
+def hash_at(db: Database, position: int) -> bytes:
+    """Empty if there is no such event."""
+    found = row(db, "SELECT hash FROM events WHERE position = ?", (position,))
+    return found[0] if found else b""
+
+
 def seal(event: Event, previous: bytes) -> Record:
     salt, body = os.urandom(_SALT_BYTES), orjson.dumps(event.body)
     digest = hashlib.sha256(salt + body).digest()
@@ -76,10 +82,11 @@ def event_at(db: Database, position: int) -> Event:
     return Record(*row(db, f"SELECT {_COLUMNS} FROM events WHERE position = ?", (position,))).event()
 
 
-def records(db: Database, after: int = 0) -> Iterator[Record]:
-    """In order, a few at a time, so that the caller may write or stop between them."""
-    sql = f"SELECT {_COLUMNS} FROM events WHERE position > ? ORDER BY position LIMIT 128"
-    while found := [Record._make(values) for values in db.execute(sql, (after,))]:
+def records(db: Database, after: int = 0, project: str | None = None) -> Iterator[Record]:
+    """In order, a few at a time, so that the caller may write or stop between them. A project's include shared ones."""
+    sql = f"""SELECT {_COLUMNS} FROM events WHERE position > ?1
+              AND (?2 IS NULL OR coalesce(body ->> 'project', ?2) = ?2) ORDER BY position LIMIT 128"""
+    while found := [Record._make(values) for values in db.execute(sql, (after, project))]:
         yield from found
         after = found[-1].position
 

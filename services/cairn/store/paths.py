@@ -60,6 +60,15 @@ class StorePaths:
     def http_socket(self) -> Path:
         return self._socket("http")
 
+    @property
+    def api_socket(self) -> Path:
+        """Of `cairn serve api`, which does not hold the writer lock and so may not take `http_socket`."""
+        return self._socket("api")
+
+    def owns(self, path: Path) -> bool:
+        own = (self.main, self.activity(), self.canvas(), self.writer_lock, self.start_lock, self.server_log)
+        return any(str(path) == f"{file}{suffix}" for file in own for suffix in ("", "-wal", "-shm"))
+
     def make_home(self) -> None:
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import cast
 
 import orjson
@@ -22,6 +23,7 @@ from cairn.contract.responses import Component
 from cairn.contract.times import now_ms
 from cairn.memory.ledger import Job, Ledger
 from cairn.service.sockets import private_socket
+from cairn.store.database import identity
 from cairn.store.paths import StorePaths
 from cairn.writer.queue import Waiting, WriteQueue
 
@@ -69,6 +71,7 @@ class Writer:
         self._loop = uvloop.new_event_loop()
         self._stopped = asyncio.Event()
         self._commit_is_due = False
+        self._watched: dict[Path, tuple[int, int] | None] = {}
         self.connections: set[_Connection] = set()
 
     def run(self, ready: Callable[[], None] = lambda: None) -> None:
@@ -85,10 +88,15 @@ class Writer:
         with suppress(RuntimeError):  # already stopped
             self._loop.call_soon_threadsafe(self._stopped.set)
 
+    def watch(self, *paths: Path) -> None:
+        """Stop if one of these is deleted or replaced: clients could no longer find this server, or start another."""
+        self._watched = self._watched | {path: identity(path) for path in paths}
+
     async def _serve(self, ready: Callable[[], None]) -> None:
         with private_socket(self._paths.writer_socket) as listener:
             server = await self._loop.create_server(partial(_Connection, self), sock=listener)
-            watch = self._loop.create_task(self._watch_store())
+            self.watch(self._paths.main, self._paths.writer_lock, self._paths.writer_socket)
+            watch = self._loop.create_task(self._keep_watch())
             ready()
             await self._stopped.wait()
             watch.cancel()
@@ -99,10 +107,10 @@ class Writer:
             connection.transport.close()
         await asyncio.sleep(0.01)  # lets the transports send their last answers
 
-    async def _watch_store(self) -> None:
-        while not self._ledgers[DEFAULT_WORKSPACE].is_gone:
+    async def _keep_watch(self) -> None:
+        while not (gone := [path for path, ours in self._watched.items() if identity(path) != ours]):
             await asyncio.sleep(_WATCH_SECONDS)
-        log.warning("%s was deleted or replaced; stopping.", self._paths.main)
+        log.warning("%s was deleted or replaced; stopping.", gone[0])
         self._wants_to_stop()
 
     def _ledger(self, workspace: str) -> Ledger:
@@ -129,6 +137,7 @@ class Writer:
             reply(Answer.refusing(unavailable(str(error))))
 
     def _state(self, ledger: Ledger) -> dict[str, Component]:
+        ledger.recheck()
         return {
             "writer": {"ok": not ledger.problem, "message": ledger.problem or f"{len(self._queue)} writes waiting"},
             "activity": {"ok": not ledger.activity.problem, "message": ledger.activity.problem or "recording"},

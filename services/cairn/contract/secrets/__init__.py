@@ -40,6 +40,7 @@ def find_secret(text: str) -> str | None:
 
 def safe_to_quote(text: str) -> str:
     """A caller's own text for a message: short, printable, and never a credential."""
-    if find_secret(text):
+    # Enough to recognise any credential that begins in the part shown.
+    if find_secret(text[:4096]):
         return "(withheld)"
     return repr(text if len(text) <= 60 else text[:57] + "...")

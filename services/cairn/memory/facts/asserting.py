@@ -1,11 +1,12 @@
 """Decide `assert`: which slot, which interval, and what becomes of the facts already there."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from cairn.contract.digests import value_digest
-from cairn.contract.errors import Rejected, invalid
+from cairn.contract.errors import Rejected, invalid, too_large
 from cairn.contract.facts import Draft
+from cairn.contract.limits import DISPUTES_MAX
 from cairn.contract.names import fact_id, fact_number
 from cairn.contract.requests import AssertStep, OnConflict
 from cairn.contract.responses import Asserted, Fact, Similar
@@ -13,6 +14,7 @@ from cairn.contract.scope import project_of
 from cairn.contract.times import FOREVER, format_time, parse_time
 from cairn.memory.facts import similar, spans
 from cairn.memory.facts.amending import append_confirmation, live_head, premises_of
+from cairn.memory.facts.intervals import without
 from cairn.memory.facts.projection import fact_of
 from cairn.memory.facts.tables import SHARED, confirmations, find_fact, get_fact
 from cairn.memory.writing import Writing
@@ -31,7 +33,8 @@ class Plan:
     stop: int
     displaced: list[int] = field(default_factory=list)
     disputes: list[int] = field(default_factory=list)
-    restates: int | None = None
+    # Where the value is visible already.
+    held: list[spans.Span] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
 
@@ -107,9 +110,11 @@ def _meet_occupants(writing: Writing, step: AssertStep, slot: int, plan: Plan) -
 
     if plan.on_conflict in ("add", "dispute"):
         value = value_digest(draft["value"])
-        plan.restates = spans.holding(db, slot, value, (plan.start, plan.stop), writing.now)
+        plan.held = spans.holding(db, slot, value, (plan.start, plan.stop), writing.now)
         if plan.on_conflict == "dispute":
-            plan.disputes = [number for number in occupants() if get_fact(db, number).value_digest != value]
+            plan.disputes = sorted(set(occupants()) - {span.fact for span in plan.held})
+        if len(plan.disputes) > DISPUTES_MAX:
+            raise too_large("onConflict", f"would dispute {len(plan.disputes):,} facts; the limit is {DISPUTES_MAX}")
 
 
 def _similar_to_new_names(writing: Writing, draft: Draft, project: str | None) -> list[Similar]:
@@ -122,8 +127,15 @@ def _restate(writing: Writing, draft: Draft, number: int, plan: Plan, sessions: 
     provenance, evidence = draft["provenance"], draft.get("evidence")
     append_confirmation(writing, stored, provenance, evidence, sessions, restated=True, disputes=plan.disputes)
     fact = stored.fact
-    if draft["validity"] != fact["validity"] or draft.get("confidence", fact["confidence"]) != fact["confidence"]:
-        plan.notices.append(f"{fact['id']} already holds this value, and keeps its own validity and confidence.")
+    kept = [
+        name for name in ("validity", "confidence", "validTo") if name in draft and draft.get(name) != fact.get(name)
+    ]
+    if provenance["kind"] == "inferred" and provenance["from"] != fact["provenance"].get("from"):
+        kept.append("premises")
+    if kept:
+        plan.notices.append(
+            f"{fact['id']} already holds this value, and keeps its own {', '.join(kept)}. Supersede it to change that."
+        )
     return fact
 
 
@@ -151,6 +163,23 @@ def _append(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: li
     return fact_of(writing.append("asserted", refs, body)[0])
 
 
+def _fill_in(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: list[int], sessions: list[str]) -> Fact:
+    """Confirm the value where it is, and add it where it is not. Returns the fact that holds it at the start."""
+    first, gaps = None, [(plan.start, plan.stop)]
+    for number in dict.fromkeys(span.fact for span in plan.held):
+        fact = _restate(writing, draft, number, plan, sessions)
+        for span in (span for span in plan.held if span.fact == number):
+            first = fact if span.start <= plan.start else first
+            gaps = without(gaps, span.start, span.stop)
+    for start, stop in gaps:
+        fact = _append(writing, draft, slot, replace(plan, start=start, stop=stop), premises, sessions)
+        first = first or fact
+        until = f" to {fact['validTo']}" if fact["validTo"] else ""
+        plan.notices.append(f"{fact['id']} adds the value where it was not yet: from {fact['validFrom']}{until}.")
+    assert first is not None
+    return first
+
+
 def assert_fact(writing: Writing, step: AssertStep) -> Asserted:
     draft = step["draft"]
     project = project_of(step if "project" in step else writing.request)
@@ -166,16 +195,13 @@ def assert_fact(writing: Writing, step: AssertStep) -> Asserted:
     suggestions = _similar_to_new_names(writing, draft, project) if slot.id is None else []
 
     sessions = writing.sessions(step, draft["provenance"])
-    if plan.restates is None:
-        fact = _append(writing, draft, slot, plan, premises, sessions)
-    else:
-        fact = _restate(writing, draft, plan.restates, plan, sessions)
+    fact = (_fill_in if plan.held else _append)(writing, draft, slot, plan, premises, sessions)
     return {
         "kind": "asserted",
         "fact": fact,
         "displaced": [fact_id(number) for number in plan.displaced],
         "disputes": [fact_id(number) for number in plan.disputes],
-        "confirmed": plan.restates is not None,
+        "confirmed": any(span.start <= plan.start for span in plan.held),
         "similar": suggestions,
         "notices": plan.notices,
     }

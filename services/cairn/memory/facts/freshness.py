@@ -131,7 +131,7 @@ class Judge:
                 return _Premise("has ended", [], [])
             # A premise that has yet to begin has not changed.
             if stored.valid_from <= valid:
-                twin = spans.holding(db, stored.slot, stored.value_digest, (valid, valid + 1), known)
+                twin = spans.twin(db, stored.slot, stored.value_digest, valid, known)
                 if twin is not None:
                     return _Premise(None, [twin], [])
                 return _Premise("has ended" if stored.valid_to <= valid else "was superseded by another value", [], [])

@@ -78,7 +78,7 @@ def _entry(db: Database, number: int, moment: Moment) -> HistoryEntry:
 
 
 def history(db: Database, request: History, now: int) -> HistoryPage:
-    page, project = Page(request, log.head(db), now), project_of(request)
+    page, project = Page(request, db, now), project_of(request)
     selected, known = selection.select(request, project), page.moment.known
     where = f"ON slot = slots.id WHERE {selected.where} AND facts.id > :after"
     sql = f"""SELECT facts.id FROM slots CROSS JOIN {HIDING_FACTS} {where} AND hides UNION ALL

@@ -10,7 +10,6 @@ from cairn.contract.times import format_time
 from cairn.memory.facts import selection, similar
 from cairn.memory.facts.freshness import Judge
 from cairn.memory.paging import Page
-from cairn.store import log
 from cairn.store.database import Database
 
 
@@ -20,9 +19,8 @@ def suggestions(db: Database, names: Mapping[str, Any], project: str | None, now
 
 
 def recall(db: Database, request: Recall, now: int) -> Recalled:
-    head, project = log.head(db), project_of(request)
-    page = Page(request, head, now)
-    now = max(now, head.at)
+    page, project = Page(request, db, now), project_of(request)
+    now = max(now, page.head.at)
     response: Recalled = {
         "kind": "recalled",
         "beliefs": [],
@@ -34,7 +32,7 @@ def recall(db: Database, request: Recall, now: int) -> Recalled:
     }
     judge = Judge(db, page.moment, request.get("context", {}).get("verdicts", ()))
     selected, last = selection.select(request["query"], project), page.after
-    for span in selection.visible(db, selected, page.moment, head.at, page.after, page.limit + 1):
+    for span in selection.visible(db, selected, page.moment, page.head.at, page.after, page.limit + 1):
         belief, citations = judge.belief(span)
         if not page.admits(belief, citations):
             response["nextCursor"] = page.cursor(last)

@@ -27,7 +27,8 @@ CREATE TABLE names (
 _LEARN = "INSERT INTO names VALUES (?1, ?2, 0, ?3, ?5), (?1, ?2, 1, ?4, ?5)"
 _KIN = "SELECT name FROM names WHERE field = ?1 AND digits = ?2"
 _NEAR = " UNION ".join(
-    f"SELECT * FROM ({_KIN} AND backwards = {way} AND letters {side} {key} ORDER BY letters {order} LIMIT {_NEIGHBOURS})"
+    f"SELECT * FROM ({_KIN} AND backwards = {way} AND letters {side} {key} "
+    f"ORDER BY letters {order} LIMIT {_NEIGHBOURS})"
     for way, key in ((0, "?3"), (1, "?4"))
     for side, order in ((">=", "ASC"), ("<", "DESC"))
 )

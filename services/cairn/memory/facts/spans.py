@@ -41,18 +41,27 @@ def is_visible(db: Database, fact: int, valid: int, known: int) -> bool:
     return row(db, sql, {"fact": fact, "valid": valid, "known": known}) is not None
 
 
-def holding(db: Database, slot: int, value_digest: bytes, interval: Interval, known: int) -> int | None:
-    """The newest fact that shows this value throughout the interval."""
+def holding(db: Database, slot: int, value_digest: bytes, interval: Interval, known: int) -> list[Span]:
+    """The spans that show this value somewhere in the interval, oldest fact first."""
+    fields = "SELECT id, s.valid_from, s.valid_to FROM"
+    shown = f"""CROSS JOIN spans s ON s.fact = id WHERE facts.slot = :slot AND value_digest = :digest AND {_AS_KNOWN}
+                AND s.valid_to > :start AND s.valid_from < :stop"""
+    sql = f"{fields} {HIDING_FACTS} {shown} AND hides UNION ALL {fields} {OTHER_FACTS} {shown} AND NOT hides"
+    bindings = {"slot": slot, "digest": value_digest, "known": known, "start": interval[0], "stop": interval[1]}
+    return sorted(Span(*found) for found in rows(db, sql, bindings))
+
+
+def twin(db: Database, slot: int, value_digest: bytes, valid: int, known: int) -> int | None:
+    """The newest fact that shows this value at one moment."""
     shown = f"CROSS JOIN spans s ON s.fact = id WHERE facts.slot = :slot AND {_AS_KNOWN}"
-    newest = "AND s.valid_from <= :start AND s.valid_to >= :stop ORDER BY id DESC LIMIT 1"
-    # At most one hiding fact is visible at a time, so its value is checked after it is found.
+    newest = "AND s.valid_from <= :valid AND s.valid_to > :valid ORDER BY id DESC LIMIT 1"
+    # At most one hiding fact is visible at a time, so the walk through a long history can stop at it.
     sql = f"""SELECT max(id) FROM (
                   SELECT * FROM (SELECT id, value_digest FROM {HIDING_FACTS} {shown} AND hides {newest}) UNION ALL
                   SELECT * FROM (SELECT id, value_digest FROM {OTHER_FACTS} {shown} AND NOT hides
                                  AND value_digest = :digest {newest})
               ) WHERE value_digest = :digest"""
-    bindings = {"slot": slot, "digest": value_digest, "known": known, "start": interval[0], "stop": interval[1]}
-    number: int | None = row(db, sql, bindings)[0]
+    number: int | None = row(db, sql, {"slot": slot, "digest": value_digest, "known": known, "valid": valid})[0]
     return number
 
 
