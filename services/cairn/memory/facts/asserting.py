@@ -127,7 +127,7 @@ def _restate(writing: Writing, draft: Draft, number: int, plan: Plan, sessions: 
     provenance, evidence = draft["provenance"], draft.get("evidence")
     append_confirmation(writing, stored, provenance, evidence, sessions, restated=True, disputes=plan.disputes)
     fact = stored.fact
-    kept = [
+    kept: list[str] = [
         name for name in ("validity", "confidence", "validTo") if name in draft and draft.get(name) != fact.get(name)
     ]
     if provenance["kind"] == "inferred" and provenance["from"] != fact["provenance"].get("from"):
