@@ -80,3 +80,10 @@ def variables():
 def test_nothing_is_undocumented(name, terms):
     assert terms
     assert [term for term in terms if term not in page(name)] == []
+
+
+def test_links_lead_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    links = [path.parent / link for path in pages for link in re.findall(r"\]\(([\w/]+\.md)", path.read_text())]
+    assert links
+    assert [link for link in links if not link.exists()] == []
