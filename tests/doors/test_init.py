@@ -99,3 +99,11 @@ def test_a_person_is_asked(machine, team, typed, expected):
 def test_a_server_of_the_same_store_is_not_offered(machine):
     url = machine.dev().url
     assert "Using the store" in machine.run("init", "--yes", CAIRN_PORT=url.rsplit(":", 1)[1]).out
+
+
+def test_a_damaged_saved_address_names_a_command_that_mends_it(machine):
+    machine.paths.home.mkdir()
+    (machine.paths.home / "client.json").write_text("{")
+    assert "cairn init --local" in machine.run("stats", expect=2).err
+    machine.run("init", "--local")
+    machine.run("stats")

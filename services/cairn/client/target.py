@@ -47,7 +47,9 @@ def saved_server() -> str | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise CairnError(f"Cannot read the server's address from {path} ({error}). Run `cairn init` again.") from None
+        raise CairnError(
+            f"Cannot read the server's address from {path} ({error}). Run `cairn init --local` to forget it."
+        ) from None
     return str(url)
 
 
@@ -69,7 +71,7 @@ def project_home(folder: Path) -> Path | None:
     return None
 
 
-def named_store() -> StorePaths | None:
+def _named_store() -> StorePaths | None:
     if database := variable("CAIRN_DB_PATH"):
         return StorePaths.at(database)
     home = variable("CAIRN_HOME")
@@ -77,15 +79,15 @@ def named_store() -> StorePaths | None:
 
 
 def _chosen_store(folder: Path | None) -> StorePaths | None:
-    if named := named_store():
+    if named := _named_store():
         return named
     home = project_home((folder or Path.cwd()).resolve())
     return StorePaths.in_home(home) if home else None
 
 
-def local_store(folder: Path | None = None) -> StorePaths:
+def local_store() -> StorePaths:
     """The store that a server started here serves."""
-    return _chosen_store(folder) or StorePaths.in_home(user_home())
+    return _chosen_store(None) or StorePaths.in_home(user_home())
 
 
 def find_target(folder: Path | None = None) -> Target:
