@@ -14,7 +14,7 @@ from pathlib import Path
 from cairn.client import frames
 from cairn.contract.errors import StoreError, StoreHeld
 from cairn.store import lock
-from cairn.store.filesystem import require_local
+from cairn.store.filesystem import prepare_home
 from cairn.store.lock import Holder, Role
 from cairn.store.paths import StorePaths
 from cairn.version import VERSION
@@ -50,8 +50,7 @@ def _is_outdated(holder: Holder | None) -> bool:
 @contextmanager
 def _turn_to_start(paths: StorePaths) -> Iterator[None]:
     """One at a time, so that twenty clients start one server, and none slips in while another is replaced."""
-    require_local(paths.main)
-    paths.make_home()
+    prepare_home(paths)
     with lock.exclusive(paths.start_lock, 2 * _WAIT_SECONDS):
         yield
 

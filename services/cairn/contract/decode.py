@@ -9,11 +9,15 @@ from cairn.contract.limits import BODY_BYTES_MAX, JSON_DEPTH_MAX
 from cairn.contract.secrets import safe_to_quote
 
 
+def repeated_name(pairs: list[tuple[str, Any]]) -> str:
+    """For the fields of a JSON object that names one twice."""
+    return Counter(name for name, _ in pairs).most_common(1)[0][0]
+
+
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) != len(pairs):
-        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
-        raise invalid("body", f"the field {safe_to_quote(name)} is given twice")
+        raise invalid("body", f"the field {safe_to_quote(repeated_name(pairs))} is given twice")
     return fields
 
 

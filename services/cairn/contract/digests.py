@@ -15,7 +15,7 @@ def digest(value: Any) -> bytes:
 
 
 def value_digest(value: Mapping[str, Any]) -> bytes:
-    """The same for a fact's value, which is flat, at a third of the cost."""
+    """The same for a fact's value, which is flat and so needs no JSON encoder."""
     text = "\0".join([str(value[name]) for name in sorted(value)])
     return hashlib.sha256(unicodedata.normalize("NFC", text).encode()).digest()[:16]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cairn.client.target import HOME_NAME
+from cairn.contract.decode import repeated_name
 from cairn.contract.errors import CairnError
 from cairn.store.files import replacing
 
@@ -44,10 +45,10 @@ def _section(parent: dict[str, Any], name: str) -> dict[str, Any]:
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    names = [name for name, _ in pairs]
-    if repeated := next((name for name in names if names.count(name) > 1), None):
-        raise ValueError(f"{repeated!r} appears twice")
-    return dict(pairs)
+    fields = dict(pairs)
+    if len(fields) != len(pairs):
+        raise ValueError(f"{repeated_name(pairs)!r} appears twice")
+    return fields
 
 
 def _encoding(raw: bytes) -> str:

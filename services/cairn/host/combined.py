@@ -10,7 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from cairn.service.sockets import GRACE_SECONDS, KEEP_ALIVE_SECONDS, private_socket
+from cairn.service.sockets import KEEP_ALIVE_SECONDS, UVICORN_OPTIONS, private_socket
 from cairn.store.paths import StorePaths
 from cairn.writer.server import Writer
 
@@ -28,13 +28,9 @@ class _Host(uvicorn.Server):
             self._counted,
             interface="asgi3",
             lifespan="on",
-            ws="none",
             log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=GRACE_SECONDS,
+            **UVICORN_OPTIONS,
         )
         super().__init__(config)
 

@@ -5,13 +5,12 @@ from importlib import import_module
 from cairn.service.app import build_app
 from cairn.service.settings import Settings
 from cairn.service.workers import run_workers
-from cairn.store.filesystem import require_local
+from cairn.store.filesystem import prepare_home
 from cairn.store.paths import StorePaths
 
 
 def serve_role(role: str, paths: StorePaths, settings: Settings, address: str) -> None:
-    require_local(paths.main)
-    paths.make_home()
+    prepare_home(paths)
     # By name, so that only the bridge pays for the MCP SDK.
     routes = getattr(import_module(f"cairn.{role}.routes"), f"{role}_routes")
     # The private socket lets `cairn recall` work wherever the store is mounted.

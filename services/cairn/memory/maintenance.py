@@ -72,22 +72,24 @@ def _difference(actual: Database, expected: Database, table: str) -> str | None:
     return None
 
 
+def _check_tail(db: Database) -> None:
+    """A chain cut at its end is still a chain; the receipts remember how long it was."""
+    last, answered = log.head(db).position, row(db, "SELECT coalesce(max(position), 0) FROM receipts")[0]
+    if answered > last:
+        raise BrokenChain(f"Event {last + 1} is missing: writes up to event {answered} were answered.")
+
+
 def _compare_with_replay(db: Database) -> list[str]:
     # An empty name is a temporary database on disk, so memory does not grow with the store.
     with closing(apsw.Connection("")) as scratch, transaction(scratch):
         migrations.migrate(scratch)
         try:
+            _check_tail(db)
             projections.replay(scratch, _copied(log.records(db), scratch))
         except BrokenChain as broken:
             return [str(broken)]
         differences = (_difference(db, scratch, table) for table in projections.TABLES)
         return [f"{difference} `cairn rebuild` recreates it." for difference in differences if difference]
-
-
-def _lost_tail(db: Database) -> str | None:
-    """A chain cut at its end is still a chain; the receipts remember how long it was."""
-    last, answered = log.head(db).position, row(db, "SELECT coalesce(max(position), 0) FROM receipts")[0]
-    return f"Event {last + 1} is missing: writes up to event {answered} were answered." if answered > last else None
 
 
 def verify(path: Path) -> Verdict:
@@ -96,23 +98,21 @@ def verify(path: Path) -> Verdict:
         pages = column(db, "PRAGMA integrity_check(5)")
         if pages != ["ok"]:
             return Verdict(0, "", [f"The file is damaged: {' '.join(page.split())}" for page in pages])
-        head, lost = log.head(db), _lost_tail(db)
-        return Verdict(head.position, head.hash.hex(), [lost] if lost else _compare_with_replay(db))
+        head = log.head(db)
+        return Verdict(head.position, head.hash.hex(), _compare_with_replay(db))
 
 
 def rebuild(path: Path) -> int:
     """Needs the writer lock. A broken chain changes nothing."""
     with _rewriting(path) as db:
-        if lost := _lost_tail(db):
-            raise BrokenChain(lost)
+        _check_tail(db)
         return projections.replay(db, log.records(db))
 
 
 def export(path: Path, file: BinaryIO) -> archive.Totals:
     """Raises BrokenChain, so that a store that cannot be imported never passes for a backup."""
     with _snapshot(path) as db:
-        if lost := _lost_tail(db):
-            raise BrokenChain(lost)
+        _check_tail(db)
         return archive.write(db, file)
 
 

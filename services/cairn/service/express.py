@@ -1,4 +1,4 @@
-"""Routes that are answered ahead of FastAPI, whose layers cost as much as an exact recall."""
+"""Routes that are answered ahead of FastAPI, whose layers would be much of the cost of an exact recall."""
 
 from collections.abc import Awaitable, Callable, Iterable
 

@@ -1,4 +1,4 @@
-"""Listening sockets, and how long their connections are kept."""
+"""Listening sockets, and how they are served."""
 
 import errno
 import os
@@ -6,14 +6,21 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from cairn.contract.errors import CairnError
 from cairn.store.database import identity
 
 # Longer than the gateway keeps a connection (2 minutes), or a request that meets a closing one is lost.
 KEEP_ALIVE_SECONDS = 150
-# For requests in flight at a stop. Docker kills after 10 s.
-GRACE_SECONDS = 8
+# The same under gunicorn and in one process.
+UVICORN_OPTIONS: dict[str, Any] = {
+    "access_log": False,
+    "proxy_headers": False,
+    "server_header": False,
+    "ws": "none",
+    "timeout_graceful_shutdown": 8,  # Docker kills after 10 s
+}
 _BACKLOG = 2048
 
 

@@ -7,18 +7,11 @@ from gunicorn.app.base import BaseApplication
 from starlette.types import ASGIApp
 from uvicorn_worker import UvicornWorker
 
-from cairn.service.sockets import GRACE_SECONDS, KEEP_ALIVE_SECONDS
+from cairn.service.sockets import KEEP_ALIVE_SECONDS, UVICORN_OPTIONS
 
 
 class Worker(UvicornWorker):  # type: ignore[misc]
-    CONFIG_KWARGS = {  # noqa: RUF012
-        **UvicornWorker.CONFIG_KWARGS,
-        "access_log": False,
-        "proxy_headers": False,
-        "server_header": False,
-        "ws": "none",
-        "timeout_graceful_shutdown": GRACE_SECONDS,
-    }
+    CONFIG_KWARGS = UvicornWorker.CONFIG_KWARGS | UVICORN_OPTIONS
 
 
 class _Application(BaseApplication):  # type: ignore[misc]

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import apsw
@@ -13,7 +14,7 @@ from cairn.store.database import Database, column, open_writable, row, transacti
 log = logging.getLogger(__name__)
 
 _DAY_MS = 86_400_000
-KEPT_MS = 90 * _DAY_MS
+_KEPT_MS = 90 * _DAY_MS
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS shown (
@@ -35,10 +36,13 @@ class Activity:
 
     def _open(self) -> Database:
         if self._db is None:
-            self._db = open_writable(self._path)
-            self._db.pragma("synchronous", "NORMAL")
-            self._db.pragma("cache_size", -2048)
-        self._db.execute(_SCHEMA)
+            with ExitStack() as unless_ready:
+                db = unless_ready.enter_context(closing(open_writable(self._path)))
+                db.pragma("synchronous", "NORMAL")
+                db.pragma("cache_size", -2048)
+                db.execute(_SCHEMA)
+                unless_ready.pop_all()
+            self._db = db
         return self._db
 
     def _failed(self, error: Exception) -> None:
@@ -47,7 +51,7 @@ class Activity:
         self.problem = f"Cannot use {self._path}: {error}"
 
     def _prune(self, db: Database, now: int) -> None:
-        self._pruned_at, cutoff = now, now - KEPT_MS
+        self._pruned_at, cutoff = now, now - _KEPT_MS
         db.execute("DELETE FROM shown WHERE at < ?", (cutoff,))
         if dropped := db.changes():
             db.execute("DELETE FROM gaps WHERE at < ?; INSERT INTO gaps VALUES (?, ?)", (cutoff, cutoff, dropped))

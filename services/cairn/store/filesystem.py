@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from cairn.contract.errors import StoreError
+from cairn.store.paths import StorePaths
 
 MOUNT_TABLE = Path("/proc/self/mounts")
 _NETWORK = re.compile(
@@ -36,3 +37,9 @@ def require_local(path: Path) -> None:
             f"{path} is on a network file system ({kind} at {point}), where SQLite's WAL can corrupt a store. "
             "Nothing was changed. Set CAIRN_HOME to a local folder, or reach a server through CAIRN_URL."
         )
+
+
+def prepare_home(paths: StorePaths) -> None:
+    """In this order, so that nothing is created where a store may not be."""
+    require_local(paths.main)
+    paths.make_home()

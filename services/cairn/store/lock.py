@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from cairn.contract.errors import StoreError, StoreHeld
 from cairn.contract.times import format_time, now_ms
-from cairn.store.filesystem import require_local
+from cairn.store.filesystem import prepare_home
 from cairn.store.paths import StorePaths
 from cairn.version import VERSION
 
@@ -93,8 +93,7 @@ def held_by(paths: StorePaths, other: Holder) -> StoreHeld:
 
 @contextmanager
 def writer_lock(paths: StorePaths, role: Role, url: str | None = None) -> Iterator[None]:
-    require_local(paths.main)
-    paths.make_home()
+    prepare_home(paths)
     with _opened(paths.writer_lock) as descriptor:
         if not _try_lock(descriptor, fcntl.LOCK_EX, _ACQUIRE_SECONDS):
             raise held_by(paths, _read_holder(descriptor))

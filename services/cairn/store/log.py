@@ -1,7 +1,7 @@
 """The hash-chained log. docs/architecture.md gives the format.
 
-The chain covers each header, and a header covers its body through a salted digest, so a body can be erased and
-the chain still verifies.
+The chain covers each header, and a header covers its body through a salted digest, so erasing a body would leave
+every hash as it is. Nothing erases one yet, and `checked` reports a missing body as altered.
 """
 
 import hashlib

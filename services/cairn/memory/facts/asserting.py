@@ -119,7 +119,7 @@ def _meet_occupants(writing: Writing, step: AssertStep, slot: int, plan: Plan) -
 
 def _similar_to_new_names(writing: Writing, draft: Draft, project: str | None) -> list[Similar]:
     names = similar.new_names(writing.db, draft["entity"], draft["attribute"])
-    return [found for part, name in names for found in similar.similar_to(writing.db, part, name, project, writing.now)]
+    return similar.suggestions(writing.db, dict(names), project, writing.now)
 
 
 def _restate(writing: Writing, draft: Draft, number: int, plan: Plan, sessions: list[str]) -> Fact:

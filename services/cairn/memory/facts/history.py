@@ -11,7 +11,7 @@ from cairn.contract.times import format_end, format_time
 from cairn.memory.changes import public_view
 from cairn.memory.facts import selection, spans
 from cairn.memory.facts.intervals import Interval
-from cairn.memory.facts.recall import suggestions
+from cairn.memory.facts.similar import suggestions
 from cairn.memory.facts.tables import HIDING_FACTS, OTHER_FACTS, Standing, StoredFact, confirmations, get_fact, standing
 from cairn.memory.paging import Moment, Page
 from cairn.memory.voids import is_void
@@ -56,8 +56,8 @@ def _amendments(db: Database, stored: StoredFact, known: int) -> list[Amendment]
     return amendments
 
 
-def _entry(db: Database, number: int, moment: Moment) -> HistoryEntry:
-    stored = get_fact(db, number)
+def _entry(db: Database, stored: StoredFact, moment: Moment) -> HistoryEntry:
+    number = stored.id
     state = standing(db, number, stored.position, moment.known)
     visible = spans.of_fact(db, number, moment.known)
     stop = min(stored.valid_to, state.ends_at)
@@ -86,9 +86,10 @@ def history(db: Database, request: History, now: int) -> HistoryPage:
     response: HistoryPage = {"kind": "history", "entries": [], "knownAt": format_time(known), "similar": []}
     last = page.after
     for number in column(db, sql, {**selected.bindings, "after": page.after, "limit": page.limit + 1}):
-        if get_fact(db, number).asserted_at > known:
+        stored = get_fact(db, number)
+        if stored.asserted_at > known:
             break
-        if not page.admits(entry := _entry(db, number, page.moment)):
+        if not page.admits(entry := _entry(db, stored, page.moment)):
             response["nextCursor"] = page.cursor(last)
             break
         response["entries"].append(entry)

@@ -1,21 +1,13 @@
 """Answer `recall`."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from cairn.contract.requests import Recall
-from cairn.contract.responses import Recalled, Similar
+from cairn.contract.responses import Recalled
 from cairn.contract.scope import project_of
 from cairn.contract.times import format_time
 from cairn.memory.facts import selection, similar
 from cairn.memory.facts.freshness import Judge
 from cairn.memory.paging import Page
 from cairn.store.database import Database
-
-
-def suggestions(db: Database, names: Mapping[str, Any], project: str | None, now: int) -> list[Similar]:
-    fields: list[similar.Field] = ["entity", "attribute"]
-    return [s for field in fields if field in names for s in similar.similar_to(db, field, names[field], project, now)]
 
 
 def recall(db: Database, request: Recall, now: int) -> Recalled:
@@ -41,5 +33,5 @@ def recall(db: Database, request: Recall, now: int) -> Recalled:
         response["toCheck"] += citations
         last = span.fact
     if not response["beliefs"]:
-        response["similar"] = suggestions(db, request["query"], project, now)
+        response["similar"] = similar.suggestions(db, request["query"], project, now)
     return response

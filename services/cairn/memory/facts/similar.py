@@ -1,8 +1,9 @@
 """Names close to a given one, so that `test.command` and `tests.cmd` do not drift apart."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from rapidfuzz.distance import OSA
 
@@ -88,7 +89,7 @@ def learn(db: Database, entity: str, attribute: str) -> None:
         db.execute(_LEARN, _keys(field, name))
 
 
-def similar_to(db: Database, field: Field, name: str, project: str | None, now: int) -> list[Similar]:
+def _similar_to(db: Database, field: Field, name: str, project: str | None, now: int) -> list[Similar]:
     keys = _keys(field, name)
     if not row(db, f"{_KIN} LIMIT 1", keys[:2]):
         return []
@@ -99,3 +100,9 @@ def similar_to(db: Database, field: Field, name: str, project: str | None, now: 
     scope = project if field == "entity" else None
     used = [other for other in close if _in_use(db, field, other, scope, now)]
     return [{"field": field, "name": other} for other in used[:_SUGGESTIONS_MAX]]
+
+
+def suggestions(db: Database, names: Mapping[Any, Any], project: str | None, now: int) -> list[Similar]:
+    """For the entity and the attribute, where `names` has them."""
+    fields: list[Field] = ["entity", "attribute"]
+    return [s for field in fields if field in names for s in _similar_to(db, field, names[field], project, now)]
