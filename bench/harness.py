@@ -8,7 +8,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import time
 import uuid
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -20,6 +19,7 @@ from cairn.contract.parse import parse_request
 from cairn.memory.ledger import Job, Ledger
 from cairn.store.lock import Role, writer_lock
 from cairn.store.paths import StorePaths
+from tests.support.machine import free_port, until
 
 PROJECT = "github.com/acme/shop"
 # As in load.lua.
@@ -32,7 +32,6 @@ class Load(NamedTuple):
     requests: int
     seconds: float
     bytes: int
-    median_ms: float
     errors: int
 
     @property
@@ -75,11 +74,6 @@ def fill(home, facts):
             ledger.tend()
 
 
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 @contextmanager
 def _running(*arguments, **settings):
     env = {name: value for name, value in os.environ.items() if not name.startswith("CAIRN_")} | settings
@@ -90,14 +84,6 @@ def _running(*arguments, **settings):
             process.terminate()
 
 
-def _wait_until(ready):
-    deadline = time.monotonic() + 60
-    while not ready():
-        if time.monotonic() > deadline:
-            sys.exit("A server did not start.")
-        time.sleep(0.1)
-
-
 def _listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
@@ -105,23 +91,23 @@ def _listens(port):
 
 @contextmanager
 def empty_route():
-    port = _free_port()
+    port = free_port()
     with _running("bench.empty_route", port):
-        _wait_until(lambda: _listens(port))
+        until(lambda: _listens(port))
         yield f"http://127.0.0.1:{port}"
 
 
 @contextmanager
-def stack(home):
+def stack(home, writer_module="cairn"):
     """The writer and the API, as their containers run them."""
-    port, settings = _free_port(), {"CAIRN_HOME": str(home)}
+    port, settings = free_port(), {"CAIRN_HOME": str(home)}
     url = f"http://127.0.0.1:{port}"
     with (
-        _running("cairn", "serve", "writer", **settings) as writer,
+        _running(writer_module, "serve", "writer", **settings) as writer,
         _running("cairn", "serve", "api", "--port", port, **settings) as api,
         cairn.Client(url, retry_seconds=60) as client,
     ):
-        _wait_until(lambda: client.health()["ok"])
+        until(lambda: client.health()["ok"])
         yield Stack(url, StorePaths.in_home(home), writer, api)
 
 
@@ -138,18 +124,15 @@ def load(url, mode, facts, connections, seconds):
 
 def checked_load(served, mode, facts, connections, seconds):
     """Load on Cairn, with proof that the answers were real: each assert is in the log, each recall found a fact."""
-    with cairn.Client(served.url) as client:
-        before = _events(client)
+    # A project with no facts, so that `stats` has nothing to count.
+    with cairn.Client(served.url, project="bench") as client:
+        before = client.stats()["position"]
         result = load(served.url, mode, facts, connections, seconds)
         if mode == "assert":
-            assert _events(client) - before >= result.requests, "some asserts appended nothing"
+            assert client.stats()["position"] - before >= result.requests, "some asserts appended nothing"
         else:
             assert result.bytes / result.requests > _BELIEF_BYTES_MIN, "recalls came back empty"
     return result
-
-
-def _events(client):
-    return int(client.health()["components"]["store"]["message"].split()[0].replace(",", ""))
 
 
 def machine():

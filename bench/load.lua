@@ -28,10 +28,10 @@ function request()
   return wrk.format("POST", nil, headers, ASSERT:format(any(), any(), any(), entity, attribute, any(), session))
 end
 
-function done(summary, latency)
+function done(summary)
   local errors = summary.errors
   io.write(string.format(
-    '\n{"requests":%d,"seconds":%f,"bytes":%d,"median_ms":%f,"errors":%d}\n',
-    summary.requests, summary.duration / 1e6, summary.bytes, latency:percentile(50) / 1e3,
+    '\n{"requests":%d,"seconds":%f,"bytes":%d,"errors":%d}\n',
+    summary.requests, summary.duration / 1e6, summary.bytes,
     errors.connect + errors.read + errors.write + errors.status + errors.timeout))
 end

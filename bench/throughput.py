@@ -15,7 +15,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=int, default=5)
-    parser.add_argument("--folder", help="Where the store goes. It must be on a real disk.")
+    parser.add_argument("--folder", help="Where the store goes. Only a real disk gives durable figures.")
     options = parser.parse_args()
 
     print(harness.machine())
