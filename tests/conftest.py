@@ -32,3 +32,8 @@ def shared_machine(tmp_path_factory):
     """For the tests of one file that can share a server."""
     with closing(Machine(tmp_path_factory.mktemp("shared"))) as made:
         yield made
+
+
+@pytest.fixture(scope="module")
+def anyio_backend():
+    return "asyncio"

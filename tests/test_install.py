@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.machine import post, until
+from tests.support.machine import post
 from tests.support.requests import recalling, values
 
 # Every dependency is downloaded.
@@ -79,13 +78,7 @@ def test_an_installed_cairn_serves_and_recalls(machine, shared_machine, reposito
 
     assert Path(as_user(python, "-c", "import cairn; print(cairn.__file__)").strip()).is_relative_to(venv)
 
-    server = machine.start(cairn, "dev")
-
-    def announced():
-        assert server.poll() is None, server.log.read_text()
-        return re.search(r"at (http://\S+)\n", server.log.read_text())
-
-    url = until(announced, what="cairn dev")[1]
+    url = machine.dev(cairn).url
     as_user(cairn, "assert", "repo:acme/shop", "test.command", "make test")
 
     assert values(json.loads(as_user(cairn, "recall", "--json"))) == ["make test"]

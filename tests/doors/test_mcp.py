@@ -6,24 +6,19 @@ import subprocess
 
 import httpx2
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 from cairn.contract import facts, tools
 from cairn.contract.shapes import fields_of, forms_of
+from tests.support.agents import OBSERVED, call, over_stdio, tell
 from tests.support.machine import CAIRN, post
 from tests.support.requests import code, recalling, step, text, values
 
 pytestmark = pytest.mark.anyio
 
 SHOP = "github.com/acme/shop"
-OBSERVED = {"kind": "observed", "command": "cat Makefile"}
-
-
-@pytest.fixture(scope="module")
-def anyio_backend():
-    return "asyncio"
 
 
 @pytest.fixture(scope="module")
@@ -32,10 +27,6 @@ def stack(shared_machine):
     shared_machine.api, shared_machine.bridge = shared_machine.role("api").url, shared_machine.role("bridge").url
     shared_machine.shop = shared_machine.repository("shop", "git@github.com:acme/shop.git")
     return shared_machine
-
-
-def over_stdio(machine, folder, mode="auto", **env):
-    return Client(StdioServerParameters(command=CAIRN, args=["mcp"], env=machine.env | env, cwd=folder), mode=mode)
 
 
 @pytest.fixture(scope="module", params=["stdio auto", "stdio legacy", "http auto", "http legacy"])
@@ -57,19 +48,6 @@ async def agent(request, stack):
 def name(request):
     """An attribute that no other test uses."""
     return request.node.name
-
-
-async def call(agent, tool, **arguments):
-    result = await agent.call_tool(tool, arguments)
-    [block] = result.content
-    response = json.loads(block.text)
-    assert bool(result.is_error) == (response["kind"] == "rejected")
-    return response
-
-
-async def tell(agent, attribute, value, on="supersede", **arguments):
-    draft = {"attribute": attribute, "value": text(value), "provenance": OBSERVED}
-    return await call(agent, "cairn_assert", draft=draft, onConflict=on, **arguments)
 
 
 async def test_a_short_write_is_filled_in_and_read_over_http(agent, stack, name):

@@ -16,7 +16,7 @@ import pytest
 
 from cairn import Client
 from tests.support.machine import CAIRN, is_healthy, post, until
-from tests.support.requests import asserting, code, recalling, values
+from tests.support.requests import asserting, code, recalling, step, values
 
 DIES_AFTER_COMMIT = """
 import os, signal
@@ -138,6 +138,36 @@ def test_a_full_disk_gives_unavailable_and_loses_nothing(small_disk, machine):
     env = {"CAIRN_HOME": str(small_disk)}
     machine.writer(**env)
     check_that_nothing_was_lost(machine, machine.role("api", **env).url, ballast.unlink, **env)
+
+
+def test_a_full_queue_gives_unavailable_and_each_retry_lands_once(machine):
+    script = "from cairn.contract import limits; limits.QUEUE_WRITES_MAX = 2; from cairn.cli.main import main; main()"
+    writer = machine.writer(sys.executable, "-c", script, "serve", "writer")
+    url = machine.role("api").url
+    requests = [asserting(str(number), "add") for number in range(32)]
+    with ThreadPoolExecutor(len(requests)) as pool:
+
+        def burst():
+            # Held, so that the writes arrive together.
+            writer.send_signal(signal.SIGSTOP)
+            threading.Timer(1, writer.send_signal, [signal.SIGCONT]).start()
+            return [r.json() for r in pool.map(lambda request: post(url, request), requests) if r.status_code != 200]
+
+        refused = until(burst, what="a full queue")
+    assert {(code(r), "queue is full" in r["error"]["message"]) for r in refused} == {("unavailable", True)}
+    assert {post(url, request).json()["kind"] for request in requests} == {"asserted"}
+    assert machine.json("verify")["events"] == len(requests)
+
+
+def test_a_single_write_lands_during_a_bulk_load(machine):
+    url = machine.dev().url
+    batches = [[step(entity=f"e{turn}.{number}") for number in range(500)] for turn in range(40)]
+    with Client(url) as client, ThreadPoolExecutor(20) as pool:
+        loading = [pool.submit(client.batch, steps) for steps in batches]
+        until(lambda: any(job.done() for job in loading), what="the load to begin")
+        assert post(url, asserting()).json()["kind"] == "asserted"
+    assert [job.result()["kind"] for job in loading] == ["batched"] * 40
+    assert machine.json("stats")["facts"] == 20_001
 
 
 def test_a_read_does_not_wait_for_a_write(machine):

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import sys
 from contextlib import closing
 
 import apsw
@@ -183,6 +184,20 @@ def test_a_network_file_system_is_refused_before_anything_is_created(machine, mo
     filesystem.require_local(machine.home / "my share 2")
     monkeypatch.setenv("CAIRN_ALLOW_NETWORK_FS", "1")
     filesystem.require_local(remote.main)
+
+
+def test_every_command_that_opens_a_store_refuses_a_network_file_system(machine, store):
+    (mounts := machine.root / "mounts").write_text(f"nas:/homes {machine.home} nfs4 rw 0 0\n")
+    script = f"""
+import pathlib, cairn.store.filesystem, cairn.cli.main
+cairn.store.filesystem.MOUNT_TABLE = pathlib.Path({str(mounts)!r})
+cairn.cli.main.main()
+"""
+    before = {path: path.read_bytes() for path in machine.paths.home.iterdir()}
+    for command in ("recall", "init", "dev", "serve writer", "serve api", "verify", "rebuild", "import"):
+        process = machine.start(sys.executable, "-c", script, *command.split())
+        assert (process.wait(60), "network file system (nfs4" in process.log.read_text()) == (2, True), command
+    assert {path: path.read_bytes() for path in machine.paths.home.iterdir()} == before
 
 
 def test_a_migration_is_backed_up_and_atomic(store, monkeypatch):

@@ -90,9 +90,9 @@ class Machine:
         self._processes.append(process)
         return process
 
-    def dev(self, **env):
+    def dev(self, cairn=CAIRN, **env):
         """`cairn dev`, once it serves. `.url` is its address."""
-        process = self.start(CAIRN, "dev", **env)
+        process = self.start(cairn, "dev", **env)
 
         def announced():
             assert process.poll() is None, process.log.read_text()
