@@ -19,11 +19,11 @@ from cairn.store.paths import StorePaths
 CAIRN = str(Path(sys.executable).with_name("cairn"))
 
 
-def until(condition, seconds=60, what="the condition"):
+def until(condition, seconds=60, what="the condition", pause=0.02):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
-        time.sleep(0.02)
+        time.sleep(pause)
     return result
 
 
@@ -55,6 +55,7 @@ class Machine:
         # Port 0, so that no test ever meets a developer's own server.
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.home), "CAIRN_PORT": "0", "CAIRN_IDLE_SECONDS": "120"}
         self.env |= {"COLUMNS": "200", "GIT_CONFIG_NOSYSTEM": "1", "GIT_CEILING_DIRECTORIES": str(root)}
+        self.env["CAIRN_SEMANTIC"] = "off"
         self._processes = []
 
     def run(self, *arguments, expect=0, stdin=b"", cwd=None, **env):

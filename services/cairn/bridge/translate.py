@@ -9,20 +9,29 @@ from cairn.contract.errors import Rejected, invalid
 from cairn.contract.explain import choices
 from cairn.contract.limits import MCP_PAGE_BYTES
 from cairn.contract.names import repository_entity
-from cairn.contract.requests import Request
+from cairn.contract.requests import Remember, Request
 from cairn.contract.scope import project_of, with_context
 from cairn.contract.secrets import safe_to_quote
 from cairn.contract.shapes import bare, fields_of, form_of, forms_of
 from cairn.contract.tools import TOOLS
 
-_KINDS = {"cairn_recall": "recall", "cairn_assert": "assert", "cairn_retract": "retract"}
+_KINDS = {
+    "cairn_recall": "recall",
+    "cairn_assert": "assert",
+    "cairn_retract": "retract",
+    "cairn_search": "search",
+    "cairn_read": "read",
+}
+# The arguments of cairn_remember that are no part of its note.
+_BESIDE_NOTE = set(fields_of(Remember)) - {"kind", "note"}
 
 
 def _unquoted(shape: Any, value: Any) -> Any:
     """Models often send an object, list or number as JSON text."""
     plain = bare(shape)
     is_list = get_origin(plain) is list
-    if isinstance(value, str) and (is_list or fields_of(plain) or forms_of(plain) or plain in (int, float, bool)):
+    is_json = get_origin(plain) in (list, dict) or fields_of(plain) or forms_of(plain) or plain in (int, float, bool)
+    if isinstance(value, str) and is_json:
         try:
             value = decode_json(value.encode(errors="backslashreplace"))
         except Rejected:
@@ -40,6 +49,9 @@ def _requested(tool: str, arguments: Mapping[str, Any]) -> Any:
         if arguments.get("kind") not in (None, _KINDS[tool]):
             raise invalid("kind", f"is not an argument of {tool}; other kinds go through cairn_request")
         return {**arguments, "kind": _KINDS[tool]}
+    if tool == "cairn_remember":
+        note = {name: value for name, value in arguments.items() if name not in _BESIDE_NOTE}
+        return {"kind": "remember", **{name: arguments[name] for name in arguments.keys() - note}, "note": note}
     if tool != "cairn_request":
         raise invalid("name", f"{safe_to_quote(tool)} is not a tool; {choices(tool, [t['name'] for t in TOOLS])}")
     if set(arguments) != {"request"}:

@@ -10,7 +10,10 @@ ValueKind = Literal["text", "instant", "reference", "quantity", "flag"]
 
 By = Annotated[str | None, typer.Option(help="Who said so. The default is you.")]
 Observed = Annotated[str | None, typer.Option(metavar="COMMAND", help="The command that showed it.")]
-Premises = Annotated[list[str] | None, typer.Option("--from", metavar="ID", help="A fact that it is inferred from.")]
+Premises = Annotated[list[str] | None, typer.Option("--from", metavar="ID", help="A fact or note it rests on.")]
+Ttl = Annotated[str | None, typer.Option(help="Stale after this long, such as 12h or 30d.")]
+Reverify = Annotated[str | None, typer.Option(metavar="COMMAND", help="How to check it once stale.")]
+Expires = Annotated[str | None, typer.Option(help="Expired from this date or time.")]
 Cited = Annotated[list[str] | None, typer.Option("--evidence", metavar="PATH[:FIRST-LAST]", help="A file to cite.")]
 
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -55,7 +58,7 @@ def provenance(by: str | None, observed: str | None, premises: list[str] | None)
 def validity(ttl: str | None, reverify: str | None, expires: str | None) -> Any:
     if expires is not None:
         if ttl is not None or reverify is not None:
-            raise typer.BadParameter("a fact expires or goes stale, not both.", param_hint="--expires")
+            raise typer.BadParameter("it expires or goes stale, not both.", param_hint="--expires")
         return {"kind": "expires", "at": expires}
     if ttl is None:
         if reverify is not None:

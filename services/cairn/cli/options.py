@@ -17,6 +17,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print the contract's respons
 Project = Annotated[str | None, typer.Option(help="Another project than this repository's; * for all.")]
 Session = Annotated[str | None, typer.Option(help="The session that `undo` finds this under.")]
 Key = Annotated[str | None, typer.Option(help="Idempotency key: the same command again has no second effect.")]
+Reason = Annotated[str, typer.Option(help="Why, for whoever reads the history.")]
+ValidAt = Annotated[str | None, typer.Option(help="What was true on this date or time.")]
+KnownAt = Annotated[str | None, typer.Option(help="What the store had been told by then.")]
 Limit = Annotated[int | None, typer.Option(help="At most this many.")]
 Cursor = Annotated[str | None, typer.Option(help="Go on from an earlier page.")]
 

@@ -20,6 +20,12 @@ def say(*parts: object | tuple[object, str]) -> None:
     typer.echo("".join(styled))
 
 
+def say_lines(text: str, indent: str = "") -> None:
+    """Text of several lines, with its tabs."""
+    for line in re.split(r"\r?\n", text.rstrip("\r\n")):
+        typer.echo(indent + "\t".join(map(plain, line.split("\t"))) if line else "")
+
+
 def warn(message: str) -> None:
     typer.echo(f"cairn: {plain(message)}", err=True)
 

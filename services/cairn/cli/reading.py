@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from cairn.cli import render
-from cairn.cli.options import Cursor, Json, Limit, Project, client_for, show
+from cairn.cli.options import Cursor, Json, KnownAt, Limit, Project, ValidAt, client_for, show
 
 
 def recall(
@@ -13,8 +13,8 @@ def recall(
     attribute: Annotated[str | None, typer.Argument(help="Such as test.command.")] = None,
     by_attribute: Annotated[str | None, typer.Option("--attribute", help="This attribute, of any entity.")] = None,
     prefix: Annotated[bool, typer.Option("--prefix", help="Match names that begin so.")] = False,
-    valid_at: Annotated[str | None, typer.Option(help="What was true on this date or time.")] = None,
-    known_at: Annotated[str | None, typer.Option(help="What the store had been told by then.")] = None,
+    valid_at: ValidAt = None,
+    known_at: KnownAt = None,
     limit: Limit = None,
     cursor: Cursor = None,
     project: Project = None,

@@ -5,28 +5,19 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cairn.cli.output import counted, say, warn
+from cairn.contract.wording import statement
 
 if TYPE_CHECKING:
     from cairn.contract import responses
-    from cairn.contract.facts import Provenance, Value
+    from cairn.contract.facts import Provenance
 
-_DIM = "bright_black"
+DIM = "bright_black"
+INDENT = " " * 8
 _COLOURS = {"fresh": "green", "live": "green", "stale": "yellow", "scheduled": "yellow", "expired": "red"}
 
 
-def _value(value: Value) -> str:
-    match value["kind"]:
-        case "text":
-            return value["text"]
-        case "instant":
-            return value["at"]
-        case "reference":
-            return f"-> {value['entity']}"
-        case "quantity":
-            return f"{value['amount']} {value['unit']}"
-        case "flag":
-            return str(value["flag"]).lower()
-    return str(value)  # a kind from a newer server
+def badge(state: str) -> tuple[str, str]:
+    return f"[{state}]", _COLOURS.get(state, DIM)
 
 
 def _source(provenance: Provenance) -> str:
@@ -37,12 +28,8 @@ def _source(provenance: Provenance) -> str:
     return f"inferred from {', '.join(provenance['from'])}"
 
 
-def _statement(fact: responses.Fact) -> str:
-    return f"{fact['entity']}  {fact['attribute']} = {_value(fact['value'])}"
-
-
-def _detail(text: str, colour: str = _DIM) -> None:
-    say("        ", (text, colour))
+def detail(text: str, colour: str = DIM) -> None:
+    say(INDENT, (text, colour))
 
 
 def _suggest(similar: list[responses.Similar]) -> None:
@@ -50,7 +37,7 @@ def _suggest(similar: list[responses.Similar]) -> None:
         say(("Similar names in use: " + ", ".join(f"{s['name']} ({s['field']})" for s in similar), "yellow"))
 
 
-def _more(cursor: str | None) -> None:
+def more(cursor: str | None) -> None:
     if cursor:
         warn(f"There is more. Add --cursor {cursor}")
 
@@ -61,44 +48,48 @@ def _lists(*labelled: tuple[str, list[str]]) -> None:
             say(f"{label}: {', '.join(items)}")
 
 
+def belief(held: responses.Belief) -> None:
+    fact, assurance = held["current"], held["assurance"]
+    say(fact["id"], "  ", statement(fact), "  ", badge(held["freshness"]))
+    about = [_source(fact["provenance"]), f"since {held['effective']['from']}", fact["project"] or "shared"]
+    detail(", ".join(about + [assurance["trust"]] * bool(assurance["confirmations"])))
+    for reason in held["reasons"]:
+        detail(reason["message"], "yellow")
+    if held["disputedBy"]:
+        detail(f"Disputed by {', '.join(held['disputedBy'])}.", "red")
+
+
 def recalled(response: responses.Recalled) -> None:
-    for belief in response["beliefs"]:
-        fact, assurance, freshness = belief["current"], belief["assurance"], belief["freshness"]
-        say(fact["id"], "  ", _statement(fact), "  ", (f"[{freshness}]", _COLOURS.get(freshness, _DIM)))
-        about = [_source(fact["provenance"]), f"since {belief['effective']['from']}", fact["project"] or "shared"]
-        _detail(", ".join(about + [assurance["trust"]] * bool(assurance["confirmations"])))
-        for reason in belief["reasons"]:
-            _detail(reason["message"], "yellow")
-        if belief["disputedBy"]:
-            _detail(f"Disputed by {', '.join(belief['disputedBy'])}.", "red")
+    for held in response["beliefs"]:
+        belief(held)
     if not response["beliefs"]:
         say("No facts found. Store one with: cairn assert ENTITY ATTRIBUTE VALUE")
     _suggest(response["similar"])
-    _more(response.get("nextCursor"))
+    more(response.get("nextCursor"))
 
 
 def history(response: responses.HistoryPage) -> None:
     for entry in response["entries"]:
         fact, status = entry["fact"], entry["status"]
         label = f"{status} by {entry['supersededBy']}" if status == "superseded" else status
-        say(fact["id"], "  ", _statement(fact), "  ", (f"[{label}]", _COLOURS.get(status, _DIM)))
-        _detail(f"recorded {entry['recordedAt']} in session {entry['session']}, {_source(fact['provenance'])}")
+        say(fact["id"], "  ", statement(fact), "  ", (f"[{label}]", _COLOURS.get(status, DIM)))
+        detail(f"recorded {entry['recordedAt']} in session {entry['session']}, {_source(fact['provenance'])}")
         for interval in entry["effective"]:
-            _detail(f"true from {interval['from']}" + (f" to {interval['to']}" if interval["to"] else ""))
+            detail(f"true from {interval['from']}" + (f" to {interval['to']}" if interval["to"] else ""))
         for change in entry["amendments"]:
             why = _source(change["provenance"]) if "provenance" in change else change.get("reason", "")
             undone = " (undone)" if change.get("undone") else ""
-            _detail(f"{change['kind']} {change['recordedAt']} in session {change['session']}: {why}{undone}")
+            detail(f"{change['kind']} {change['recordedAt']} in session {change['session']}: {why}{undone}")
     if not response["entries"]:
         say("No facts found.")
     _suggest(response["similar"])
-    _more(response.get("nextCursor"))
+    more(response.get("nextCursor"))
 
 
 def asserted(response: responses.Asserted) -> None:
     fact = response["fact"]
     verb = "Confirmed" if response["confirmed"] else "Asserted"
-    say(f"{verb} {fact['id']}  {_statement(fact)}  ", (f"({fact['project'] or 'shared'})", _DIM))
+    say(f"{verb} {fact['id']}  {statement(fact)}  ", (f"({fact['project'] or 'shared'})", DIM))
     _lists(("Supersedes", response["displaced"]), ("Disputes", response["disputes"]))
     _suggest(response["similar"])
     for notice in response["notices"]:
@@ -134,11 +125,14 @@ def undone(response: responses.Undone) -> None:
 
 def stats(response: responses.StatsReport) -> None:
     scope = f"in {response['project']} and shared" if response["project"] else "in all projects"
-    say(f"{counted(response['facts'], 'live fact')} {scope}")
+    say(f"{counted(response['facts'], 'live fact')} and {counted(response['notes'], 'note')} {scope}")
+    if (indexing := response["indexing"])["model"] or indexing["pending"]:
+        say(f"{counted(indexing['pending'], 'write')} to embed, with {indexing['model'] or 'no model loaded yet'}")
     say(f"{counted(response['position'], 'event')} in the log, {response['bytes'] / 2**20:,.1f} MiB")
 
 
 def health(response: responses.HealthReport) -> None:
     say(f"Cairn {response['version']}")
     for name, component in response["components"].items():
-        say(("ok    ", "green") if component["ok"] else ("FAIL  ", "red"), f"{name:<10}{component['message']}")
+        failure = ("WARN  ", "yellow") if component.get("optional") else ("FAIL  ", "red")
+        say(("ok    ", "green") if component["ok"] else failure, f"{name:<10}{component['message']}")

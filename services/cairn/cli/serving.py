@@ -59,13 +59,13 @@ def mcp() -> None:
 
 
 def serve(
-    role: Literal["writer", "api", "bridge", "canvas"],
+    role: Literal["writer", "indexer", "api", "bridge", "canvas"],
     host: Annotated[str, typer.Option(help="The address to listen on. No token is checked.")] = "127.0.0.1",
     port: Port = None,
 ) -> None:
-    """Run one role, as its container does. All but the writer run under gunicorn.
+    """Run one role, as its container does. The api, bridge and canvas run under gunicorn.
 
-    Example: cairn serve writer & cairn serve api
+    Example: cairn serve writer & cairn serve indexer & cairn serve api
     """
     from cairn.service.settings import load_settings, log_to_stderr
 
@@ -75,6 +75,10 @@ def serve(
         from cairn.writer.main import serve_writer
 
         serve_writer(paths)
+    elif role == "indexer":
+        from cairn.indexer.main import serve_indexer
+
+        serve_indexer(paths, settings)
     else:
         from cairn.host.roles import serve_role
 

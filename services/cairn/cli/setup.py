@@ -18,6 +18,19 @@ from cairn.store.paths import StorePaths
 _NEXT = 'Next: cairn assert repo:acme/shop test.command "make test", then cairn recall'
 
 
+def _fetch_model() -> None:
+    from cairn.indexer import hub
+    from cairn.service.settings import load_settings
+
+    settings = load_settings()
+    try:
+        if settings.semantic and hub.on_disk(settings.model) is None:
+            say(f"Fetching the model {settings.model}, for semantic search")
+            hub.fetch(settings.model, show_progress=True)
+    except hub.ModelError as error:
+        warn(f"{error} Search uses keywords until the server has the model. CAIRN_SEMANTIC=off does without one.")
+
+
 def _create(paths: StorePaths) -> None:
     from cairn.client.launcher import take_over
     from cairn.memory.maintenance import open_current
@@ -28,6 +41,7 @@ def _create(paths: StorePaths) -> None:
         with take_over(paths, lock.Role.MAINTENANCE):
             open_current(paths.main).close()
     say(f"{'Using' if existed else 'Created'} the store {paths.main}")
+    _fetch_model()
 
 
 def _init_project() -> None:

@@ -6,15 +6,14 @@ from typing import Annotated, Any, Literal
 import typer
 
 from cairn.cli import drafting, render
-from cairn.cli.drafting import By, Cited, Observed, Premises, ValueKind
-from cairn.cli.options import Json, Key, Project, Session, client_for, show
+from cairn.cli.drafting import By, Cited, Expires, Observed, Premises, Reverify, Ttl, ValueKind
+from cairn.cli.options import Json, Key, Project, Reason, Session, client_for, show
 from cairn.cli.output import say_json, warn
 from cairn.contract.decode import decode_json
 from cairn.contract.errors import invalid
 from cairn.contract.limits import BODY_BYTES_MAX
 
 FactId = Annotated[str, typer.Argument(help="Such as f-0001.")]
-Reason = Annotated[str, typer.Option(help="Why, for whoever reads the history.")]
 OnConflict = Annotated[
     Literal["supersede", "fail", "add", "dispute"],
     typer.Option(help="If there is a value already: replace it, refuse, keep both, or flag the clash."),
@@ -32,9 +31,9 @@ def assert_(
     by: By = None,
     observed: Observed = None,
     premises: Premises = None,
-    ttl: Annotated[str | None, typer.Option(help="Stale after this long, such as 12h or 30d.")] = None,
-    reverify: Annotated[str | None, typer.Option(metavar="COMMAND", help="How to check it once stale.")] = None,
-    expires: Annotated[str | None, typer.Option(help="Expired from this date or time.")] = None,
+    ttl: Ttl = None,
+    reverify: Reverify = None,
+    expires: Expires = None,
     valid_from: Annotated[str | None, typer.Option(help="True since this date or time.")] = None,
     valid_to: Annotated[str | None, typer.Option(help="True until this date or time.")] = None,
     confidence: Annotated[float | None, typer.Option(help="From 0 to 1.")] = None,

@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 from cairn.client.target import Remote, Target, find_target, variable
 from cairn.client.transport import Dropped, Transport
@@ -18,6 +18,7 @@ from cairn.store.paths import StorePaths
 if TYPE_CHECKING:
     from cairn.contract import responses
     from cairn.contract.facts import Draft, Evidence, Provenance
+    from cairn.contract.notes import Filter, Mode, NoteChanges, NoteDraft
     from cairn.contract.requests import OnConflict, Query, Step
 
 When = str | date
@@ -151,6 +152,17 @@ class Client:
         fields = {"factId": fact_id, "provenance": provenance, "evidence": evidence, "reviewed": reviewed}
         return cast("responses.Confirmed", self._write("confirm", key, **fields))
 
+    def remember(self, note: NoteDraft, *, key: str | None = None) -> responses.Remembered:
+        return cast("responses.Remembered", self._write("remember", key, note=note))
+
+    def revise(
+        self, note_id: str, changes: NoteChanges, *, if_version: int | None = None, key: str | None = None
+    ) -> responses.Revised:
+        return cast("responses.Revised", self._write("revise", key, noteId=note_id, note=changes, ifVersion=if_version))
+
+    def forget(self, note_id: str, reason: str, *, key: str | None = None) -> responses.Forgotten:
+        return cast("responses.Forgotten", self._write("forget", key, noteId=note_id, reason=reason))
+
     def batch(self, requests: Sequence[Step], *, key: str | None = None) -> responses.Batched:
         return cast("responses.Batched", self._write("batch", key, requests=list(requests)))
 
@@ -180,6 +192,32 @@ class Client:
         while "nextCursor" in page:
             page = self.recall(query, cursor=page["nextCursor"])
             yield from page["beliefs"]
+
+    def search(
+        self,
+        query: str,
+        *,
+        mode: Mode | None = None,
+        rerank: bool | None = None,
+        group_by: Literal["note", "thread"] | None = None,
+        filter: Filter | None = None,
+        budget: int | None = None,
+        valid_at: When | None = None,
+        known_at: When | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> responses.Found:
+        how = {"mode": mode, "rerank": rerank, "groupBy": group_by, "filter": filter, "budget": budget}
+        page = {"validAt": valid_at, "knownAt": known_at, "limit": limit, "cursor": cursor}
+        return cast("responses.Found", self._ask("search", query=query, **how, **page))
+
+    def read(self, item_id: str, *, version: int | None = None, cursor: str | None = None) -> responses.Content:
+        return cast("responses.Content", self._ask("read", id=item_id, version=version, cursor=cursor))
+
+    def recent(
+        self, filter: Filter | None = None, *, limit: int | None = None, cursor: str | None = None
+    ) -> responses.Listed:
+        return cast("responses.Listed", self._ask("recent", filter=filter, limit=limit, cursor=cursor))
 
     def history(
         self, entity: str, attribute: str | None = None, *, limit: int | None = None, cursor: str | None = None

@@ -1,4 +1,7 @@
-"""The writer's socket protocol: a fixed header, then JSON. `STOP` must keep its form in every version."""
+"""The protocol of the writer's and the indexer's sockets: a fixed header, then JSON.
+
+`STOP` must keep its form in every version.
+"""
 
 import struct
 from collections.abc import Iterator
@@ -11,8 +14,12 @@ _HEADER = struct.Struct(">IIH?")
 class Op(IntEnum):
     WRITE = 1  # [caller, parsed request, its digest]
     SHOWN = 2  # [workspace, [[id, session], ...], number lost]
-    PING = 3  # workspace
+    PING = 3  # workspace; for the indexer, [workspace]
     STOP = 4
+    VECTORS = 5  # [workspace, model's fingerprint, [[digest in hex, vector in base64], ...]]
+    # For the indexer. Any status but 200 comes with a sentence that says why.
+    COMPARE = 6  # [workspace, query] -> a float32 for each passage, then a byte: whether it reads the language
+    RERANK = 7  # [query, [text, ...]] -> [logit, ...]
 
 
 class Frame(NamedTuple):

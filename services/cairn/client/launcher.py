@@ -55,6 +55,12 @@ def _turn_to_start(paths: StorePaths) -> Iterator[None]:
         yield
 
 
+def _environment() -> dict[str, str]:
+    """Folders by their whole paths, because the server does not run in this one."""
+    named = {name: os.environ.get(name, "") for name in ("CAIRN_MODEL", "CAIRN_RERANKER", "HF_HOME")}
+    return {**os.environ, **{name: os.path.abspath(path) for name, path in named.items() if os.path.isdir(path)}}
+
+
 class _Child:
     def __init__(self, paths: StorePaths) -> None:
         self._log = paths.server_log
@@ -68,6 +74,7 @@ class _Child:
                 stdout=log,
                 stderr=log,
                 cwd=os.sep,
+                env=_environment(),
                 start_new_session=True,
             )
         threading.Thread(target=self._process.wait, daemon=True).start()

@@ -77,9 +77,14 @@ def too_large(field: str, cause: str) -> Rejected:
     return Rejected("too-large", f"{field}: {cause}", field=field)
 
 
+def conflict(message: str, current: object) -> Rejected:
+    return Rejected("conflict", f"{message} Send it under a new idempotencyKey.", current=current, newKeyNeeded=True)
+
+
 def unavailable(cause: str) -> Rejected:
-    message = f"{cause.rstrip('.')}. Retry with the same idempotencyKey; until then a write's outcome is unknown."
-    return Rejected("unavailable", message, retryAfterSeconds=RETRY_AFTER_SECONDS)
+    cause = cause.rstrip(".")
+    message = f"{cause}. Retry with the same idempotencyKey; until then a write's outcome is unknown."
+    return Rejected("unavailable", message, retryAfterSeconds=RETRY_AFTER_SECONDS, cause=cause)
 
 
 def bug() -> Rejected:

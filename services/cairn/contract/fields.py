@@ -13,6 +13,8 @@ from cairn.contract.times import format_time, parse_time
 
 _INTEGER_MAX = 2**63 - 1
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+# Tabs, line ends, backspaces and colour codes are ordinary in a pasted log.
+_BINARY = re.compile(r"[\x01-\x07\x0e-\x1a\x1c-\x1f\x7f\ufffd]")
 _NOT_BLANK = re.compile(r"[^\s\x00\u200b-\u200d\u2060\ufeff]")
 
 
@@ -28,14 +30,20 @@ def _name(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _text(text: str) -> str:
-    if (size := len(text.encode())) > limits.FACT_TEXT_BYTES_MAX:
-        raise PydanticCustomError(
-            "too_large",
-            "is {size} bytes; the limit is {most}",
-            {"size": f"{size:,}", "most": f"{limits.FACT_TEXT_BYTES_MAX:,}"},
-        )
-    return _not_blank(text)
+def _at_most(most: int) -> AfterValidator:
+    def check(text: str) -> str:
+        if (size := len(text.encode())) > most:
+            details = {"size": f"{size:,}", "most": f"{most:,}"}
+            raise PydanticCustomError("too_large", "is {size} bytes; the limit is {most}", details)
+        return _not_blank(text)
+
+    return AfterValidator(check)
+
+
+def _not_binary(text: str) -> str:
+    if "\0" in text or len(_BINARY.findall(text)) > max(2, len(text) // 20):
+        raise ValueError("is binary data, not text: it holds NUL or many control characters")
+    return text
 
 
 def _path(path: str) -> str:
@@ -60,7 +68,10 @@ def _number(low: float = -math.inf, high: float = math.inf) -> PlainValidator:
 checked_name = AfterValidator(_name)
 
 Name = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARS_MAX), checked_name]
-Text = Annotated[str, Field(min_length=1), AfterValidator(_text)]
+Text = Annotated[str, Field(min_length=1), _at_most(limits.FACT_TEXT_BYTES_MAX)]
+NoteText = Annotated[str, Field(min_length=1), _at_most(limits.NOTE_BYTES_MAX), AfterValidator(_not_binary)]
+Title = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARS_MAX), AfterValidator(_not_blank)]
+Words = Annotated[str, Field(max_length=limits.QUERY_CHARS_MAX)]
 RelativePath = Annotated[Name, AfterValidator(_path)]
 Time = Annotated[
     str,

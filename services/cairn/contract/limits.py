@@ -5,7 +5,9 @@ MIB = 1024 * KIB
 
 BODY_BYTES_MAX = 8 * MIB
 FACT_TEXT_BYTES_MAX = 16 * KIB
+NOTE_BYTES_MAX = 2 * MIB
 NAME_CHARS_MAX = 512
+QUERY_CHARS_MAX = 8000
 JSON_DEPTH_MAX = 32
 
 # A batch occupies the only writer, so this caps everyone else's wait.
@@ -13,6 +15,8 @@ BATCH_REQUESTS_MAX = 500
 # Every recall of a fact visits its premises and returns its evidence.
 PREMISES_MAX = 500
 EVIDENCE_MAX = 100
+TAGS_MAX = 100
+METADATA_MAX = 100
 # Each disputant names every other.
 DISPUTES_MAX = 100
 VERDICTS_MAX = 10_000
@@ -20,6 +24,9 @@ STALE_AFTER_SECONDS_MAX = 1000 * 366 * 86_400
 
 PAGE_ITEMS_DEFAULT = 500
 PAGE_ITEMS_MAX = 5000
+HITS_DEFAULT = 10
+HITS_MAX = 200
+RECENT_DEFAULT = 20
 PAGE_BYTES_MAX = 4 * MIB
 # Some MCP clients cut a result at 20 KB.
 MCP_PAGE_BYTES = 16_000
@@ -36,5 +43,5 @@ GROUP_WRITES_MAX = 256
 # What a reader may hold about who was shown what, while the writer is away.
 SHOWN_PENDING_MAX = 50_000
 
-assert QUEUE_BYTES_MAX > BODY_BYTES_MAX > FACT_TEXT_BYTES_MAX
+assert QUEUE_BYTES_MAX > BODY_BYTES_MAX > NOTE_BYTES_MAX > FACT_TEXT_BYTES_MAX
 assert PAGE_ITEMS_MAX >= PAGE_ITEMS_DEFAULT

@@ -5,16 +5,28 @@ import re
 ALL_PROJECTS = "*"
 RESERVED_ATTRIBUTE_PREFIX = "cairn."
 
-_FACT_ID = re.compile(r"f-([0-9]{4}|[1-9][0-9]{4,17})")
+_ID = re.compile(r"([fn])-([0-9]{4}|[1-9][0-9]{4,17})")
 
 
 def fact_id(number: int) -> str:
     return f"f-{number:04d}"
 
 
+def note_id(number: int) -> str:
+    return f"n-{number:04d}"
+
+
+def _number(text: str, letter: str) -> int | None:
+    match = _ID.fullmatch(text)
+    return int(match[2]) if match and match[1] == letter else None
+
+
 def fact_number(text: str) -> int | None:
-    match = _FACT_ID.fullmatch(text)
-    return int(match[1]) if match else None
+    return _number(text, "f")
+
+
+def note_number(text: str) -> int | None:
+    return _number(text, "n")
 
 
 def repository_entity(project: str) -> str:

@@ -1,20 +1,22 @@
 """From decoded JSON to a request that is well formed and holds no credential."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from cairn.contract.errors import Rejected, invalid, too_large
 from cairn.contract.explain import Path, explain, field_name, located
-from cairn.contract.limits import JSON_DEPTH_MAX
-from cairn.contract.requests import Request
+from cairn.contract.limits import FACT_TEXT_BYTES_MAX, JSON_DEPTH_MAX
+from cairn.contract.requests import Request, Search
 from cairn.contract.secrets import find_secret, names_its_secret
 from cairn.contract.shapes import field_names
 
 T = TypeVar("T")
 
 _EXACT_INTEGER_MAX = 2**53
+# These need no session.
+_NOTE_KINDS = ("remember", "revise", "forget")
 
 
 class Parser(Generic[T]):
@@ -107,6 +109,11 @@ def _secret(path: Path, what: str) -> Rejected:
 
 def _check_step(step: Mapping[str, Any], path: Path, has_session: bool) -> None:
     """The rules that span fields."""
+    for name, value in step.get("note", {}).get("metadata", {}).items():
+        if names_its_secret(name, value):
+            raise _secret((*path, "note", "metadata", name), "a password or key")
+    if step["kind"] in _NOTE_KINDS:
+        return
     draft = step.get("draft", {})
     if draft:
         # Parsed times have one width and zone, so they sort as text.
@@ -124,7 +131,23 @@ def _check_step(step: Mapping[str, Any], path: Path, has_session: bool) -> None:
 _REQUESTS: Parser[Request] = Parser(Request)
 
 
+def is_bulky(request: Mapping[str, Any]) -> bool:
+    """Whether it may take long to parse and to write. It need not be well formed."""
+    note = request.get("note")
+    text = note.get("text") if isinstance(note, dict) else None
+    return request.get("kind") in ("batch", "undo") or (isinstance(text, str) and len(text) > FACT_TEXT_BYTES_MAX)
+
+
+def _parse_search(data: dict[str, Any]) -> Search:
+    """Any string is a valid query, such as an error that holds a token: it is never stored or repeated."""
+    query = data["query"].encode(errors="replace").decode()
+    request = cast(Search, _REQUESTS.parse({**data, "query": " " * len(query)}))
+    return {**request, "query": query}
+
+
 def parse_request(data: Any) -> Request:
+    if isinstance(data, dict) and data.get("kind") == "search" and isinstance(data.get("query"), str):
+        return _parse_search(data)
     request = _REQUESTS.parse(data)
     has_session = "session" in request or "session" in request.get("context", {})
     if request["kind"] == "batch":

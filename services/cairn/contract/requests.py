@@ -11,7 +11,8 @@ from typing_extensions import TypedDict
 
 from cairn.contract import limits
 from cairn.contract.facts import Draft, EvidenceList, Provenance
-from cairn.contract.fields import BY_KIND, Count, Name, Position, Text, Time
+from cairn.contract.fields import BY_KIND, Count, Name, Position, Text, Time, Words
+from cairn.contract.notes import Filter, Mode, NoteChanges, NoteDraft
 
 OnConflict = Literal["fail", "supersede", "add", "dispute"]
 
@@ -54,6 +55,11 @@ class Paged(Scoped, Sent, total=False):
     maxBytes: Count
 
 
+class Timed(Paged, total=False):
+    validAt: Time
+    knownAt: Time
+
+
 class AssertStep(Scoped):
     kind: Literal["assert"]
     onConflict: OnConflict
@@ -89,7 +95,27 @@ class UndoStep(TypedDict):
     project: NotRequired[Name]
 
 
-Step = Annotated[AssertStep | RetractStep | EndStep | ConfirmStep | UndoStep, BY_KIND]
+class RememberStep(Scoped):
+    kind: Literal["remember"]
+    note: NoteDraft
+
+
+class ReviseStep(Scoped):
+    kind: Literal["revise"]
+    noteId: Name
+    note: NoteChanges
+    ifVersion: NotRequired[Count]
+
+
+class ForgetStep(Scoped):
+    kind: Literal["forget"]
+    noteId: Name
+    reason: Text
+
+
+Step = Annotated[
+    AssertStep | RetractStep | EndStep | ConfirmStep | RememberStep | ReviseStep | ForgetStep | UndoStep, BY_KIND
+]
 
 
 class Assert(AssertStep, Keyed):
@@ -106,6 +132,18 @@ class End(EndStep, Keyed):
 
 class Confirm(ConfirmStep, Keyed):
     """The fact was checked again."""
+
+
+class Remember(RememberStep, Keyed):
+    """Store a memo or a document."""
+
+
+class Revise(ReviseStep, Keyed):
+    """A new version of a note. Fields that are left out stay as they were."""
+
+
+class Forget(ForgetStep, Keyed):
+    """End a note. Its history stays."""
 
 
 class Undo(UndoStep, Sent):
@@ -151,13 +189,40 @@ class PrefixQuery(TypedDict):
 Query = Annotated[AllQuery | EntityQuery | AttributeQuery | ExactQuery | PrefixQuery, BY_KIND]
 
 
-class Recall(Paged):
+class Recall(Timed):
     """What was believed at `knownAt` about `validAt`."""
 
     kind: Literal["recall"]
     query: Query
-    validAt: NotRequired[Time]
-    knownAt: NotRequired[Time]
+
+
+class Search(Timed):
+    """Ranked notes and facts."""
+
+    kind: Literal["search"]
+    query: Words
+    mode: NotRequired[Mode]
+    rerank: NotRequired[bool]
+    groupBy: NotRequired[Literal["note", "thread"]]
+    filter: NotRequired[Filter]
+    budget: NotRequired[Count]
+
+
+class ReadOne(Scoped, Sent):
+    """One note or fact, whole."""
+
+    kind: Literal["read"]
+    id: Name
+    version: NotRequired[Count]
+    cursor: NotRequired[Name]
+    maxBytes: NotRequired[Count]
+
+
+class Recent(Timed):
+    """The latest notes."""
+
+    kind: Literal["recent"]
+    filter: NotRequired[Filter]
 
 
 class History(Paged):
@@ -187,6 +252,6 @@ class Health(Scoped, Sent):
     kind: Literal["health"]
 
 
-Write = Assert | Retract | End | Confirm | Undo | Batch
-Read = Recall | History | Changes | Stats
-Request = Annotated[Write | Read | Health, BY_KIND]
+Write = Assert | Retract | End | Confirm | Remember | Revise | Forget | Undo | Batch
+Read = Recall | ReadOne | Recent | History | Changes | Stats
+Request = Annotated[Write | Read | Search | Health, BY_KIND]

@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from cairn.contract.facts import Evidence, Provenance, Validity, Value
 from cairn.contract.fields import BY_KIND
+from cairn.contract.notes import Mode, Tier
 
 Freshness = Literal["fresh", "stale", "expired"]
 Trust = Literal["unverified", "machine-confirmed", "human-reviewed"]
@@ -122,7 +123,50 @@ class Undone(TypedDict):
     notices: list[str]
 
 
-StepResponse = Asserted | Retracted | Ended | Confirmed | Undone
+class Note(TypedDict):
+    """One version of a note."""
+
+    id: str
+    version: int
+    passages: int
+    bytes: int
+    title: str | None
+    tags: list[str]
+    source: str | None
+    at: str
+    author: str | None
+    thread: str | None
+    type: str | None
+    tier: Tier
+    confidence: float | None
+    validity: Validity
+    metadata: dict[str, str]
+    evidence: list[Evidence]
+    project: str | None
+    actor: str
+    recordedAt: str
+
+
+class Remembered(TypedDict):
+    kind: Literal["remembered"]
+    note: Note
+    unchanged: bool
+
+
+class Revised(TypedDict):
+    kind: Literal["revised"]
+    note: Note
+    unchanged: bool
+
+
+class Forgotten(TypedDict):
+    kind: Literal["forgotten"]
+    noteId: str
+    forgottenAt: str
+    reason: str
+
+
+StepResponse = Asserted | Retracted | Ended | Confirmed | Remembered | Revised | Forgotten | Undone
 
 
 class Batched(TypedDict):
@@ -141,6 +185,70 @@ class Recalled(TypedDict):
     nextCursor: NotRequired[str]
 
 
+class Hit(TypedDict):
+    id: str
+    kind: Literal["note", "fact"]
+    source: str | None
+    thread: str | None
+    title: str | None
+    text: str
+    score: float
+    freshness: Freshness
+    trust: Trust
+    at: str
+    project: str | None
+    # Left out when they say nothing, because every hit costs an agent context.
+    version: NotRequired[int]
+    heading: NotRequired[str]
+    author: NotRequired[str]
+    tags: NotRequired[list[str]]
+    partial: NotRequired[bool]
+    reasons: NotRequired[list[Reason]]
+    disputedBy: NotRequired[list[str]]
+    duplicates: NotRequired[list[str]]
+
+
+class Found(TypedDict):
+    kind: Literal["found"]
+    hits: list[Hit]
+    confident: bool
+    mode: Mode
+    reranked: bool
+    notices: list[str]
+    validAt: str
+    knownAt: str
+    toCheck: list[Citation]
+    nextCursor: NotRequired[str]
+
+
+class NoteWithText(Note):
+    text: str
+    freshness: Freshness
+    reasons: list[Reason]
+
+
+class Content(TypedDict):
+    kind: Literal["content"]
+    id: str
+    status: Literal[Status, "forgotten"]
+    note: NotRequired[NoteWithText]
+    versions: NotRequired[int]
+    reason: NotRequired[str]
+    fact: NotRequired[Fact]
+    belief: NotRequired[Belief]
+    toCheck: list[Citation]
+    nextCursor: NotRequired[str]
+
+
+class Listed(TypedDict):
+    kind: Literal["listed"]
+    notes: list[NoteWithText]
+    validAt: str
+    knownAt: str
+    toCheck: list[Citation]
+    nextCursor: NotRequired[str]
+
+
 class Change(TypedDict):
     """The public view of one event."""
 
@@ -153,6 +261,8 @@ class Change(TypedDict):
     agent: NotRequired[str]
     factId: NotRequired[str]
     fact: NotRequired[Fact]
+    noteId: NotRequired[str]
+    note: NotRequired[Note]
     reason: NotRequired[str]
     at: NotRequired[str]
     provenance: NotRequired[Provenance]
@@ -212,6 +322,8 @@ class StatsReport(TypedDict):
 class Component(TypedDict):
     ok: bool
     message: str
+    # Cairn works without it, so its failure does not fail the whole report.
+    optional: NotRequired[bool]
 
 
 class HealthReport(TypedDict):
@@ -234,5 +346,5 @@ class Rejection(TypedDict):
     index: NotRequired[int]
 
 
-ReadResponse = Recalled | HistoryPage | Changed | StatsReport
+ReadResponse = Recalled | Found | Content | Listed | HistoryPage | Changed | StatsReport
 Response = Annotated[StepResponse | Batched | ReadResponse | HealthReport | Rejection, BY_KIND]

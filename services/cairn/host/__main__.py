@@ -17,7 +17,7 @@ def main(database: str) -> int:
     try:
         paths, settings = StorePaths.at(database), load_settings()
         with writer_lock(paths, Role.ON_DEMAND):
-            serve(paths, build_app(paths, settings, api_routes), idle_seconds=settings.idle_seconds)
+            serve(paths, settings, build_app(paths, settings, api_routes), idle_seconds=settings.idle_seconds)
     except CairnError as error:
         print(error, file=sys.stderr)
         return EXIT_HELD if isinstance(error, StoreHeld) else 2

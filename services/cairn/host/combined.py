@@ -1,16 +1,20 @@
-"""The writer on a thread, and the web roles beside it."""
+"""The writer and the indexer on threads, and the web roles beside them."""
 
 import signal
 import socket
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from cairn.indexer.server import Indexer
+from cairn.service.settings import Settings
 from cairn.service.sockets import KEEP_ALIVE_SECONDS, UVICORN_OPTIONS, private_socket
+from cairn.store.lock import indexer_lock
 from cairn.store.paths import StorePaths
 from cairn.writer.server import Writer
 
@@ -23,6 +27,7 @@ class _Host(uvicorn.Server):
         self._idle_seconds = idle_seconds
         self._started = started
         self._in_flight = 0
+        self.is_working: Callable[[], bool] = lambda: False
         self._last_used = time.monotonic()
         config = uvicorn.Config(
             self._counted,
@@ -50,15 +55,38 @@ class _Host(uvicorn.Server):
 
     async def on_tick(self, counter: int) -> bool:
         is_idle = not self._in_flight and time.monotonic() - self._last_used > self._idle_seconds
-        return await super().on_tick(counter) or is_idle
+        return await super().on_tick(counter) or (is_idle and not self.is_working())
 
     def finish(self, *_: object) -> None:
         # As if signalled, which also ends event streams.
         self.handle_exit(signal.SIGTERM, None)
 
 
+@contextmanager
+def _on_thread(role: Writer | Indexer, host: _Host) -> Iterator[None]:
+    """Run a role for as long as the block. If it ends first, so does the host, and its error is raised."""
+    ready = threading.Event()
+
+    def ended(_: Future[None]) -> None:
+        ready.set()
+        host.finish()
+
+    with ThreadPoolExecutor(1, type(role).__name__.lower()) as thread:
+        running = thread.submit(role.run, ready.set)
+        running.add_done_callback(ended)
+        try:
+            ready.wait()
+            if running.done():
+                running.result()
+            yield
+        finally:
+            role.stop()
+    running.result()
+
+
 def serve(
     paths: StorePaths,
+    settings: Settings,
     app: ASGIApp,
     *,
     public: socket.socket | None = None,
@@ -70,22 +98,9 @@ def serve(
     # uvicorn raises its signal again when it has finished; the default handler would kill the writer.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, host.finish)
-    writer = Writer(paths, wants_to_stop=host.finish)
-    ready = threading.Event()
-
-    def writer_ended(_: Future[None]) -> None:
-        ready.set()
-        host.finish()
-
-    with ThreadPoolExecutor(1, "writer") as thread:
-        writing = thread.submit(writer.run, ready.set)
-        writing.add_done_callback(writer_ended)
-        try:
-            ready.wait()
-            if not writing.done():
-                with private_socket(paths.http_socket) as private:
-                    writer.watch(paths.http_socket)
-                    host.run([private, public] if public else [private])
-        finally:
-            writer.stop()
-    writing.result()
+    with indexer_lock(paths):
+        writer, indexer = Writer(paths, wants_to_stop=host.finish), Indexer(paths, settings)
+        host.is_working = lambda: indexer.is_embedding
+        with _on_thread(writer, host), _on_thread(indexer, host), private_socket(paths.http_socket) as private:
+            writer.watch(paths.http_socket)
+            host.run([private, public] if public else [private])

@@ -23,4 +23,4 @@ def serve_foreground(paths: StorePaths, settings: Settings, port: int, started: 
         url = f"http://127.0.0.1:{public.getsockname()[1]}"
         with take_over(paths, Role.DEV, url):
             app = build_app(paths, settings, api_routes, bridge_routes, canvas_routes)
-            serve(paths, app, public=public, started=lambda: started(url))
+            serve(paths, settings, app, public=public, started=lambda: started(url))

@@ -1,18 +1,19 @@
 """Answer `changes`: the log without its hashes."""
 
-from cairn.contract.names import fact_id
+from cairn.contract.names import fact_id, note_id
 from cairn.contract.requests import Changes
 from cairn.contract.responses import Change, Changed
 from cairn.contract.scope import project_of
 from cairn.contract.times import format_time
 from cairn.memory.facts.projection import fact_of
+from cairn.memory.notes.tables import version_at
 from cairn.memory.paging import Page, resync
 from cairn.store import log
 from cairn.store.database import Database
 from cairn.store.log import Event
 
 
-def public_view(event: Event) -> Change:
+def public_view(db: Database, event: Event) -> Change:
     refs, body = event.refs, event.body
     change: Change = {
         "position": event.position,
@@ -24,6 +25,10 @@ def public_view(event: Event) -> Change:
     }
     if "fact" in refs:
         change["factId"] = fact_id(refs["fact"])
+    if "note" in refs:
+        change["noteId"] = note_id(refs["note"])
+    if "version" in refs:
+        change["note"] = version_at(db, event.position).fields
     if "endsAt" in refs:
         change["at"] = format_time(refs["endsAt"])
     if event.type == "asserted":
@@ -47,7 +52,7 @@ def changes(db: Database, request: Changes, now: int) -> Changed:
     for record in log.records(db, position, project_of(request)):
         if record.at > page.moment.known:
             return {"kind": "changed", "events": events, "position": position}
-        if not page.admits(change := public_view(record.event())):
+        if not page.admits(change := public_view(db, record.event())):
             return {"kind": "changed", "events": events, "position": position, "nextCursor": page.cursor(position)}
         events.append(change)
         position = record.position

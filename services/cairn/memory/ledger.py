@@ -18,6 +18,8 @@ from cairn.memory import projections
 from cairn.memory.facts.amending import confirm, end, retract
 from cairn.memory.facts.asserting import assert_fact
 from cairn.memory.maintenance import open_current
+from cairn.memory.notes.deciding import forget, remember, revise
+from cairn.memory.search import passages, vectors, word_index
 from cairn.memory.undo import undo
 from cairn.memory.writing import Writing
 from cairn.store import database, log, receipts
@@ -83,6 +85,9 @@ HANDLERS: dict[str, Callable[[Writing, Any], Any]] = {
     "retract": retract,
     "end": end,
     "confirm": confirm,
+    "remember": remember,
+    "revise": revise,
+    "forget": forget,
     "undo": undo,
     "batch": _batch,
 }
@@ -122,6 +127,7 @@ class Ledger:
             with database.translated(self.path):
                 for table in projections.TABLES:
                     database.row(self._db, f"SELECT 1 FROM {table} LIMIT 1")
+                word_index.places(self._db, "", None)
         except StoreError:
             self._db.close()
             raise
@@ -162,7 +168,7 @@ class Ledger:
             if self._is_gone:
                 raise StoreError(f"{self.path} was deleted or replaced while the writer had it open.")
             head = before = log.head(self._db)
-            now = max(self._clock(), head.at + 1)
+            now, indexed = max(self._clock(), head.at + 1), passages.last_id(self._db)
             for index, job in enumerate(jobs):
                 writing = Writing(self._db, self.activity, now, head, job.caller, job.request)
                 try:
@@ -174,9 +180,14 @@ class Ledger:
                 except Exception as error:
                     raise _Bug(index) from error
                 head = writing.head
+            word_index.index_after(self._db, indexed)
         if head != before:
             self.problem = None
         return answers
+
+    def store_vectors(self, model: str, made: list[tuple[bytes, bytes]]) -> None:
+        with database.translated(self.path), database.transaction(self._db):
+            vectors.store(self._db, model, made)
 
     def tend(self) -> None:
         """Upkeep between groups, once their answers are out."""

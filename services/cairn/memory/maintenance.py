@@ -1,7 +1,7 @@
 """Work on a whole store: open and migrate, verify, rebuild, export and import."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import zip_longest
 from pathlib import Path
@@ -11,6 +11,7 @@ import apsw
 
 from cairn.contract.errors import StoreError
 from cairn.memory import projections
+from cairn.memory.search import word_index
 from cairn.store import archive, database, log, migrations, receipts
 from cairn.store.database import Database, column, row, transaction, translated
 from cairn.store.log import BrokenChain, Record
@@ -20,6 +21,13 @@ class Verdict(NamedTuple):
     events: int
     head: str
     findings: list[str]
+
+
+def _recreate(db: Database, chain: Iterable[Record]) -> int:
+    """The projections and the keyword index. Vectors stay: they are kept by their text."""
+    count = projections.replay(db, chain)
+    word_index.recreate(db)
+    return count
 
 
 def open_current(path: Path) -> Database:
@@ -35,7 +43,7 @@ def open_current(path: Path) -> Database:
             if version < migrations.latest():
                 with transaction(db):
                     migrations.migrate(db)
-                    projections.replay(db, log.records(db))
+                    _recreate(db, log.records(db))
     except BaseException:
         db.close()
         raise
@@ -106,7 +114,7 @@ def rebuild(path: Path) -> int:
     """Needs the writer lock. A broken chain changes nothing."""
     with _rewriting(path) as db:
         _check_tail(db)
-        return projections.replay(db, log.records(db))
+        return _recreate(db, log.records(db))
 
 
 def export(path: Path, file: BinaryIO) -> archive.Totals:
@@ -132,7 +140,7 @@ def import_(path: Path, file: io.BufferedReader) -> archive.Totals:
         # An empty log can only have remembered rejections.
         db.execute("DELETE FROM receipts")
         try:
-            count = projections.replay(db, _copied(events(db), db))
+            count = _recreate(db, _copied(events(db), db))
         except apsw.ConstraintError:
             raise archive.BadArchive("The file holds the same event or receipt twice.") from None
         return archive.Totals(count, row(db, "SELECT count(*) FROM receipts")[0])

@@ -30,19 +30,28 @@ def resync(field: str) -> Rejected:
 
 
 def _subject(request: Mapping[str, Any]) -> str:
-    asked = [request.get(name) for name in ("kind", "query", "entity", "attribute")]
+    asked = [
+        request.get(name) for name in ("kind", "query", "entity", "attribute", "filter", "mode", "rerank", "groupBy")
+    ]
     return digest([*asked, project_of(request)]).hex()[:8]
 
 
 class Page:
     """Where a list starts, at which times it is read, and how much more fits."""
 
-    def __init__(self, request: Mapping[str, Any], db: Database, now: int) -> None:
+    def __init__(
+        self,
+        request: Mapping[str, Any],
+        db: Database,
+        now: int,
+        items: int = limits.PAGE_ITEMS_DEFAULT,
+        most: int = limits.PAGE_ITEMS_MAX,
+    ) -> None:
         self._request = request
         self.head = head = log.head(db)
         self._room = min(request.get("maxBytes", limits.PAGE_BYTES_MAX), limits.PAGE_BYTES_MAX) - _ENVELOPE_BYTES
         self._items = 0
-        self.limit: int = min(request.get("limit", limits.PAGE_ITEMS_DEFAULT), limits.PAGE_ITEMS_MAX)
+        self.limit: int = min(request.get("limit", items), most)
         valid, known = (parse_time(request[name]) if name in request else None for name in ("validAt", "knownAt"))
         if "cursor" in request:
             self.after, self.moment = self._resume(db, valid, known)

@@ -7,19 +7,24 @@ from cairn.contract.errors import StoreError
 from cairn.memory import voids
 from cairn.memory.facts import projection as facts
 from cairn.memory.facts import similar, tables
+from cairn.memory.notes import projection as notes
+from cairn.memory.notes import tables as note_tables
+from cairn.memory.search import passages
 from cairn.store import log
 from cairn.store.database import Database
 from cairn.store.log import Event, Record
 
 EVENT_VERSION = 1
 
-SCHEMA = tables.SCHEMA + similar.SCHEMA + voids.SCHEMA
+SCHEMA = tables.SCHEMA + similar.SCHEMA + note_tables.SCHEMA + passages.SCHEMA + voids.SCHEMA
 TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SCHEMA)
 
 
 def _apply_undone(db: Database, event: Event) -> set[int]:
     voids.apply_undone(db, event)
-    return facts.resettle(db, facts.fact_events(db, event.refs["voided"] + event.refs["reinstated"]), event.at)
+    flipped = event.refs["voided"] + event.refs["reinstated"]
+    notes.resettle(db, log.events_at(db, flipped), event.at)
+    return facts.resettle(db, log.events_at(db, flipped), event.at)
 
 
 _APPLIERS: dict[str, Callable[[Database, Event], set[int]]] = {
@@ -27,6 +32,9 @@ _APPLIERS: dict[str, Callable[[Database, Event], set[int]]] = {
     "retracted": facts.apply_mark,
     "ended": facts.apply_mark,
     "confirmed": facts.apply_mark,
+    "remembered": notes.apply_version,
+    "revised": notes.apply_version,
+    "forgotten": notes.apply_forgotten,
     "undone": _apply_undone,
 }
 

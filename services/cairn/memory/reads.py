@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from cairn.contract.requests import Read, Stats
-from cairn.contract.responses import ReadResponse, StatsReport
+from cairn.contract.requests import Read, ReadOne, Stats
+from cairn.contract.responses import Content, ReadResponse, StatsReport
 from cairn.contract.scope import project_of
 from cairn.memory.changes import changes
-from cairn.memory.facts.history import history
+from cairn.memory.facts.history import history, read_fact
 from cairn.memory.facts.recall import recall
 from cairn.memory.facts.selection import count_live
+from cairn.memory.freshness import Judge
+from cairn.memory.notes.reading import count_current, read_note, recent
+from cairn.memory.paging import Moment
 from cairn.store import log
 from cairn.store.database import Database
 
@@ -20,18 +23,27 @@ def _stats(db: Database, request: Stats, now: int) -> StatsReport:
         "kind": "stats",
         "project": project,
         "facts": count_live(db, project, max(now, head.at)),
-        # The contract fixes these fields; this store format holds no notes and no graph.
-        "notes": 0,
+        "notes": count_current(db, project),
+        # The contract fixes these fields; this store format holds no graph.
         "entities": 0,
         "relations": 0,
+        # The door asks the indexer.
         "indexing": {"pending": 0, "model": None},
         "position": head.position,
         "bytes": db.pragma("page_count") * db.pragma("page_size"),
     }
 
 
+def _read_one(db: Database, request: ReadOne, now: int) -> Content:
+    latest = log.head(db).at
+    judge = Judge.of(db, Moment(max(now, latest), latest), request)
+    return (read_fact if request["id"].startswith("f-") else read_note)(db, request, judge)
+
+
 HANDLERS: dict[str, Callable[[Database, Any, int], ReadResponse]] = {
     "recall": recall,
+    "read": _read_one,
+    "recent": recent,
     "history": history,
     "changes": changes,
     "stats": _stats,
@@ -59,4 +71,10 @@ def ids_shown(response: ReadResponse) -> list[str]:
         return [entry["fact"]["id"] for entry in response["entries"]]
     if response["kind"] == "changed":
         return [change["fact"]["id"] for change in response["events"] if "fact" in change]
+    if response["kind"] == "found":
+        return [hit["id"] for hit in response["hits"]]
+    if response["kind"] == "listed":
+        return [note["id"] for note in response["notes"]]
+    if response["kind"] == "content":
+        return [response["id"]]
     return []

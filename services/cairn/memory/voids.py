@@ -31,8 +31,8 @@ CREATE TABLE voids (
 def void_sql(position: str) -> str:
     """SQL for "the event at this position was void at :known"."""
     return (
-        f"EXISTS (SELECT 1 FROM voids v WHERE v.position = {position} "
-        "AND v.known_to > :known AND v.known_from <= :known)"
+        f"EXISTS (SELECT 1 FROM voids WHERE voids.position = {position} "
+        "AND voids.known_to > :known AND voids.known_from <= :known)"
     )
 
 

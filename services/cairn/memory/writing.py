@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cairn.contract.caller import Caller
+from cairn.contract.scope import project_of
 from cairn.memory import projections
 from cairn.store import log
 from cairn.store.activity import Activity
@@ -28,6 +29,9 @@ class Writing:
     def context(self) -> Mapping[str, Any]:
         context: Mapping[str, Any] = self.request.get("context", {})
         return context
+
+    def project(self, step: Mapping[str, Any]) -> str | None:
+        return project_of(step if "project" in step else self.request)
 
     def sessions(self, step: Mapping[str, Any], provenance: Mapping[str, Any] | None = None) -> list[str]:
         """Every session that the step can be undone under. The first is its own."""

@@ -59,7 +59,7 @@ def _health_routes(dispatcher: Dispatcher) -> APIRouter:
 
 
 def build_app(paths: StorePaths, settings: Settings, *roles: Routes) -> ASGIApp:
-    dispatcher = Dispatcher(paths)
+    dispatcher = Dispatcher(paths, semantic=settings.semantic)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

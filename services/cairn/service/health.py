@@ -10,7 +10,8 @@ from cairn.client.frames import Op
 from cairn.contract.errors import Rejected, StoreError
 from cairn.contract.limits import MIB
 from cairn.contract.responses import Component, HealthReport
-from cairn.service.link import WriterLink
+from cairn.service.indexing import IndexerLink, NoModel
+from cairn.service.link import Link
 from cairn.service.readers import Readers
 from cairn.store import database, log
 from cairn.store.database import Database
@@ -40,22 +41,32 @@ def _disk(folder: Path) -> Component:
     return {"ok": free >= _FREE_BYTES_MIN, "message": f"{free // MIB:,} MiB free"}
 
 
-async def _writer(link: WriterLink, workspace: str) -> dict[str, Component]:
+async def _writer(link: Link, workspace: str) -> dict[str, Component]:
     try:
         answer = await link.ask(Op.PING, workspace, _PING_SECONDS)
         state = orjson.loads(answer.body)
         if answer.status != 200:
             raise Rejected.from_response(state)
     except Rejected as rejection:
-        return {"writer": {"ok": False, "message": rejection.message.partition(" Retry with")[0]}}
+        return {"writer": {"ok": False, "message": f"{rejection.remedy['cause']}."}}
     return dict(state)
 
 
-async def health(paths: StorePaths, readers: Readers, link: WriterLink, workspace: str) -> HealthReport:
+async def _indexer(indexer: IndexerLink, workspace: str) -> Component:
+    try:
+        state = await indexer.state(workspace)
+    except NoModel as missing:
+        return {"ok": False, "message": str(missing)}
+    # A machine with no network has no model, and still serves.
+    return {"ok": state.ok, "message": state.message, "optional": state.model is None}
+
+
+async def health(paths: StorePaths, readers: Readers, link: Link, indexer: IndexerLink, workspace: str) -> HealthReport:
     components = {
         "store": await asyncio.to_thread(_store, readers, workspace, paths.database(workspace)),
         **await _writer(link, workspace),
+        "indexer": await _indexer(indexer, workspace),
         "disk": _disk(paths.home),
     }
-    is_ok = all(component["ok"] for component in components.values())
+    is_ok = all(component["ok"] or component.get("optional") for component in components.values())
     return {"kind": "health", "ok": is_ok, "version": VERSION, "components": components}

@@ -1,4 +1,4 @@
-"""One process's connection to the writer. Many requests share it."""
+"""One process's connection to the writer or the indexer. Many requests share it."""
 
 import asyncio
 import itertools
@@ -22,7 +22,8 @@ def _fail(waiter: "asyncio.Future[Answer]", cause: str) -> None:
 
 
 class _Connection(asyncio.Protocol):
-    def __init__(self) -> None:
+    def __init__(self, role: str) -> None:
+        self._role = role
         self._loop = asyncio.get_running_loop()
         self._tags = itertools.count(1)
         self._waiters: dict[int, asyncio.Future[Answer]] = {}
@@ -34,7 +35,7 @@ class _Connection(asyncio.Protocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         for waiter in self._waiters.values():
-            _fail(waiter, "The writer stopped before it answered")
+            _fail(waiter, f"The {self._role} stopped before it answered")
 
     def data_received(self, data: bytes) -> None:
         self._received += data
@@ -49,12 +50,12 @@ class _Connection(asyncio.Protocol):
         self._unsent.clear()
 
     async def ask(self, op: Op, payload: bytes, seconds: float) -> Answer:
-        # A writer that is stuck reads nothing, so its own bound would never be met.
+        # A peer that is stuck reads nothing, so its own bound would never be met.
         if (
             len(self._waiters) >= limits.QUEUE_WRITES_MAX
             or self.transport.get_write_buffer_size() > limits.QUEUE_BYTES_MAX
         ):
-            raise unavailable("The writer's queue is full")
+            raise unavailable(f"The {self._role}'s queue is full")
         tag = next(self._tags) % 2**32
         # All that this turn of the loop sends goes in one system call.
         if not self._unsent:
@@ -62,7 +63,7 @@ class _Connection(asyncio.Protocol):
         self._unsent.append(frames.pack(tag, op, payload))
         waiter: asyncio.Future[Answer] = self._loop.create_future()
         self._waiters[tag] = waiter
-        timer = self._loop.call_later(seconds, _fail, waiter, f"The writer did not answer in {seconds:g} s")
+        timer = self._loop.call_later(seconds, _fail, waiter, f"The {self._role} did not answer in {seconds:g} s")
         try:
             return await waiter
         finally:
@@ -70,14 +71,15 @@ class _Connection(asyncio.Protocol):
             del self._waiters[tag]
 
 
-class WriterLink:
-    def __init__(self, socket_path: Path) -> None:
+class Link:
+    def __init__(self, socket_path: Path, role: str) -> None:
+        self._role = role
         self._path = str(socket_path)
         self._connection: _Connection | None = None
         self._connecting = asyncio.Lock()
 
     async def ask(self, op: Op, message: Any, seconds: float = WRITE_TIMEOUT_SECONDS) -> Answer:
-        """Raises the `unavailable` rejection when the writer is down or silent."""
+        """Raises the `unavailable` rejection when the peer is down or silent."""
         connection = self._connection
         if connection is None or connection.transport.is_closing():
             connection = await self._connect()
@@ -88,10 +90,10 @@ class WriterLink:
             if self._connection is None or self._connection.transport.is_closing():
                 try:
                     _, self._connection = await asyncio.get_running_loop().create_unix_connection(
-                        _Connection, self._path
+                        lambda: _Connection(self._role), self._path
                     )
                 except OSError:
-                    raise unavailable("The writer is not running") from None
+                    raise unavailable(f"The {self._role} is not running") from None
             return self._connection
 
     def close(self) -> None:

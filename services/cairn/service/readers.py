@@ -1,9 +1,11 @@
 """Read-only connections, kept by workspace and lent to one thread at a time."""
 
+import asyncio
 import math
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +17,7 @@ from cairn.store.paths import StorePaths
 
 T = TypeVar("T")
 
-
+_THREADS = 4
 _STEPS_BETWEEN_LOOKS = 1000
 
 
@@ -45,6 +47,7 @@ class Readers:
     def __init__(self, paths: StorePaths) -> None:
         self._paths = paths
         self._idle: dict[str, list[_Reader]] = defaultdict(list)
+        self._threads = ThreadPoolExecutor(_THREADS, "reader")
 
     def _take(self, workspace: str) -> _Reader:
         try:
@@ -76,7 +79,11 @@ class Readers:
             else:
                 reader.db.close(force=True)
 
+    async def on_thread(self, workspace: str, work: Callable[[Database], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self.use, workspace, work)
+
     def close(self) -> None:
+        self._threads.shutdown()
         for readers in self._idle.values():
             while readers:
                 readers.pop().db.close()

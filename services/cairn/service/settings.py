@@ -1,9 +1,10 @@
 """A server's settings, from `CAIRN_*` variables. docs/settings.md describes them."""
 
 import logging
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from cairn.client.target import DEFAULT_PORT, is_set
@@ -14,7 +15,14 @@ def _split(value: Any) -> Any:
     return value.lower().replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _located(model: str) -> str:
+    """A folder by its whole path, which tells it from a name on the hub."""
+    folder = Path(model).expanduser()
+    return str(folder.absolute()) if folder.is_dir() or model.startswith((".", "~")) else model
+
+
 Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+Model = Annotated[str, AfterValidator(_located)]
 
 
 class Settings(BaseSettings):
@@ -25,6 +33,12 @@ class Settings(BaseSettings):
     idle_seconds: float = Field(default=600, gt=0)
     allowed_hosts: Names = []
     allowed_origins: Names = []
+    semantic: bool = True
+    model: Model = "Xenova/all-MiniLM-L6-v2"
+    model_pooling: Literal["mean", "cls", "last"] | None = None
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
+    reranker: Model = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
     @model_validator(mode="before")
     @classmethod

@@ -7,7 +7,7 @@ from contextlib import suppress
 from cairn.client.frames import Op
 from cairn.contract.errors import Rejected
 from cairn.contract.limits import SHOWN_PENDING_MAX
-from cairn.service.link import WriterLink
+from cairn.service.link import Link
 
 _GATHER_SECONDS = 0.05
 _RETRY_SECONDS = 1.0
@@ -15,7 +15,7 @@ _SEND_SECONDS = 5.0
 
 
 class ShownQueue:
-    def __init__(self, link: WriterLink) -> None:
+    def __init__(self, link: Link) -> None:
         self._link = link
         self._pending: dict[str, set[tuple[str, str]]] = defaultdict(set)
         self._lost: Counter[str] = Counter()

@@ -26,7 +26,7 @@ _BACKLOG = 2048
 
 @contextmanager
 def private_socket(path: Path) -> Iterator[socket.socket]:
-    """A Unix socket that only this user can reach. The caller holds the writer lock, so an old one is stale."""
+    """A Unix socket that only this user can reach. The caller holds its role's lock, so an old one is stale."""
     with socket.socket(socket.AF_UNIX) as listener:
         try:
             path.unlink(missing_ok=True)

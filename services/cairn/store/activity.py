@@ -9,12 +9,12 @@ import apsw
 import orjson
 
 from cairn.contract.errors import StoreError
+from cairn.contract.times import DAY_MS
 from cairn.store.database import Database, column, open_writable, row, transaction
 
 log = logging.getLogger(__name__)
 
-_DAY_MS = 86_400_000
-_KEPT_MS = 90 * _DAY_MS
+_KEPT_MS = 90 * DAY_MS
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS shown (
@@ -61,7 +61,7 @@ class Activity:
         try:
             db = self._open()
             with transaction(db):
-                if at - self._pruned_at > _DAY_MS:
+                if at - self._pruned_at > DAY_MS:
                     self._prune(db, at)
                 db.executemany("INSERT OR IGNORE INTO shown VALUES (?, ?, ?)", [(*pair, at) for pair in shown])
                 if self._lost:

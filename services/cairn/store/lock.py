@@ -108,6 +108,15 @@ def writer_lock(paths: StorePaths, role: Role, url: str | None = None) -> Iterat
 
 
 @contextmanager
+def indexer_lock(paths: StorePaths) -> Iterator[None]:
+    """Two indexers with different models would delete each other's vectors for ever."""
+    with _opened(paths.indexer_lock) as descriptor:
+        if not _try_lock(descriptor, fcntl.LOCK_EX, _ACQUIRE_SECONDS):
+            raise StoreError(f"{paths.main} has an indexer already. A store has one at a time; stop that one first.")
+        yield
+
+
+@contextmanager
 def exclusive(path: Path, seconds: float) -> Iterator[None]:
     """Take turns with other processes, through a lock file."""
     with _opened(path) as descriptor:

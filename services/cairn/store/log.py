@@ -67,6 +67,11 @@ def hash_at(db: Database, position: int) -> bytes:
     return found[0] if found else b""
 
 
+def still_has(db: Database, seen: Head) -> bool:
+    """False once the store was restored or replaced, even if it has grown past that event again."""
+    return not seen.position or hash_at(db, seen.position) == seen.hash
+
+
 def seal(event: Event, previous: bytes) -> Record:
     salt, body = os.urandom(_SALT_BYTES), orjson.dumps(event.body)
     digest = hashlib.sha256(salt + body).digest()
@@ -80,6 +85,10 @@ def insert(db: Database, record: Record) -> None:
 
 def event_at(db: Database, position: int) -> Event:
     return Record(*row(db, f"SELECT {_COLUMNS} FROM events WHERE position = ?", (position,))).event()
+
+
+def events_at(db: Database, positions: Iterable[int]) -> Iterator[Event]:
+    return (event_at(db, position) for position in positions)
 
 
 def records(db: Database, after: int = 0, project: str | None = None) -> Iterator[Record]:

@@ -32,6 +32,11 @@ STEPS = [
         UNIQUE (project, key)
     ) STRICT;
     """,
+    # Notes and search. Their other tables are projections.
+    """
+    CREATE TABLE vectors (digest BLOB NOT NULL UNIQUE, vector BLOB NOT NULL) STRICT;
+    CREATE TABLE vector_model (fingerprint TEXT NOT NULL) STRICT;
+    """,
 ]
 
 

@@ -49,12 +49,20 @@ class StorePaths:
         return self._beside("start")
 
     @property
+    def indexer_lock(self) -> Path:
+        return self._beside("indexer")
+
+    @property
     def server_log(self) -> Path:
         return self._beside("log")
 
     @property
     def writer_socket(self) -> Path:
         return self._socket("writer")
+
+    @property
+    def indexer_socket(self) -> Path:
+        return self._socket("indexer")
 
     @property
     def http_socket(self) -> Path:
@@ -66,7 +74,8 @@ class StorePaths:
         return self._socket("api")
 
     def owns(self, path: Path) -> bool:
-        own = (self.main, self.activity(), self.canvas(), self.writer_lock, self.start_lock, self.server_log)
+        locks = (self.writer_lock, self.start_lock, self.indexer_lock)
+        own = (self.main, self.activity(), self.canvas(), self.server_log, *locks)
         return any(str(path) == f"{file}{suffix}" for file in own for suffix in ("", "-wal", "-shm"))
 
     def make_home(self) -> None:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from cairn.contract import limits
 from cairn.contract.caller import Answer
+from cairn.contract.parse import is_bulky
 from cairn.memory.ledger import Job
-
-_BULK_KINDS = ("batch", "undo")
 
 
 class Waiting(NamedTuple):
@@ -28,7 +27,7 @@ class WriteQueue:
         return len(self._single) + len(self._bulk)
 
     def offer(self, waiting: Waiting) -> bool:
-        is_bulk = waiting.job.request["kind"] in _BULK_KINDS
+        is_bulk = is_bulky(waiting.job.request)
         # Bulk work may fill only half, so that it never locks single writes out.
         share = 2 if is_bulk else 1
         if (

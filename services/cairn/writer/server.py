@@ -5,6 +5,7 @@ One thread does it all. While it commits, requests gather in the socket's buffer
 
 import asyncio
 import logging
+from base64 import b64decode
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -127,6 +128,12 @@ class Writer:
                 workspace, shown, lost = orjson.loads(frame.payload)
                 self._ledger(workspace).activity.record(shown, lost, now_ms())
                 reply(Answer(b""))
+            elif frame.code == Op.VECTORS:
+                workspace, model, made = orjson.loads(frame.payload)
+                ledger = self._ledger(workspace)
+                ledger.store_vectors(model, [(bytes.fromhex(digest), b64decode(vector)) for digest, vector in made])
+                reply(Answer(b""))
+                self._loop.call_soon(ledger.tend)
             elif frame.code == Op.PING:
                 reply(Answer(orjson.dumps(self._state(self._ledger(orjson.loads(frame.payload))))))
             elif frame.code == Op.STOP:

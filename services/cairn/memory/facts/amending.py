@@ -1,33 +1,32 @@
 """Decide `retract`, `end` and `confirm`."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from cairn.contract.errors import Rejected, invalid
 from cairn.contract.facts import Evidence, Provenance
-from cairn.contract.names import fact_id, fact_number
+from cairn.contract.names import fact_id
 from cairn.contract.requests import ConfirmStep, EndStep, RetractStep
 from cairn.contract.responses import Confirmed, Ended, Fact, Retracted
 from cairn.contract.times import format_time, parse_time
 from cairn.memory.facts import spans
-from cairn.memory.facts.tables import StoredFact, confirmations, find_fact, get_fact, standing
+from cairn.memory.facts.tables import StoredFact, confirmations, existing_fact, get_fact, standing
+from cairn.memory.notes.tables import existing_note
 from cairn.memory.writing import Writing
 
 
-def existing(writing: Writing, name: str, field: str) -> StoredFact:
-    if stored := find_fact(writing.db, fact_number(name)):
-        return stored
-    raise Rejected("unknown-fact", f"{field}: there is no fact {name!r}. Recall to find its id.", factId=name)
+class Premises(NamedTuple):
+    facts: list[int]
+    notes: list[int]
 
 
-def premises_of(writing: Writing, provenance: Provenance, field: str) -> list[int]:
-    if provenance["kind"] != "inferred":
-        return []
-    numbers = set()
-    for index, name in enumerate(provenance["from"]):
+def premises_of(writing: Writing, provenance: Provenance, field: str) -> Premises:
+    facts, notes = set(), set()
+    for index, name in enumerate(provenance["from"] if provenance["kind"] == "inferred" else ()):
         if name.startswith("n-"):
-            raise Rejected("unknown-note", f"{field}.from[{index}]: there is no note {name!r}.", noteId=name)
-        numbers.add(existing(writing, name, f"{field}.from[{index}]").id)
-    return sorted(numbers)
+            notes.add(existing_note(writing.db, name, f"{field}.from[{index}]").note)
+        else:
+            facts.add(existing_fact(writing.db, name, f"{field}.from[{index}]").id)
+    return Premises(sorted(facts), sorted(notes))
 
 
 def live_head(writing: Writing, slot: int) -> Fact | None:
@@ -43,7 +42,7 @@ def _refusal(writing: Writing, code: str, stored: StoredFact, cause: str) -> Rej
 
 def _still_visible(writing: Writing, name: str) -> StoredFact:
     """A fact that is visible now, or that has yet to begin."""
-    stored = existing(writing, name, "factId")
+    stored = existing_fact(writing.db, name, "factId")
     if any(stop > writing.now for _, stop in spans.of_fact(writing.db, stored.id, writing.now)):
         return stored
     state = standing(writing.db, stored.id, stored.position, writing.now)
@@ -55,7 +54,7 @@ def _still_visible(writing: Writing, name: str) -> StoredFact:
 
 
 def retract(writing: Writing, step: RetractStep) -> Retracted:
-    stored = existing(writing, step["factId"], "factId")
+    stored = existing_fact(writing.db, step["factId"], "factId")
     state = standing(writing.db, stored.id, stored.position, writing.now)
     if not state.stands:
         cause = "is already retracted" if state.retracted else "was undone with its session"

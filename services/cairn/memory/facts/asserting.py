@@ -4,16 +4,15 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from cairn.contract.digests import value_digest
-from cairn.contract.errors import Rejected, invalid, too_large
+from cairn.contract.errors import conflict, invalid, too_large
 from cairn.contract.facts import Draft
 from cairn.contract.limits import DISPUTES_MAX
 from cairn.contract.names import fact_id, fact_number
 from cairn.contract.requests import AssertStep, OnConflict
 from cairn.contract.responses import Asserted, Fact, Similar
-from cairn.contract.scope import project_of
 from cairn.contract.times import FOREVER, format_time, parse_time
 from cairn.memory.facts import similar, spans
-from cairn.memory.facts.amending import append_confirmation, live_head, premises_of
+from cairn.memory.facts.amending import Premises, append_confirmation, live_head, premises_of
 from cairn.memory.facts.intervals import without
 from cairn.memory.facts.projection import fact_of
 from cairn.memory.facts.tables import SHARED, confirmations, find_fact, get_fact
@@ -55,17 +54,13 @@ def _choose_slot(writing: Writing, draft: Draft, project: str | None) -> Slot:
     return Slot(ids.get(chosen), chosen)
 
 
-def _conflict(message: str, current: Fact | None) -> Rejected:
-    return Rejected("conflict", f"{message} Send it under a new idempotencyKey.", current=current, newKeyNeeded=True)
-
-
 def _check_current(writing: Writing, slot: Slot, name: str) -> None:
     named = find_fact(writing.db, fact_number(name))
     if named and named.slot == slot.id and spans.is_visible(writing.db, named.id, writing.now, writing.now):
         return
     current = live_head(writing, slot.id) if slot.id else None
     now = f"{current['id']} is" if current else "nothing is"
-    raise _conflict(f"ifCurrent: {name!r} is not live in this slot; {now}. Decide again.", current)
+    raise conflict(f"ifCurrent: {name!r} is not live in this slot; {now}. Decide again.", current)
 
 
 def _interval(writing: Writing, draft: Draft) -> tuple[int, int]:
@@ -94,7 +89,7 @@ def _meet_occupants(writing: Writing, step: AssertStep, slot: int, plan: Plan) -
         live = [number for number in found if spans.is_visible(db, number, writing.now, writing.now)]
         current = get_fact(db, (live or found)[-1]).fact
         advice = "Use supersede to replace it, add to keep both, or dispute to flag the clash."
-        raise _conflict(f"onConflict: is 'fail', and {current['id']} is visible in this slot. {advice}", current)
+        raise conflict(f"onConflict: is 'fail', and {current['id']} is visible in this slot. {advice}", current)
 
     if plan.on_conflict == "supersede":
         later = spans.overlapping(db, slot, plan.start, plan.stop)
@@ -139,7 +134,7 @@ def _restate(writing: Writing, draft: Draft, number: int, plan: Plan, sessions: 
     return fact
 
 
-def _append(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: list[int], sessions: list[str]) -> Fact:
+def _append(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: Premises, sessions: list[str]) -> Fact:
     refs = {
         "fact": row(writing.db, "SELECT coalesce(max(id), 0) + 1 FROM facts")[0],
         "onConflict": plan.on_conflict,
@@ -147,7 +142,8 @@ def _append(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: li
         "validTo": None if plan.stop == FOREVER else plan.stop,
         "displaced": plan.displaced,
         "disputes": plan.disputes,
-        "premises": premises,
+        "premises": premises.facts,
+        **({"notePremises": premises.notes} if premises.notes else {}),
     }
     body = {
         "project": slot.project or None,
@@ -163,7 +159,7 @@ def _append(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: li
     return fact_of(writing.append("asserted", refs, body)[0])
 
 
-def _fill_in(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: list[int], sessions: list[str]) -> Fact:
+def _fill_in(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: Premises, sessions: list[str]) -> Fact:
     """Confirm the value where it is, and add it where it is not. Returns the fact that holds it at the start."""
     first, gaps = None, [(plan.start, plan.stop)]
     for number in dict.fromkeys(span.fact for span in plan.held):
@@ -182,7 +178,7 @@ def _fill_in(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: l
 
 def assert_fact(writing: Writing, step: AssertStep) -> Asserted:
     draft = step["draft"]
-    project = project_of(step if "project" in step else writing.request)
+    project = writing.project(step)
     plan = Plan(step["onConflict"], *_interval(writing, draft))
     premises = premises_of(writing, draft["provenance"], "draft.provenance")
     slot = _choose_slot(writing, draft, project)

@@ -1,18 +1,29 @@
-"""Answer `history`."""
+"""Answer `history`, and `read` for a fact."""
 
 from contextlib import closing
 
+from cairn.contract.errors import invalid
 from cairn.contract.limits import SUMMARY_ITEMS_MAX
 from cairn.contract.names import fact_id
-from cairn.contract.requests import History
-from cairn.contract.responses import Amendment, HistoryEntry, HistoryPage, Status
+from cairn.contract.requests import History, ReadOne
+from cairn.contract.responses import Amendment, Content, HistoryEntry, HistoryPage, Status
 from cairn.contract.scope import project_of
 from cairn.contract.times import format_end, format_time
 from cairn.memory.changes import public_view
 from cairn.memory.facts import selection, spans
 from cairn.memory.facts.intervals import Interval
 from cairn.memory.facts.similar import suggestions
-from cairn.memory.facts.tables import HIDING_FACTS, OTHER_FACTS, Standing, StoredFact, confirmations, get_fact, standing
+from cairn.memory.facts.tables import (
+    HIDING_FACTS,
+    OTHER_FACTS,
+    Standing,
+    StoredFact,
+    confirmations,
+    existing_fact,
+    get_fact,
+    standing,
+)
+from cairn.memory.freshness import Judge
 from cairn.memory.paging import Moment, Page
 from cairn.memory.voids import is_void
 from cairn.store import log
@@ -52,7 +63,7 @@ def _amendments(db: Database, stored: StoredFact, known: int) -> list[Amendment]
     for position in sorted({*marks, *undos}):
         event = log.event_at(db, position)
         if event.at <= known:
-            amendments.append({**public_view(event), "undone": is_void(db, position, known)})
+            amendments.append({**public_view(db, event), "undone": is_void(db, position, known)})
     return amendments
 
 
@@ -75,6 +86,18 @@ def _entry(db: Database, stored: StoredFact, moment: Moment) -> HistoryEntry:
         "confirmations": confirmations(db, number, moment.known).total,
         "amendments": _amendments(db, stored, moment.known),
     }
+
+
+def read_fact(db: Database, request: ReadOne, judge: Judge) -> Content:
+    stored = existing_fact(db, request["id"], "id")
+    for field in ("version", "cursor"):
+        if field in request:
+            raise invalid(field, "is for notes; `history` lists the versions of a fact")
+    status = _entry(db, stored, judge.moment)["status"]
+    content: Content = {"kind": "content", "id": request["id"], "status": status, "fact": stored.fact, "toCheck": []}
+    if span := spans.span_at(db, stored.id, *judge.moment):
+        content["belief"], content["toCheck"] = judge.belief(span)
+    return content
 
 
 def history(db: Database, request: History, now: int) -> HistoryPage:

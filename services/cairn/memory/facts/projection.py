@@ -11,8 +11,9 @@ from cairn.contract.responses import Fact
 from cairn.contract.times import FOREVER, format_time
 from cairn.memory.facts import similar, spans
 from cairn.memory.facts.tables import SHARED, get_fact
+from cairn.memory.search import passages
 from cairn.store.database import Database, row
-from cairn.store.log import Event, event_at
+from cairn.store.log import Event
 
 
 def fact_of(event: Event) -> Fact:
@@ -55,7 +56,8 @@ def apply_asserted(db: Database, event: Event) -> set[int]:
     number, start, hides = refs["fact"], refs["validFrom"], refs["onConflict"] == "supersede"
     stop = FOREVER if refs["validTo"] is None else refs["validTo"]
     slot = _slot_for(db, body["entity"], body["attribute"], body["project"] or SHARED)
-    document = orjson.dumps(fact_of(event)).decode()
+    fact = fact_of(event)
+    document = orjson.dumps(fact).decode()
     db.execute(
         "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (number, slot, event.position, event.at, start, stop, hides, value_digest(body["value"]), document),
@@ -64,8 +66,9 @@ def apply_asserted(db: Database, event: Event) -> set[int]:
         spans.hide(db, slot, start, stop, event.at)
     spans.show(db, slot, spans.Span(number, start, stop), event.at)
     _link_disputes(db, event)
-    for premise in refs["premises"]:
+    for premise in (*refs["premises"], *(-note for note in refs.get("notePremises", ()))):
         db.execute("INSERT INTO premises VALUES (?, ?)", (premise, number))
+    passages.add_fact(db, number, fact)
     return set()
 
 
@@ -85,7 +88,7 @@ def resettle(db: Database, events: Iterable[Event], at: int) -> set[int]:
     """Bring the spans in line after these events took effect or lost it. Returns the facts shown again."""
     touched: dict[int, dict[int, tuple[int, int]]] = defaultdict(dict)
     whole_slots = set()
-    for event in events:
+    for event in (event for event in events if "fact" in event.refs):
         stored = get_fact(db, event.refs["fact"])
         touched[stored.slot][stored.id] = (stored.valid_from, stored.valid_to)
         if stored.hides and event.type in ("asserted", "retracted"):
@@ -95,7 +98,3 @@ def resettle(db: Database, events: Iterable[Event], at: int) -> set[int]:
         window = (min(start for start, _ in facts.values()), max(stop for _, stop in facts.values()))
         restored |= spans.settle(db, slot, window, at, None if slot in whole_slots else set(facts))
     return restored
-
-
-def fact_events(db: Database, positions: Iterable[int]) -> Iterable[Event]:
-    return (event for event in (event_at(db, position) for position in positions) if "fact" in event.refs)

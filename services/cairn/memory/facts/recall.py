@@ -5,7 +5,7 @@ from cairn.contract.responses import Recalled
 from cairn.contract.scope import project_of
 from cairn.contract.times import format_time
 from cairn.memory.facts import selection, similar
-from cairn.memory.facts.freshness import Judge
+from cairn.memory.freshness import Judge
 from cairn.memory.paging import Page
 from cairn.store.database import Database
 
@@ -22,7 +22,7 @@ def recall(db: Database, request: Recall, now: int) -> Recalled:
         "similar": [],
         "toCheck": [],
     }
-    judge = Judge(db, page.moment, request.get("context", {}).get("verdicts", ()))
+    judge = Judge.of(db, page.moment, request)
     selected, last = selection.select(request["query"], project), page.after
     for span in selection.visible(db, selected, page.moment, page.head.at, page.after, page.limit + 1):
         belief, citations = judge.belief(span)

@@ -17,7 +17,7 @@ from cairn.store.database import Database, row, rows
 
 _CURRENT = f"spans INDEXED BY spans_by_slot WHERE slot = :slot AND known_to = {FOREVER}"
 _AS_KNOWN = "known_to > :known AND known_from <= :known"
-_AT_MOMENT = f"{_AS_KNOWN} AND valid_to > :valid AND valid_from <= :valid"
+AT_MOMENT = f"{_AS_KNOWN} AND spans.valid_to > :valid AND spans.valid_from <= :valid"
 
 
 class Span(NamedTuple):
@@ -36,9 +36,14 @@ def of_fact(db: Database, fact: int, known: int) -> list[Interval]:
     return rows(db, sql, {"fact": fact, "known": known})
 
 
+def span_at(db: Database, fact: int, valid: int, known: int) -> Span | None:
+    sql = f"SELECT fact, valid_from, valid_to FROM spans WHERE fact = :fact AND {AT_MOMENT}"
+    found = row(db, sql, {"fact": fact, "valid": valid, "known": known})
+    return Span(*found) if found else None
+
+
 def is_visible(db: Database, fact: int, valid: int, known: int) -> bool:
-    sql = f"SELECT 1 FROM spans WHERE fact = :fact AND {_AT_MOMENT}"
-    return row(db, sql, {"fact": fact, "valid": valid, "known": known}) is not None
+    return span_at(db, fact, valid, known) is not None
 
 
 def holding(db: Database, slot: int, value_digest: bytes, interval: Interval, known: int) -> list[Span]:

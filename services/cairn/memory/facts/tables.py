@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import orjson
 
+from cairn.contract.errors import Rejected
 from cairn.contract.facts import Evidence
+from cairn.contract.names import fact_number
 from cairn.contract.responses import Fact, Trust
 from cairn.contract.times import FOREVER
 from cairn.memory.voids import is_void, void_sql
@@ -50,6 +52,7 @@ CREATE TABLE disputes (
     fact INTEGER NOT NULL, other INTEGER NOT NULL, position INTEGER NOT NULL, at INTEGER NOT NULL,
     PRIMARY KEY (fact, other, position)
 ) STRICT, WITHOUT ROWID;
+-- A premise that is a note has the negative of its number.
 CREATE TABLE premises (
     premise INTEGER NOT NULL, fact INTEGER NOT NULL, PRIMARY KEY (premise, fact)
 ) STRICT, WITHOUT ROWID;
@@ -108,6 +111,12 @@ def find_fact(db: Database, number: int | None) -> StoredFact | None:
              FROM facts WHERE id = ?"""
     found = row(db, sql, (number,))
     return StoredFact._make((*found[:8], orjson.loads(found[8]), *found[9:])) if found else None
+
+
+def existing_fact(db: Database, name: str, field: str) -> StoredFact:
+    if stored := find_fact(db, fact_number(name)):
+        return stored
+    raise Rejected("unknown-fact", f"{field}: there is no fact {name!r}. Recall to find its id.", factId=name)
 
 
 def get_fact(db: Database, number: int) -> StoredFact:

@@ -1,14 +1,16 @@
-"""Judge facts at one moment: their age, their evidence, and the premises they rest on."""
+"""Judge facts and notes at one moment: their age, their evidence, and the premises they rest on."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
-from cairn.contract.names import fact_id, fact_number
+from cairn.contract.facts import Evidence, Validity
+from cairn.contract.names import fact_id, fact_number, note_id, note_number
 from cairn.contract.requests import Verdict
 from cairn.contract.responses import Assurance, Belief, Citation, Freshness, Reason
 from cairn.contract.times import format_end, format_time, parse_time
 from cairn.memory.facts import spans
 from cairn.memory.facts.tables import Confirmations, StoredFact, confirmations, evidence_of, get_fact, standing
+from cairn.memory.notes import tables as notes
 from cairn.memory.paging import Moment
 from cairn.memory.voids import void_sql
 from cairn.store.database import Database, column
@@ -30,13 +32,17 @@ class _Premise(NamedTuple):
     citations: list[Citation]
 
 
-def _premises(stored: StoredFact) -> list[int]:
+def _premises(stored: StoredFact, number_of: Callable[[str], int | None] = fact_number) -> list[int]:
     provenance = stored.fact["provenance"]
     names = dict.fromkeys(provenance["from"]) if provenance["kind"] == "inferred" else ()
-    return [number for number in map(fact_number, names) if number is not None]
+    return [number for number in map(number_of, names) if number is not None]
 
 
-def _freshness(reasons: list[Reason]) -> Freshness:
+def _citations(name: str, project: str | None, evidence: list[Evidence]) -> list[Citation]:
+    return [{**cited, "factId": name, "index": index, "project": project} for index, cited in enumerate(evidence)]
+
+
+def freshness_of(reasons: list[Reason]) -> Freshness:
     return "expired" if any(reason["kind"] == "expired" for reason in reasons) else "stale" if reasons else "fresh"
 
 
@@ -45,13 +51,23 @@ class Judge:
 
     def __init__(self, db: Database, moment: Moment, verdicts: Iterable[Verdict] = ()) -> None:
         self._db = db
-        self._moment = moment
+        self.moment = moment
         self._verdicts = {(verdict["factId"], verdict["index"]): verdict for verdict in verdicts}
         self._premises: dict[int, _Premise] = {}
         self._dependants: dict[int, list[int]] = {}
         # premise: (the premise at fault, what happened to it)
         self._faults: dict[int, tuple[int, str]] = {}
         self._cited: set[tuple[str, int]] = set()
+
+    @classmethod
+    def of(cls, db: Database, moment: Moment, request: Mapping[str, Any]) -> "Judge":
+        return cls(db, moment, request.get("context", {}).get("verdicts", ()))
+
+    def note(self, version: notes.Version) -> tuple[list[Reason], list[Citation]]:
+        """Why it is not fresh, and its evidence."""
+        note = version.fields
+        citations = _citations(note["id"], note["project"], note["evidence"])
+        return self._aged(note["validity"], version.recorded_at) + self._failed(citations), citations
 
     def belief(self, span: spans.Span) -> tuple[Belief, list[Citation]]:
         """The belief, and the evidence behind it that no earlier one of this answer has listed."""
@@ -72,7 +88,7 @@ class Judge:
         belief: Belief = {
             "current": fact,
             "effective": {"from": format_time(span.start), "to": format_end(span.stop)},
-            "freshness": _freshness(reasons),
+            "freshness": freshness_of(reasons),
             "assurance": assurance,
             "reasons": reasons,
             "disputedBy": self._disputed_by(stored.id) if stored.disputed else [],
@@ -84,29 +100,50 @@ class Judge:
     def _disputed_by(self, number: int) -> list[str]:
         sql = f"""SELECT DISTINCT other FROM disputes d
                   WHERE fact = :fact AND at <= :known AND NOT {void_sql("d.position")} ORDER BY other"""
-        others = column(self._db, sql, {"fact": number, "known": self._moment.known})
-        return [fact_id(other) for other in others if spans.is_visible(self._db, other, *self._moment)]
+        others = column(self._db, sql, {"fact": number, "known": self.moment.known})
+        return [fact_id(other) for other in others if spans.is_visible(self._db, other, *self.moment)]
 
     def _own(self, stored: StoredFact) -> _Own:
-        valid, known = self._moment
+        valid, known = self.moment
         fact = stored.fact
         confirmed = confirmations(self._db, stored.id, known, valid) if stored.marked else _UNCONFIRMED
-        citations: list[Citation] = [
-            {**evidence, "factId": fact["id"], "index": index, "project": fact["project"]}
-            for index, evidence in enumerate(evidence_of(self._db, stored, confirmed))
-        ]
-        reasons = self._aged(stored, confirmed.latest_at or stored.asserted_at)
+        citations = _citations(fact["id"], fact["project"], evidence_of(self._db, stored, confirmed))
+        checked_at = confirmed.latest_at or stored.asserted_at
+        reasons = self._aged(fact["validity"], checked_at) + self._failed(citations)
+        for number in _premises(stored, note_number):
+            trouble, cited = self._note_premise(number, checked_at)
+            citations += cited
+            if trouble:
+                reasons.append({"kind": "premise-changed", "message": f"Its premise {note_id(number)} {trouble}."})
+        return _Own(confirmed, citations, reasons)
+
+    def _failed(self, citations: list[Citation]) -> list[Reason]:
+        reasons: list[Reason] = []
         for citation in citations:
-            verdict = self._verdicts.get((fact["id"], citation["index"]))
+            verdict = self._verdicts.get((citation["factId"], citation["index"]))
             if verdict and verdict["status"] != "holds":
                 missing = verdict["status"] == "missing"
                 message = f"The cited text in {citation['path']} {'is missing' if missing else 'has changed'}."
                 message = f"{message} {verdict.get('message', '')}".rstrip()
                 reasons.append({"kind": "evidence-missing" if missing else "evidence-changed", "message": message})
-        return _Own(confirmed, citations, reasons)
+        return reasons
 
-    def _aged(self, stored: StoredFact, checked_at: int) -> list[Reason]:
-        validity, valid = stored.fact["validity"], self._moment.valid
+    def _note_premise(self, number: int, checked_at: int) -> tuple[str | None, list[Citation]]:
+        """What has happened to a note since a fact that rests on it was last checked, and the note's evidence."""
+        db, (valid, known) = self._db, self.moment
+        valid = max(valid, checked_at)
+        latest = notes.standing(db, number, known)
+        if not (version := notes.visible(db, number, valid, known)):
+            # A premise that has yet to begin has not changed.
+            return "was undone" if latest is None else "was forgotten" if latest.at <= valid else None, []
+        seen = notes.visible(db, number, checked_at, checked_at) or notes.standing(db, number, checked_at)
+        if seen is None or seen.text_digest != version.text_digest:
+            return "was revised", []
+        reasons, citations = self.note(version)
+        return f"is {freshness_of(reasons)}" if reasons else None, citations
+
+    def _aged(self, validity: Validity, checked_at: int) -> list[Reason]:
+        valid = self.moment.valid
         if validity["kind"] == "until-superseded":
             return []
         if validity["kind"] == "expires":
@@ -121,7 +158,7 @@ class Judge:
         return [{"kind": "aged", "message": message}]
 
     def _inspect(self, number: int) -> _Premise:
-        db, (valid, known) = self._db, self._moment
+        db, (valid, known) = self._db, self.moment
         stored = get_fact(db, number)
         if not spans.is_visible(db, number, valid, known):
             state = standing(db, number, stored.position, known)
@@ -136,7 +173,7 @@ class Judge:
                     return _Premise(None, [twin], [])
                 return _Premise("has ended" if stored.valid_to <= valid else "was superseded by another value", [], [])
         own = self._own(stored)
-        return _Premise(f"is {_freshness(own.reasons)}" if own.reasons else None, _premises(stored), own.citations)
+        return _Premise(f"is {freshness_of(own.reasons)}" if own.reasons else None, _premises(stored), own.citations)
 
     def _explore(self, premises: list[int]) -> list[Citation]:
         """Inspect all that these rest on, and pass each fault down. No recursion: chains are long and may loop."""

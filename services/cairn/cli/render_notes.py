@@ -1,0 +1,81 @@
+"""Notes and hits as lines for a person."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cairn.cli import render
+from cairn.cli.output import counted, say, say_lines, warn
+from cairn.cli.render import DIM, INDENT, badge, detail, more
+from cairn.contract.wording import statement
+
+if TYPE_CHECKING:
+    from cairn.contract import responses
+
+_LINES_LISTED = 3
+
+
+def _headline(item: responses.Hit | responses.NoteWithText, title: str | None, *about: str | None) -> None:
+    labels = [item["at"][:10], item.get("author"), item["source"], *(f"#{tag}" for tag in item.get("tags", ())), *about]
+    said = ", ".join(filter(None, [*labels, item["project"] or "shared"]))
+    say(item["id"], f"  {title}  " if title else "  ", badge(item["freshness"]), "  ", (said, DIM))
+    for reason in item.get("reasons", ()):
+        detail(reason["message"], "yellow")
+
+
+def remembered(response: responses.Remembered) -> None:
+    note = response["note"]
+    verb = "Unchanged:" if response["unchanged"] else "Remembered" if note["version"] == 1 else "Revised"
+    about = f"version {note['version']}, {counted(note['passages'], 'passage')}, {note['project'] or 'shared'}"
+    say(f"{verb} {note['id']}  ", f"{note['title']}  " if note["title"] else "", (f"({about})", DIM))
+
+
+def forgotten(response: responses.Forgotten) -> None:
+    say(f"Forgot {response['noteId']}. `cairn read {response['noteId']}` still shows it.")
+
+
+def found(response: responses.Found) -> None:
+    for hit in response["hits"]:
+        title, heading = hit["title"] if hit["kind"] == "note" else None, hit.get("heading", "")
+        is_repeated = heading.partition(" > ")[0] == title
+        _headline(hit, heading if is_repeated else " > ".join(filter(None, (title, heading))))
+        say_lines(hit["text"], INDENT)
+        if disputants := hit.get("disputedBy"):
+            detail(f"Disputed by {', '.join(disputants)}.", "red")
+        if duplicates := hit.get("duplicates"):
+            detail(f"Also in {', '.join(duplicates)}.")
+    if not response["hits"]:
+        say("Nothing found.")
+    elif not response["confident"]:
+        say(("None of these is a sure match.", "yellow"))
+    for notice in response["notices"]:
+        warn(notice)
+    more(response.get("nextCursor"))
+
+
+def content(response: responses.Content) -> None:
+    if "belief" in response:
+        render.belief(response["belief"])
+    elif "fact" in response:
+        say(response["id"], "  ", statement(response["fact"]), "  ", badge(response["status"]))
+    else:
+        note = response["note"]
+        _headline(note, note["title"], note["type"], f"version {note['version']} of {response['versions']}")
+        if response["status"] != "live":
+            detail(f"This version is {response['status']}. {response.get('reason', '')}".rstrip(), "yellow")
+        for name, value in note["metadata"].items():
+            detail(f"{name}: {value}")
+        say()
+        say_lines(note["text"])
+    more(response.get("nextCursor"))
+
+
+def listed(response: responses.Listed) -> None:
+    for note in response["notes"]:
+        _headline(note, note["title"])
+        lines = list(filter(str.strip, note["text"].splitlines()))
+        is_cut = len(lines) > _LINES_LISTED or note["passages"] > 1
+        say_lines("\n".join(lines[:_LINES_LISTED]) + " …" * is_cut, INDENT)
+    if not response["notes"]:
+        say('No notes found. Store one with: cairn remember "TEXT"')
+    more(response.get("nextCursor"))

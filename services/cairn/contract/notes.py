@@ -1,0 +1,55 @@
+"""The parts of a note and of a search, as a caller writes them."""
+
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from cairn.contract import limits
+from cairn.contract.facts import EvidenceList, Validity
+from cairn.contract.fields import Name, NoteText, Share, Text, Time, Title
+
+Tier = Literal["episodic", "semantic", "procedural"]
+Mode = Literal["keyword", "semantic", "hybrid"]
+Tags = Annotated[list[Name], Field(max_length=limits.TAGS_MAX)]
+
+
+class About(TypedDict, total=False):
+    """All of a note but its text."""
+
+    title: Title
+    tags: Tags
+    source: Name
+    at: Time
+    author: Name
+    thread: Name
+    type: Name
+    tier: Tier
+    confidence: Share
+    validity: Validity
+    metadata: Annotated[dict[Name, Text], Field(max_length=limits.METADATA_MAX)]
+    evidence: EvidenceList
+
+
+class NoteDraft(About):
+    text: NoteText
+
+
+class NoteChanges(About):
+    text: NotRequired[NoteText]
+
+
+class Filter(TypedDict, total=False):
+    """Every field must hold. A fact passes only `kind`, `project`, `since` and `until`."""
+
+    kind: Literal["note", "fact"]
+    tags: Tags
+    type: Name
+    tier: Tier
+    source: Name
+    sourcePrefix: Name
+    project: Name
+    author: Name
+    thread: Name
+    since: Time
+    until: Time

@@ -1,0 +1,1 @@
+"""The one role that holds models and the vector matrix."""

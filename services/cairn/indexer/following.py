@@ -1,0 +1,109 @@
+"""Follow a workspace's passages: load the stored vectors, embed the rest, and store those through the writer."""
+
+import asyncio
+import logging
+import os
+import sys
+import threading
+from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import orjson
+
+from cairn.client.frames import Op
+from cairn.contract.errors import CairnError, Rejected
+from cairn.indexer.matrix import STORED, Matrix
+from cairn.indexer.models import Embedder
+from cairn.memory.search import passages, vectors
+from cairn.service.link import Link
+from cairn.service.readers import Readers
+from cairn.store import log
+from cairn.store.database import Database, transaction
+
+logger = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.1
+_RETRY_SECONDS = 1.0
+_LOADED_AT_ONCE = 2048
+# One commit for these, and no more than these are lost when the indexer is killed.
+_EMBEDDED_AT_ONCE = 64
+_THREADS_MAX = 4
+
+
+def _give_way() -> None:
+    # Only on Linux does this mean the thread and not the process.
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.sched_setscheduler(threading.get_native_id(), os.SCHED_IDLE, os.sched_param(0))
+
+
+def bulk_threads() -> ThreadPoolExecutor:
+    """They take only the time that searches and writes leave."""
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, _THREADS_MAX), "embedding", _give_way)
+
+
+class Following:
+    def __init__(self, workspace: str, embedder: Embedder, readers: Readers, writer: Link, threads: ThreadPoolExecutor):
+        self._workspace, self._embedder = workspace, embedder
+        self._readers, self._writer, self._threads = readers, writer, threads
+        self._seen = log.Head()
+        self.matrix = Matrix(embedder.dimensions)
+        # Why the last step failed, until one succeeds.
+        self.problem: str | None = None
+        self.is_embedding = False
+        # Set once every vector that was stored earlier is in memory.
+        self.loaded = asyncio.Event()
+
+    def _next(self, db: Database) -> tuple[list[tuple[bytes, bytes | None]], dict[bytes, str]]:
+        """The next passages with their stored vectors, and the texts of those that have none."""
+        with transaction(db, "DEFERRED"):
+            if not log.still_has(db, self._seen):
+                self.matrix = Matrix(self._embedder.dimensions)
+            self._seen, first = log.head(db), self.matrix.rows + 1
+            limit = _EMBEDDED_AT_ONCE if self.is_embedding else _LOADED_AT_ONCE
+            found = vectors.following(db, self._embedder.fingerprint, first - 1, limit)
+            missing = [index for index, (_, vector) in enumerate(found) if vector is None]
+            if missing and missing[0] >= _EMBEDDED_AT_ONCE:
+                return found[: missing[0]], {}
+            found = found[:_EMBEDDED_AT_ONCE] if missing else found
+            ids = {found[index][0]: first + index for index in missing if index < len(found)}
+            return found, dict(zip(ids, passages.texts(db, list(ids.values())), strict=True))
+
+    def _embed(self, text: str) -> bytes:
+        return self._embedder.passage(text).astype(STORED).tobytes()
+
+    async def _store(self, made: dict[bytes, bytes]) -> None:
+        encoded = [(digest.hex(), b64encode(vector).decode()) for digest, vector in made.items()]
+        answer = await self._writer.ask(Op.VECTORS, (self._workspace, self._embedder.fingerprint, encoded))
+        if answer.status != 200:
+            raise Rejected.from_response(orjson.loads(answer.body))
+
+    async def _step(self) -> bool:
+        """Returns whether there was anything to do."""
+        found, texts = await self._readers.on_thread(self._workspace, self._next)
+        self.is_embedding, made = bool(texts), {}
+        if texts or not found:
+            self.loaded.set()
+        if texts:
+            loop = asyncio.get_running_loop()
+            embedding = (loop.run_in_executor(self._threads, self._embed, text) for text in texts.values())
+            made = dict(zip(texts, await asyncio.gather(*embedding), strict=True))
+            await self._store(made)
+        self.matrix.append([vector or made[digest] for digest, vector in found])
+        return bool(found)
+
+    async def run(self) -> None:
+        while True:
+            try:
+                was_busy, self.problem = await self._step(), None
+            except Exception as error:
+                cause = error.remedy.get("cause", error) if isinstance(error, Rejected) else error
+                problem = f"Cannot embed: {str(cause).rstrip('.')}."
+                if problem != self.problem:
+                    logger.warning("%s", problem, exc_info=not isinstance(error, CairnError))
+                self.problem, self.is_embedding = problem, False
+                self.loaded.set()
+                await asyncio.sleep(_RETRY_SECONDS)
+            else:
+                await asyncio.sleep(0 if was_busy else _POLL_SECONDS)

@@ -1,0 +1,81 @@
+"""Find a model's files: in a folder, in the hub's cache, or by downloading them once."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from cairn.contract.errors import CairnError
+
+# The smallest first. The quint8 file runs on any processor, whatever its name says.
+_WEIGHTS = [
+    f"{folder}{name}.onnx" for name in ("model_quantized", "model_quint8_avx2", "model") for folder in ("onnx/", "")
+]
+_TOKENIZER = "tokenizer.json"
+_CONFIGURATION = [
+    "config.json",
+    "1_Pooling/config.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+]
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+
+class ModelError(CairnError):
+    """A model cannot be found, fetched or run."""
+
+
+def _weights_among(name: str, files: Iterable[str]) -> str:
+    held = set(files)
+    if _TOKENIZER not in held:
+        raise ModelError(f"The model {name} has no {_TOKENIZER}.")
+    if weights := next((file for file in _WEIGHTS if file in held), None):
+        return weights
+    raise ModelError(
+        f"The model {name} has no ONNX file, such as onnx/model.onnx. Export one to a folder and name that."
+    )
+
+
+def weights_in(folder: Path) -> Path:
+    return folder / _weights_among(str(folder), (file for file in (_TOKENIZER, *_WEIGHTS) if (folder / file).is_file()))
+
+
+def on_disk(name: str) -> Path | None:
+    """The model's folder, if it needs no network."""
+    folder = Path(name).expanduser()
+    if folder.is_absolute():
+        if not folder.is_dir():
+            raise ModelError(f"The model folder {folder} does not exist.")
+        return folder
+    from huggingface_hub import try_to_load_from_cache
+
+    for weights in _WEIGHTS:
+        try:
+            cached = try_to_load_from_cache(name, weights)
+        except ValueError:
+            raise ModelError(f"The model {name!r} is neither a folder nor a name on the hub.") from None
+        if isinstance(cached, str):
+            folder = Path(cached.removesuffix(weights))
+            return folder if (folder / _TOKENIZER).is_file() else None
+    return None
+
+
+def fetch(name: str, *, show_progress: bool = False) -> Path:
+    import huggingface_hub
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    if not show_progress:
+        disable_progress_bars()
+    try:
+        files = huggingface_hub.list_repo_files(name)
+        weights = _weights_among(name, files)
+        # The weights come last: once they are there, so is the rest.
+        for file in (*_CONFIGURATION, _TOKENIZER, f"{weights}_data", weights):
+            if file in files:
+                path = huggingface_hub.hf_hub_download(name, file)
+    except ModelError:
+        raise
+    except Exception as error:  # the library's failures have no common base
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelError(f"Cannot fetch the model {name}: {cause.rstrip('.')}.") from None
+    return Path(str(path).removesuffix(weights))

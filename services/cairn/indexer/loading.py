@@ -1,0 +1,67 @@
+"""Get a model ready in the background, and say why while it is not."""
+
+import logging
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from cairn.indexer import hub
+from cairn.indexer.hub import ModelError
+
+log = logging.getLogger(__name__)
+
+M = TypeVar("M")
+
+_FIRST_RETRY_SECONDS = 5
+_LONGEST_RETRY_SECONDS = 600
+
+
+class Loading(Generic[M]):
+    def __init__(self, name: str, load: Callable[[Path], M]) -> None:
+        self.name = name
+        self.model: M | None = None
+        self.state = f"The model {name} is loading."
+        self.has_failed = False
+        # Set once there is nothing brief left to wait for: it is loaded, has failed, or must be fetched.
+        self.settled = threading.Event()
+        self._load = load
+        self._stopped = threading.Event()
+        self._in_native_code = threading.Lock()
+        # A download may hang, and must not keep the process alive.
+        threading.Thread(target=self._keep_trying, name="model", daemon=True).start()
+
+    def _attempt(self) -> None:
+        folder = hub.on_disk(self.name)
+        if folder is None:
+            if not self.has_failed:
+                self.state = f"The model {self.name} is being fetched."
+                log.info("Fetching the model %s", self.name)
+            self.settled.set()
+            folder = hub.fetch(self.name)
+        with self._in_native_code:
+            if not self._stopped.is_set():
+                self.model = self._load(folder)
+                self.state, self.has_failed = self.name, False
+                log.info("Loaded the model %s", self.name)
+
+    def _keep_trying(self) -> None:
+        pause = _FIRST_RETRY_SECONDS
+        while self.model is None and not self._stopped.is_set():
+            try:
+                self._attempt()
+            except Exception as error:
+                cause = str(error) if isinstance(error, ModelError) else f"Cannot load the model {self.name}: {error}."
+                if cause != self.state:
+                    log.warning("%s", cause, exc_info=not isinstance(error, ModelError))
+                self.state, self.has_failed = cause, True
+            self.settled.set()
+            if self.model is None:
+                self._stopped.wait(pause)
+                pause = min(2 * pause, _LONGEST_RETRY_SECONDS)
+
+    def stop(self) -> None:
+        """Waits for a load that is under way: the interpreter would crash if it exited meanwhile."""
+        self._stopped.set()
+        with self._in_native_code:
+            self.settled.set()

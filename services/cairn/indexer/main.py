@@ -1,0 +1,21 @@
+"""The indexer as a process of its own."""
+
+import logging
+import signal
+
+from cairn.indexer.server import Indexer
+from cairn.service.settings import Settings
+from cairn.store.filesystem import prepare_home
+from cairn.store.lock import indexer_lock
+from cairn.store.paths import StorePaths
+
+log = logging.getLogger(__name__)
+
+
+def serve_indexer(paths: StorePaths, settings: Settings) -> None:
+    prepare_home(paths)
+    with indexer_lock(paths):
+        indexer = Indexer(paths, settings)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: indexer.stop())
+        indexer.run(ready=lambda: log.info("Indexing %s", paths.main))

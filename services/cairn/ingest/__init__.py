@@ -1,0 +1,1 @@
+"""What is read on the user's machine to become notes."""

@@ -1,0 +1,1 @@
+"""Versioned notes on both time axes."""

@@ -1,0 +1,52 @@
+"""A `filter` as SQL."""
+
+from typing import Any, NamedTuple
+
+import orjson
+
+from cairn.contract.names import ALL_PROJECTS
+from cairn.contract.notes import Filter
+from cairn.contract.times import parse_time
+
+# On a row `v` of `versions`.
+_FOR_NOTES = {
+    "tags": """NOT EXISTS (SELECT 1 FROM json_each(:tags)
+                           WHERE value NOT IN (SELECT value FROM json_each(v.document, '$.tags')))""",
+    "type": "v.document ->> 'type' = :type",
+    "tier": "v.document ->> 'tier' = :tier",
+    "source": "v.source = :source",
+    "sourcePrefix": "substr(v.source, 1, length(:sourcePrefix)) = :sourcePrefix",
+    "author": "v.author = :author",
+    "thread": "v.thread = :thread",
+    "project": "v.project IN (:project, '')",
+    "since": "v.at >= :since",
+    "until": "v.at < :until",
+    "kind": ":kind = 'note'",
+}
+# On rows of `facts` and `slots`.
+_FOR_FACTS = {
+    "project": "slots.project IN (:project, '')",
+    "since": "facts.valid_from >= :since",
+    "until": "facts.valid_from < :until",
+    "kind": ":kind = 'fact'",
+}
+
+
+class Conditions(NamedTuple):
+    for_notes: str
+    for_facts: str
+    bindings: dict[str, Any]
+
+
+def conditions(asked: Filter) -> Conditions:
+    given: dict[str, Any] = {name: value for name, value in sorted(asked.items()) if value != []}
+    if given.get("project") == ALL_PROJECTS:
+        del given["project"]
+    given |= {name: parse_time(given[name]) for name in ("since", "until") if name in given}
+    if "tags" in given:
+        given["tags"] = orjson.dumps(given["tags"]).decode()
+    return Conditions(
+        " AND ".join(_FOR_NOTES[name] for name in given) or "1",
+        " AND ".join(_FOR_FACTS.get(name, "0") for name in given) or "1",
+        given,
+    )

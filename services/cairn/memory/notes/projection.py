@@ -1,0 +1,115 @@
+"""Events into the note tables.
+
+The rule: a version, and a forget, each decide a note from their own time onwards, unless one recorded later does.
+"""
+
+import heapq
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from typing import Any
+
+import orjson
+
+from cairn.contract.digests import digest, text_digest
+from cairn.contract.names import note_id
+from cairn.contract.times import FOREVER, format_time
+from cairn.memory.search import passages
+from cairn.memory.voids import is_void
+from cairn.store.database import Database, rows
+from cairn.store.log import Event
+
+# What a caller may say about a note, and what holds when they do not.
+DEFAULTS: dict[str, Any] = {
+    "title": None,
+    "tags": [],
+    "source": None,
+    "author": None,
+    "thread": None,
+    "type": None,
+    "tier": "episodic",
+    "confidence": None,
+    "validity": {"kind": "until-superseded"},
+    "metadata": {},
+    "evidence": [],
+}
+
+
+def content_digest(body: Mapping[str, Any], text: bytes) -> bytes:
+    """Equal for two versions that say the same in one project, given the digest of their text."""
+    return digest([text.hex(), body["project"], *(body[name] for name in DEFAULTS)])
+
+
+def apply_version(db: Database, event: Event) -> set[int]:
+    refs, body = event.refs, event.body
+    first, count = passages.add_note(db, event.position, body["title"], body["text"])
+    note = {
+        "id": note_id(refs["note"]),
+        "version": refs["version"],
+        "passages": count,
+        "bytes": len(body["text"].encode()),
+        **{name: body[name] for name in DEFAULTS},
+        "at": format_time(refs["validFrom"]),
+        "project": body["project"],
+        "actor": event.actor,
+        "recordedAt": format_time(event.at),
+    }
+    text = text_digest(body["text"])
+    names = (body["project"] or "", body["source"], body["thread"], body["author"])
+    derived = (content_digest(body, text), text, first, orjson.dumps(note).decode())
+    db.execute(
+        "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (event.position, refs["note"], refs["version"], event.at, refs["validFrom"], *names, *derived),
+    )
+    if refs["version"] == 1:
+        _show(db, refs["note"], event.position, FOREVER, event.at)
+    else:
+        _settle(db, refs["note"], refs["validFrom"], event.at)
+    return set()
+
+
+def apply_forgotten(db: Database, event: Event) -> set[int]:
+    db.execute("INSERT INTO forgettings VALUES (?, ?, ?)", (event.refs["note"], event.position, event.at))
+    _settle(db, event.refs["note"], event.at, event.at)
+    return set()
+
+
+def resettle(db: Database, events: Iterable[Event], at: int) -> None:
+    """Bring the spans in line after these events were voided or reinstated."""
+    for note in sorted({event.refs["note"] for event in events if "note" in event.refs}):
+        _settle(db, note, -FOREVER, at)
+
+
+def _show(db: Database, note: int, version: int, stop: int, at: int) -> None:
+    db.execute("INSERT INTO note_spans VALUES (?, ?, ?, ?, ?)", (version, FOREVER, at, stop, note))
+
+
+def _by_the_rule(db: Database, note: int, since: int, at: int) -> dict[int, int]:
+    """Where each version stops, for those that reach `since`. Newest first, so a long history is not read."""
+    newest = "WHERE note = ? ORDER BY position DESC"
+    forgettings = rows(db, f"SELECT position, at, 0 FROM forgettings {newest}", (note,))
+    stops, stop = {}, FOREVER
+    with closing(db.execute(f"SELECT position, at, 1 FROM versions {newest}", (note,))) as versions:
+        for position, start, is_version in heapq.merge(versions, forgettings, reverse=True):
+            if start >= stop or is_void(db, position, at):
+                continue
+            if is_version:
+                stops[position] = stop
+            if (stop := start) < since:
+                break
+    return stops
+
+
+def _settle(db: Database, note: int, since: int, at: int) -> None:
+    wanted = _by_the_rule(db, note, since, at)
+    sql = f"""SELECT version, valid_to, known_from FROM note_spans
+              WHERE note = ? AND known_to = {FOREVER} AND valid_to >= ?"""
+    for version, stop, known_from in rows(db, sql, (note, since)):
+        if wanted.get(version) == stop:
+            del wanted[version]
+        elif known_from == at:
+            # Opened in this same commit, so no reader can ever have seen it.
+            db.execute(f"DELETE FROM note_spans WHERE version = ? AND known_to = {FOREVER}", (version,))
+        else:
+            db.execute(f"UPDATE note_spans SET known_to = ? WHERE version = ? AND known_to = {FOREVER}", (at, version))
+    for version, stop in wanted.items():
+        _show(db, note, version, stop, at)

@@ -1,0 +1,98 @@
+"""The tables that notes are projected into, and the look-ups that decisions and queries share."""
+
+from typing import NamedTuple
+
+import orjson
+
+from cairn.contract.errors import Rejected
+from cairn.contract.names import note_number
+from cairn.contract.responses import Note
+from cairn.contract.times import FOREVER
+from cairn.memory.voids import void_sql
+from cairn.store.database import Database, row
+from cairn.store.log import event_at
+
+SCHEMA = """
+-- `position` is that of the event, whose body holds the text. An empty project is a shared note.
+CREATE TABLE versions (
+    position INTEGER PRIMARY KEY, note INTEGER NOT NULL, number INTEGER NOT NULL, recorded_at INTEGER NOT NULL,
+    at INTEGER NOT NULL, project TEXT NOT NULL, source TEXT, thread TEXT, author TEXT, digest BLOB NOT NULL,
+    text_digest BLOB NOT NULL, first_passage INTEGER NOT NULL, document TEXT NOT NULL
+) STRICT;
+CREATE INDEX versions_by_note ON versions (note);
+CREATE INDEX versions_by_source ON versions (source, project) WHERE source IS NOT NULL;
+CREATE INDEX versions_by_digest ON versions (digest) WHERE source IS NULL;
+CREATE INDEX versions_by_time ON versions (at);
+
+CREATE TABLE forgettings (
+    note INTEGER NOT NULL, position INTEGER NOT NULL, at INTEGER NOT NULL, PRIMARY KEY (note, position)
+) STRICT, WITHOUT ROWID;
+
+-- Where each version is visible. It begins at its own `at`.
+CREATE TABLE note_spans (
+    version INTEGER NOT NULL, known_to INTEGER NOT NULL, known_from INTEGER NOT NULL, valid_to INTEGER NOT NULL,
+    note INTEGER NOT NULL, PRIMARY KEY (version, known_to)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX note_spans_by_note ON note_spans (note, known_to, valid_to);
+"""
+
+# For a row `v` of `versions`, at :valid as known at :known.
+VISIBLE = """v.at <= :valid AND EXISTS (
+    SELECT 1 FROM note_spans WHERE version = v.position AND known_to > :known AND known_from <= :known
+    AND valid_to > :valid)"""
+
+
+class Version(NamedTuple):
+    position: int
+    note: int
+    recorded_at: int
+    at: int
+    digest: bytes
+    text_digest: bytes
+    first_passage: int
+    fields: Note
+
+
+def _version(db: Database, where: str, **bindings: object) -> Version | None:
+    sql = f"""SELECT position, note, recorded_at, at, digest, text_digest, first_passage, document
+              FROM versions v WHERE {where} ORDER BY position DESC LIMIT 1"""
+    found = row(db, sql, bindings)
+    return Version._make((*found[:-1], orjson.loads(found[-1]))) if found else None
+
+
+def version_at(db: Database, position: int) -> Version:
+    """For a position that the store itself gave."""
+    found = _version(db, "position = :position", position=position)
+    assert found is not None, f"version {position} is missing from the projection"
+    return found
+
+
+def numbered(db: Database, note: int, number: int) -> Version | None:
+    return _version(db, "note = :note AND number = :number", note=note, number=number)
+
+
+def existing_note(db: Database, name: str, field: str) -> Version:
+    """The last version that was written, whatever became of it."""
+    if found := _version(db, "note = :note", note=note_number(name)):
+        return found
+    raise Rejected("unknown-note", f"{field}: there is no note {name!r}. Search to find its id.", noteId=name)
+
+
+def standing(db: Database, note: int, known: int) -> Version | None:
+    """The last version that is not undone."""
+    where = f"note = :note AND recorded_at <= :known AND NOT {void_sql('v.position')}"
+    return _version(db, where, note=note, known=known)
+
+
+def visible(db: Database, note: int, valid: int, known: int) -> Version | None:
+    return _version(db, f"note = :note AND {VISIBLE}", note=note, valid=valid, known=known)
+
+
+def current(db: Database, note: int) -> Version | None:
+    """The version that nothing has replaced or ended. It may have yet to begin."""
+    latest = f"SELECT version FROM note_spans WHERE note = :note AND known_to = {FOREVER} AND valid_to = {FOREVER}"
+    return _version(db, f"position = ({latest})", note=note)
+
+
+def text_of(db: Database, version: Version) -> str:
+    return str(event_at(db, version.position).body["text"])

@@ -1,0 +1,1 @@
+"""Ranked search over notes and facts."""

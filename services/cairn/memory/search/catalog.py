@@ -1,0 +1,163 @@
+"""What ranking needs to know about every passage, as arrays that follow the store.
+
+An *item* is a note's version or a fact. Nothing here ever changes in the store, so following it only appends.
+Whether an item is visible does change, and is asked of the store: see eligibility.py.
+"""
+
+import threading
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cairn.memory.text.terms import tokens
+from cairn.store import log
+from cairn.store.database import Database, rows, transaction
+
+Floats = NDArray[np.float32]
+Indexes = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+_ROWS_AT_ONCE = 20_000
+_NEW = """
+SELECT item, bytes, coalesce(v.note, 0), coalesce(v.at, f.valid_from), coalesce(v.project, s.project), thread, author
+FROM passages p LEFT JOIN versions v ON v.position = item LEFT JOIN facts f ON f.id = -item
+LEFT JOIN slots s ON s.id = f.slot WHERE p.id > ? ORDER BY p.id LIMIT ?"""
+
+
+def _empty(kind: type = np.intp) -> Any:
+    return field(default_factory=lambda: np.zeros(0, kind))
+
+
+@dataclass
+class Names:
+    """Numbers for names. Only ever added to, so every copy of a catalog shares one."""
+
+    projects: dict[str, int] = field(default_factory=lambda: {"": 0})
+    # A thread's number is the index of its first item.
+    threads: dict[tuple[str, str], int] = field(default_factory=dict)
+    authors: dict[str, int] = field(default_factory=dict)
+    # Each word of an author's name, in lower case: the authors, and how each writes it.
+    author_words: dict[str, list[tuple[int, str]]] = field(default_factory=lambda: defaultdict(list))
+
+    def author(self, name: str) -> int:
+        if name not in self.authors:
+            self.authors[name] = len(self.authors) + 1
+            for word in tokens(name):
+                self.author_words[word.lower()].append((self.authors[name], word))
+        return self.authors[name]
+
+
+@dataclass(frozen=True)
+class Catalog:
+    names: Names = field(default_factory=Names)
+    # By passage; its id is its index plus 1.
+    item_of: Indexes = _empty()
+    passage_bytes: Floats = _empty(np.float32)
+    # By item.
+    key: Indexes = _empty()  # as in the table `passages`
+    first_passage: Indexes = _empty()
+    note: Indexes = _empty(np.int32)
+    at: Indexes = _empty()
+    project: Indexes = _empty(np.int32)
+    author: Indexes = _empty(np.int32)  # 0 for none
+    thread: Indexes = _empty()  # an item with no thread is one of its own
+    # The notes before and after it in its thread; itself where there is none.
+    before: Indexes = _empty()
+    after: Indexes = _empty()
+
+    @property
+    def has_threads(self) -> bool:
+        return bool(self.names.threads)
+
+    @cached_property
+    def item_bytes(self) -> Floats:
+        return np.bincount(self.item_of, self.passage_bytes).astype(np.float32)
+
+    @cached_property
+    def thread_bytes(self) -> Floats:
+        return np.bincount(self.thread, self.item_bytes, len(self.key)).astype(np.float32)
+
+    @cached_property
+    def thread_count(self) -> int:
+        return int(np.count_nonzero(self.thread_bytes))
+
+    @cached_property
+    def total_bytes(self) -> float:
+        return float(self.passage_bytes.sum())
+
+    def passages_of(self, item: int) -> slice:
+        is_last = item + 1 == len(self.key)
+        return slice(int(self.first_passage[item]), len(self.item_of) if is_last else int(self.first_passage[item + 1]))
+
+    def best_by_item(self, by_passage: Floats) -> Floats:
+        best = by_passage[self.first_passage]
+        if len(by_passage) > len(best):
+            np.maximum.at(best, self.item_of, by_passage)
+        return best
+
+    def extended(self, found: list[Any]) -> "Catalog":
+        names, items, item_of = self.names, [], []
+        last, index = int(self.key[-1]) if len(self.key) else 0, len(self.key) - 1
+        for passage, (key, _, note, at, project, thread, author) in enumerate(found, len(self.item_of)):
+            if key != last:
+                last, index = key, index + 1
+                project_number = names.projects.setdefault(project, len(names.projects))
+                thread_number = index if thread is None else names.threads.setdefault((project, thread), index)
+                author_number = 0 if author is None else names.author(author)
+                items.append((key, passage, note, at, project_number, author_number, thread_number, index, index))
+            item_of.append(index)
+        columns = ("key", "first_passage", "note", "at", "project", "author", "thread", "before", "after")
+        added = dict(zip(columns, zip(*items, strict=True), strict=False))
+        added |= {"item_of": tuple(item_of), "passage_bytes": tuple(values[1] for values in found)}
+        grown: dict[str, Any] = {
+            name: np.concatenate([old := getattr(self, name), np.array(values, old.dtype)])
+            for name, values in added.items()
+        }
+        return replace(self, **grown)
+
+    def link_threads(self, first_new: int) -> None:
+        """Put the threads that have new items in order. A note keeps its place when it is revised."""
+        touched = np.zeros(len(self.key), bool)
+        new = self.thread[first_new:]
+        touched[new[new != np.arange(first_new, len(self.key))]] = True
+        members = np.flatnonzero(touched[self.thread])
+        if not len(members):
+            return
+        place = self.thread[members] << 32 | self.note[members]
+        _, first, note_of = np.unique(place, return_index=True, return_inverse=True)
+        latest = np.zeros(len(first), np.intp)
+        np.maximum.at(latest, note_of, members)
+        earliest = members[first]
+        order = np.lexsort((earliest, self.at[earliest], self.thread[earliest]))
+        joined = self.thread[earliest[order[1:]]] == self.thread[earliest[order[:-1]]]
+        left, right = order[:-1][joined], order[1:][joined]
+        for links, own, other in ((self.before, right, left), (self.after, left, right)):
+            neighbour = np.full(len(first), -1)
+            neighbour[own] = latest[other]
+            links[members] = np.where(neighbour[note_of] < 0, members, neighbour[note_of])
+
+
+class Follower:
+    """One workspace's catalog in one process. Each catalog that it hands out stays as it is."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._catalog = Catalog()
+        self._seen = log.Head()
+
+    def latest(self, db: Database) -> Catalog:
+        with self._lock, transaction(db, "DEFERRED"):
+            if (head := log.head(db)) == self._seen:
+                return self._catalog
+            catalog = self._catalog if log.still_has(db, self._seen) else Catalog()
+            known_items = len(catalog.key)
+            while found := rows(db, _NEW, (len(catalog.item_of), _ROWS_AT_ONCE)):
+                catalog = catalog.extended(found)
+            if catalog.has_threads and len(catalog.key) > known_items:
+                catalog.link_threads(known_items)
+            self._catalog, self._seen = catalog, head
+            return catalog

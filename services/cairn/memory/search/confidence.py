@@ -1,0 +1,47 @@
+"""Whether the store probably holds an answer.
+
+Scores cannot say: they are shares of the best one, however poor that is. This looks at the evidence itself, in
+units that mean the same in a store of any size. The weights are a logistic fit, rounded; docs/search.md has the data.
+"""
+
+import math
+
+import numpy as np
+
+from cairn.memory.search.catalog import Catalog, Floats
+from cairn.memory.search.keywords import Matches
+from cairn.memory.search.query import Query
+from cairn.memory.text.terms import is_unspaced
+
+# Rarity is judged as if the store also held this many unrelated passages, so that one note is enough.
+_UNSEEN_PASSAGES = 50
+# A word of an unspaced script is about three terms.
+_UNSPACED_SHARE = 0.3
+_SIZE_MAX = 5
+# A match of words this far beyond doubt stands, even if the model, which knows no identifiers, sees nothing.
+_BEYOND_DOUBT = 2.5
+
+
+class Evidence:
+    def __init__(self, catalog: Catalog, query: Query, matches: Matches, similarity: Floats | None) -> None:
+        self._catalog, self._counts, self._similarity = catalog, matches.in_passages, similarity
+        passages, self._terms = len(catalog.item_of) + _UNSEEN_PASSAGES, len(query.weights)
+        rarity = 1 - np.log1p(matches.frequency(self._counts)[: self._terms]) / math.log(passages)
+        rarity *= [_UNSPACED_SHARE if is_unspaced(term) else 1 for term in query.weights]
+        weights = matches.weights[: self._terms]
+        self._shares = rarity * weights / (rarity @ weights)
+        self._clues = rarity * np.minimum(weights, 1)
+        # The more passages, the likelier that one fits by chance.
+        self._size = min(math.log10(passages), _SIZE_MAX)
+
+    def answers(self, passage: int) -> bool:
+        rows = np.flatnonzero(self._counts.unit == passage)
+        rows = rows[self._counts.term[rows] < self._terms]
+        terms, present = self._counts.term[rows], np.minimum(self._counts.count[rows], 1)
+        coverage, clues = self._shares[terms] @ present, math.log1p(self._clues[terms] @ present)
+        length = math.log(max(self._catalog.passage_bytes[passage], 100))
+        by_words = 6.5 * coverage + 5.7 * clues - 0.75 * self._size - 0.85 * length - 2.4
+        if self._similarity is None or passage >= len(self._similarity):
+            return bool(by_words > 0)
+        with_meaning = 14.3 * self._similarity[passage] + 4.5 * coverage + 3.4 * clues - 1.1 * self._size - 8.7
+        return bool(with_meaning > 0 or by_words > _BEYOND_DOUBT)

@@ -1,0 +1,69 @@
+"""What a query asks for: terms, authors and days."""
+
+import re
+from collections import defaultdict
+from datetime import date, timedelta
+from itertools import pairwise
+from typing import NamedTuple
+
+from cairn.contract.times import DAY_MS
+from cairn.memory.search.catalog import Names
+from cairn.memory.text import dates
+from cairn.memory.text.terms import is_unspaced, terms_of
+from cairn.memory.text.words import topical
+
+# In a query about software these are topics, even where a transcript has them as its authors.
+_ROLES = frozenset({"user", "assistant", "system", "tool", "human", "agent", "bot", "admin", "root"})
+# A name says who wrote the answer. Notes that only mention it are mostly addressed to that person.
+_NAME_WEIGHT = 0.1
+# Each term costs a read of the index, and a pasted log may have a thousand.
+_TERMS_MAX = 200
+_EPOCH = date(1970, 1, 1)
+
+
+class Query(NamedTuple):
+    weights: dict[str, float]  # by term
+    pairs: list[tuple[str, str]]  # terms that follow one another
+    authors: dict[int, float]  # how sure it is that each is meant
+    periods: list[tuple[int, int]]  # half-open, in milliseconds
+    meaning: str  # the text to embed
+    is_only_names: bool
+
+
+def _authors(word: str, names: Names) -> dict[int, float]:
+    """`mark the test` may not mean Mark."""
+    lowered = word.lower()
+    named = () if lowered in _ROLES else names.author_words.get(lowered, ())
+    return {author: 1.0 if word == written or word[0].isupper() else 0.4 for author, written in named}
+
+
+def understand(text: str, names: Names, valid_at: int) -> Query:
+    words = [re.sub("['’]s$", "", word) for word in topical(text)]
+    named = {word: found for word in words if (found := _authors(word, names))}
+    sure = {word for word, found in named.items() if max(found.values()) == 1}
+    is_only_names = bool(words) and sure >= set(words)
+    if is_only_names:
+        sure = set()
+
+    weights: dict[str, float] = defaultdict(float)
+    sequence: list[str] = []
+    for word in words:
+        parts = terms_of(word)
+        # A long path is one clue, not twelve.
+        share = _NAME_WEIGHT if word in sure else 1 if is_unspaced(word) else max(len(parts), 1) ** -0.5
+        for term in parts:
+            if term in weights or len(weights) < _TERMS_MAX:
+                weights[term] += share
+                sequence += [term] * (word not in sure)
+
+    periods = dates.periods(text, _EPOCH + timedelta(valid_at // DAY_MS))
+    starts = [(period.first - _EPOCH).days for period in periods]
+    names_pattern = "|".join(map(re.escape, sure))
+    return Query(
+        weights=dict(weights),
+        pairs=[pair for pair in dict.fromkeys(pairwise(sequence)) if pair[0] != pair[1]][:_TERMS_MAX],
+        authors={author: sureness for found in named.values() for author, sureness in found.items()},
+        periods=[(day * DAY_MS, (day + period.days) * DAY_MS) for day, period in zip(starts, periods, strict=True)],
+        meaning=re.sub(rf"(?<!\w)(?:{names_pattern})(?:['’]s)?(?!\w) ?", "", text) if sure else text,
+        is_only_names=is_only_names,
+    )

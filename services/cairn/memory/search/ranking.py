@@ -1,0 +1,143 @@
+"""One score for each item, from its words, its meaning, its thread and what the query names."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cairn.contract.times import DAY_MS
+from cairn.memory.search.catalog import Catalog, Floats
+from cairn.memory.search.eligibility import Eligibility
+from cairn.memory.search.keywords import Matches
+from cairn.memory.search.query import Query
+from cairn.store.database import Database
+
+# docs/search.md explains these. Keyword scores are shares of the best one, so these are the most that each can add.
+PASSAGE, ITEM, THREAD = 2.0, 2.0, 3.0
+# For each unit of similarity above the store's mean.
+MEANING, THREAD_MEANING = 6.0, 3.5
+# Of the scores of the nearest two notes on either side. An answer more often follows its topic than leads to it.
+BEFORE, AFTER = (0.33, 0.26), (0.17, 0.14)
+# A note with no neighbour stands in for it with this share of its own score.
+ALONE = 0.4
+AUTHOR, DATE = 3.0, 5.0
+# People write about a day soon after it, and seldom before.
+_DAYS_AFTER, _DAYS_BEFORE = 7, 2
+# What is kept of a score outside the current project.
+_OTHER_PROJECT, _SHARED = 0.6, 0.95
+# Below this, a similarity is chance.
+SIMILAR = 0.17
+
+
+class Meaning(NamedTuple):
+    """The indexer's answer."""
+
+    # By passage, for the first so many: 0 for unrelated texts and 1 for the same, whatever the model.
+    similarity: Floats
+    # Whether the model reads the query's language.
+    is_fluent: bool
+
+
+class Ranking(NamedTuple):
+    item: Floats  # 0 for an item that is no hit
+    passage: Floats  # only to choose among one item's passages
+
+
+def _shares(scores: Floats, best: float, weight: float) -> Floats:
+    return np.minimum(scores * np.float32(weight / best), weight) if best else np.zeros_like(scores)
+
+
+def _from_neighbours(catalog: Catalog, own: Floats) -> Floats:
+    total, items = np.zeros_like(own), np.arange(len(own))
+    for links, (near, far) in ((catalog.before, BEFORE), (catalog.after, AFTER)):
+        kept = np.where(links == items, np.float32(ALONE), np.float32(1))
+        nearest = own[links] * kept
+        total += near * nearest + far * nearest[links] * kept
+    return total
+
+
+def _named(catalog: Catalog, query: Query) -> Floats:
+    """What an item gains because the query names its author or its day."""
+    gain = np.zeros(len(catalog.key), np.float32)
+    for start, stop in query.periods:
+        days = np.maximum((start - catalog.at) / _DAYS_BEFORE, (catalog.at - stop) / _DAYS_AFTER) / DAY_MS
+        np.maximum(gain, DATE * np.exp(-days.clip(0, 50)), out=gain, casting="same_kind")
+    if query.authors:
+        sureness = np.zeros(len(catalog.names.authors) + 1, np.float32)
+        sureness[list(query.authors)] = list(query.authors.values())
+        gain += AUTHOR * sureness[catalog.author]
+    return gain
+
+
+class _Sum:
+    """The parts of every item's score, as each way of searching adds to them."""
+
+    def __init__(self, db: Database, catalog: Catalog, eligibility: Eligibility) -> None:
+        self._db, self._catalog, self._eligibility = db, catalog, eligibility
+        self.passage = np.zeros(len(catalog.item_of), np.float32)
+        self.own = np.zeros(len(catalog.key), np.float32)
+        self.thread = np.zeros(len(catalog.key), np.float32)
+        self.is_match = np.zeros(len(catalog.key), bool)
+
+    def add_words(self, matches: Matches) -> None:
+        catalog, eligibility = self._catalog, self._eligibility
+        if not (best := eligibility.highest(self._db, matches.item)):
+            return
+        by_passage, by_thread = catalog.best_by_item(matches.passage), matches.thread[catalog.thread]
+        self.is_match |= matches.item > 0
+        possible = self.is_match & eligibility.possible
+        best_passage = float((by_passage * possible).max())
+        self.passage += matches.passage * np.float32((PASSAGE + ITEM) / best_passage)
+        self.own += _shares(by_passage, best_passage, PASSAGE) + _shares(matches.item, best, ITEM)
+        self.thread += _shares(by_thread, float((by_thread * possible).max()), THREAD)
+
+    def add_meaning(self, similarity: Floats) -> None:
+        catalog, embedded = self._catalog, len(similarity)
+        # As if a small store also held some unrelated notes.
+        mean = similarity.sum() / np.float32(embedded + 20)
+        if embedded < len(self.passage):
+            # Words stand in, so that a note just written is not ranked below older ones.
+            guess = self.passage[embedded:] * np.float32(0.6 / (PASSAGE + ITEM))
+            similarity = np.concatenate([similarity, guess])
+        by_item = catalog.best_by_item(similarity)
+        self._eligibility.highest(self._db, by_item)
+        self.is_match |= by_item >= SIMILAR
+        above = np.maximum(by_item - mean, 0) * self._eligibility.possible
+        self.passage += MEANING * similarity
+        self.own += MEANING * above
+        if catalog.has_threads:
+            best = np.zeros_like(above)
+            np.maximum.at(best, catalog.thread, above)
+            above = best[catalog.thread]
+        self.thread += THREAD_MEANING * above
+
+
+def rank(
+    db: Database,
+    catalog: Catalog,
+    eligibility: Eligibility,
+    query: Query,
+    project: str | None,
+    matches: Matches | None,
+    similarity: Floats | None,
+) -> Ranking:
+    parts = _Sum(db, catalog, eligibility)
+    if matches is not None:
+        parts.add_words(matches)
+    if similarity is not None:
+        parts.add_meaning(similarity)
+    own, is_match = parts.own * eligibility.possible, parts.is_match & eligibility.possible
+    scores = own + parts.thread + np.float32(1e-3)
+    if catalog.has_threads:
+        scores += _from_neighbours(catalog, own)
+        for _ in BEFORE:
+            is_match = is_match | is_match[catalog.before] | is_match[catalog.after]
+    if query.authors or query.periods:
+        scores += (named := _named(catalog, query))
+        is_match |= named >= (AUTHOR if query.is_only_names else DATE)
+    if project is not None:
+        kept = np.full(len(catalog.names.projects), _OTHER_PROJECT, np.float32)
+        kept[0] = _SHARED
+        if project in catalog.names.projects:
+            kept[catalog.names.projects[project]] = 1
+        scores *= kept[catalog.project]
+    return Ranking(scores * is_match, parts.passage)

@@ -1,0 +1,156 @@
+"""Answer `search`, in steps, so that a door can ask the indexer between them and no thread waits for it."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from cairn.contract import limits
+from cairn.contract.notes import Mode
+from cairn.contract.requests import Search
+from cairn.contract.responses import Citation, Found, Hit
+from cairn.contract.scope import project_of
+from cairn.contract.times import format_time
+from cairn.memory.freshness import Judge
+from cairn.memory.paging import Page
+from cairn.memory.search import hits, passages
+from cairn.memory.search.catalog import Floats, Follower
+from cairn.memory.search.confidence import Evidence
+from cairn.memory.search.eligibility import Eligibility
+from cairn.memory.search.folding import gist
+from cairn.memory.search.keywords import Matches
+from cairn.memory.search.query import understand
+from cairn.memory.search.ranking import Meaning, Ranking, rank
+from cairn.store.database import Database
+
+RERANKED = 40
+# For each unit of the cross-encoder's logit. It is added to the score, which knows threads, authors and dates.
+RERANK = 0.6
+# `confident` looks at this many of the best hits.
+_WITNESSES = 3
+# Folding reads each duplicate, so a search looks at no more than this many.
+_DUPLICATES_MAX = 1000
+_DUPLICATES_LISTED = 10
+
+
+class Searching:
+    """Create it, then `match_words`, `rank`, perhaps `shortlist` and `rerank`, and `answer`.
+
+    The steps need no common snapshot: all that they read is fixed once the two times are.
+    """
+
+    def __init__(self, db: Database, follower: Follower, request: Search, now: int) -> None:
+        self._request = request
+        self._page = Page(request, db, now, limits.HITS_DEFAULT, limits.HITS_MAX)
+        self._catalog = follower.latest(db)
+        self.query = understand(request["query"], self._catalog.names, self._page.moment.valid)
+        self._eligibility = Eligibility(self._catalog, self._page.moment, request.get("filter", {}))
+        self.mode: Mode = request.get("mode", "hybrid")
+        self.notices: list[str] = []
+        self._matches: Matches | None = None
+        self._similarity: Floats | None = None
+        self._ranking = Ranking(np.zeros(0, np.float32), np.zeros(0, np.float32))
+        self._shortlist: list[int] = []
+        self._is_reranked = False
+
+    def match_words(self, db: Database) -> None:
+        if self._catalog.total_bytes:
+            self._matches = Matches(db, self._catalog, self.query)
+
+    def fall_back(self, cause: str) -> None:
+        self.mode = "keyword"
+        self.notices.append(f"Searched by keyword only. {cause}")
+
+    def _take(self, meaning: Meaning) -> None:
+        passages_held = len(self._catalog.item_of)
+        if not meaning.is_fluent and self.query.weights:
+            effect = "keywords decided the ranking" if self.mode == "hybrid" else "the ranking is poor"
+            self.notices.append(f"The model does not read this language, so {effect}. CAIRN_MODEL sets another.")
+        if meaning.is_fluent or self.mode == "semantic":
+            self._similarity = meaning.similarity[:passages_held]
+            if waiting := passages_held - len(self._similarity):
+                self.notices.append(f"Passages that only keywords can find until they are embedded: {waiting:,}.")
+
+    def rank(self, db: Database, meaning: Meaning | None) -> None:
+        if meaning is not None:
+            self._take(meaning)
+        if self._catalog.total_bytes and self.query.weights:
+            matches = None if self.mode == "semantic" else self._matches
+            project = project_of(self._request)
+            self._ranking = rank(db, self._catalog, self._eligibility, self.query, project, matches, self._similarity)
+
+    def _ranked(self, db: Database) -> Iterator[int]:
+        return self._eligibility.ranked(db, self._ranking.item) if len(self._ranking.item) else iter(())
+
+    def _best_passage(self, item: int) -> int:
+        span = self._catalog.passages_of(item)
+        return int(span.start + (self._ranking.passage[span].argmax() if span.stop - span.start > 1 else 0))
+
+    def shortlist(self, db: Database) -> list[str]:
+        """The texts for the cross-encoder."""
+        self._shortlist = list(islice(self._ranked(db), RERANKED))
+        texts = passages.texts(db, [self._best_passage(item) + 1 for item in self._shortlist])
+        authors = ["", *self._catalog.names.authors]
+        said_by = (authors[self._catalog.author[item]] for item in self._shortlist)
+        return [f"{author}: {text}" if author else text for author, text in zip(said_by, texts, strict=True)]
+
+    def rerank(self, logits: Floats) -> None:
+        self._is_reranked = True
+        if len(logits):
+            # From the lowest, so that none falls behind those that were not read.
+            self._ranking.item[self._shortlist] += RERANK * (logits - logits.min())
+
+    def _hits(self, db: Database) -> Iterator[tuple[int, Hit, list[Citation]]]:
+        """One for each thread if asked, and one for all that say the same."""
+        catalog, by_thread = self._catalog, self._request.get("groupBy") == "thread"
+        judge = Judge.of(db, self._page.moment, self._request)
+        threads, folded = set(), 0
+        said: dict[object, Hit] = {}
+        for item in self._ranked(db):
+            if (thread := int(catalog.thread[item]) if by_thread else item) in threads:
+                continue
+            threads.add(thread)
+            key, passage = int(catalog.key[item]), self._best_passage(item) + 1
+            hit, citations = hits.hit_of(db, judge, key, passage, float(self._ranking.item[item]))
+            setting = (hit.get("author"), hit["freshness"], hit["thread"] if by_thread else None)
+            words = gist(passages.whole(hit["title"] or "", hit.get("heading", ""), hit["text"]))
+            first = said.setdefault((*setting, words), hit)
+            if first is hit or folded >= _DUPLICATES_MAX:
+                yield item, hit, citations
+            else:
+                folded += 1
+                first["duplicates"] = [*first.get("duplicates", []), hit["id"]][:_DUPLICATES_LISTED]
+
+    def _is_confident(self, items: list[int]) -> bool:
+        if not items or self._matches is None:
+            return False
+        evidence = Evidence(self._catalog, self.query, self._matches, self._similarity)
+        return any(evidence.answers(self._best_passage(item)) for item in items)
+
+    def answer(self, db: Database) -> Found:
+        page = self._page
+        found: Found = {
+            "kind": "found",
+            "hits": [],
+            "confident": False,
+            "mode": self.mode,
+            "reranked": self._is_reranked,
+            "notices": self.notices,
+            "validAt": format_time(page.moment.valid),
+            "knownAt": format_time(page.moment.known),
+            "toCheck": [],
+        }
+        # One more than fits, to know whether there is more; and first, so that each hit has its duplicates.
+        ranked = list(islice(self._hits(db), max(page.after + page.limit + 1, _WITNESSES)))
+        found["confident"] = self._is_confident([item for item, _, _ in ranked[:_WITNESSES]])
+        room = self._request.get("budget", limits.PAGE_BYTES_MAX) * hits.BYTES_A_TOKEN
+        for _, hit, citations in ranked[page.after :]:
+            if not found["hits"]:
+                hits.cut_to(hit, room)
+            room -= hits.size_of(hit)
+            if not page.admits(hit, citations) or (room < 0 and found["hits"]):
+                found["nextCursor"] = page.cursor(page.after + len(found["hits"]))
+                break
+            found["hits"].append(hit)
+            found["toCheck"] += citations
+        return found

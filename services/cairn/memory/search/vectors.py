@@ -1,0 +1,28 @@
+"""The stored vectors: a cache of one model's output, by the digest of a passage, so unchanged text is embedded once."""
+
+from cairn.store.database import Database, row, rows
+
+
+def _is_model(db: Database, model: str) -> bool:
+    return row(db, "SELECT 1 FROM vector_model WHERE fingerprint = ?", (model,)) is not None
+
+
+def store(db: Database, model: str, vectors: list[tuple[bytes, bytes]]) -> None:
+    """Inside the caller's transaction. Another model's vectors go first, so two are never mixed."""
+    if not _is_model(db, model):
+        db.execute("DELETE FROM vectors; DELETE FROM vector_model; INSERT INTO vector_model VALUES (?)", (model,))
+    db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", vectors)
+
+
+def following(db: Database, model: str, passage: int, limit: int) -> list[tuple[bytes, bytes | None]]:
+    """The digests of the passages after this one, each with this model's vector if it is stored."""
+    sql = """SELECT digest, iif(?, vector, NULL) FROM passages LEFT JOIN vectors USING (digest)
+             WHERE id > ? ORDER BY id LIMIT ?"""
+    return rows(db, sql, (_is_model(db, model), passage, limit))
+
+
+def pending(db: Database, embedded: int | None) -> int:
+    """How many writes have a passage beyond the `embedded` first ones; if that is unknown, one with no vector."""
+    sql = """SELECT count(DISTINCT item) FROM passages p WHERE id > coalesce(?1, 0)
+             AND (?1 IS NOT NULL OR NOT EXISTS (SELECT 1 FROM vectors WHERE digest = p.digest))"""
+    return int(row(db, sql, (embedded,))[0])

@@ -1,0 +1,1 @@
+"""Text as search sees it: passages, terms and dates. No I/O."""

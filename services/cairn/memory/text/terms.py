@@ -1,0 +1,100 @@
+"""Text into the terms of the keyword index. A change here needs a new store format, which indexes everything again."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+from itertools import chain, pairwise
+
+import Stemmer
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: written without spaces, or with particles joined on.
+_HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_UNSPACED = f"\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u3096\u309d-\u30fa\u30fc-\u30ff\uac00-\ud7a3{_HAN}"
+# Python's \w leaves out the vowel signs of Hebrew, Arabic and the scripts of India.
+_MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_WORD = f"(?:[^\\W{_UNSPACED}]|[{_MARKS}])++"
+_TOKEN = re.compile(
+    f"[{_UNSPACED}]+|{_WORD}(?:(?:[-./\\\\:@'’]|::){_WORD})*+(?:\\+\\+|#(?!\\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]"
+)
+is_unspaced = re.compile(f"[{_UNSPACED}]").match
+# These are often a word alone.
+_SINGLES = re.compile(f"[{_HAN}\uac00-\ud7a3]")
+_CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)$|^(?:[cdjlmnst]|qu|dell|all)['’]", re.IGNORECASE)
+# An identifier is taken apart level by level: a path, a dotted name, a joined name, its capitals and digits.
+_LEVELS = [
+    re.compile(level)
+    for level in (
+        r"[/\\:@]+",
+        r"\.(?!\d)|(?<!\d)\.",
+        r"[-_]+",
+        r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d)|(?<=\d)(?=[A-Za-z]{2})",
+    )
+]
+_JOINTS = re.compile(r"(?<=\d)([-_./\\:@]+)(?=\d)|[-_./\\:@'’]")
+_ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u065f]")
+_STEMMERS = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
+_TERM_CHARS = 64
+_TOKEN_CHARS_CACHED = 80
+
+_local = threading.local()
+
+
+def script_of(word: str) -> str:
+    return unicodedata.name(word[0], "").partition(" ")[0]
+
+
+def _stem(word: str) -> str:
+    if not (language := "english" if word.isascii() else _STEMMERS.get(script_of(word))):
+        return word
+    # A stemmer keeps state, so each thread has its own.
+    stemmers = vars(_local)
+    if language not in stemmers:
+        stemmers[language] = Stemmer.Stemmer(language, 0)
+    return str(stemmers[language].stemWord(word))
+
+
+def _unaccented(word: str) -> str:
+    return word if word.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", word))
+
+
+def _term(name: str) -> str:
+    """`getUserById` and `get_user_by_id` are one term. `1.2` and `12` are two."""
+    word = (name if name.isalnum() else _JOINTS.sub(lambda joint: "." if joint[1] else "", name)).casefold()
+    word = word[:_TERM_CHARS]
+    if word and script_of(word) == "LATIN":
+        return _stem(_unaccented(word))
+    return word and _unaccented(_stem(word))
+
+
+def _names(name: str, level: int = 0) -> list[str]:
+    """The whole, then its parts."""
+    for depth in range(level, len(_LEVELS)):
+        parts = list(filter(None, _LEVELS[depth].split(name)))
+        if len(parts) > 1:
+            return [name, *(inner for part in parts for inner in _names(part, depth + 1))]
+    return [name]
+
+
+def _analyse(token: str) -> tuple[str, ...]:
+    if is_unspaced(token):
+        return (*map("".join, pairwise(token)), *_SINGLES.findall(token)) or (token,)
+    if token.isalpha() and token[1:].islower():
+        return (_term(token),)
+    return tuple(filter(None, map(_term, _names(_CLITIC.sub("", token) or token))))
+
+
+_remembered = lru_cache(maxsize=50_000)(_analyse)
+
+
+def terms_of(token: str) -> tuple[str, ...]:
+    return _remembered(token) if len(token) <= _TOKEN_CHARS_CACHED else _analyse(token)
+
+
+def tokens(text: str) -> list[str]:
+    """Words, identifiers and runs of unspaced script, as they were written."""
+    return _TOKEN.findall(unicodedata.normalize("NFKC", text))
+
+
+def terms(text: str) -> list[str]:
+    return list(chain.from_iterable(map(terms_of, tokens(text))))
