@@ -41,7 +41,6 @@ def _create(paths: StorePaths) -> None:
         with take_over(paths, lock.Role.MAINTENANCE):
             open_current(paths.main).close()
     say(f"{'Using' if existed else 'Created'} the store {paths.main}")
-    _fetch_model()
 
 
 def _init_project() -> None:
@@ -60,6 +59,8 @@ def _init_project() -> None:
         warn("This folder has no git remote or commit yet, so facts stored now belong to no project.")
     if target.find_target() != paths:
         warn("CAIRN_URL, CAIRN_DB_PATH or CAIRN_HOME is set, so commands in this shell use another store.")
+    # Last, so that interrupting a slow download leaves nothing else undone.
+    _fetch_model()
 
 
 def _running_server(paths: StorePaths) -> tuple[str, str] | None:
@@ -106,7 +107,8 @@ def _init_user(server: str | None, local: bool, yes: bool) -> None:
         return say(f"Clients use the server {found.url} ({servers.server_version(found.url)}).")
     if not local and (running := _running_server(found)) and _offer(*running, yes):
         return _use_server(running[0])
-    return _create(found)
+    _create(found)
+    return _fetch_model()
 
 
 def init(

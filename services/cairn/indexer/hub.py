@@ -1,6 +1,8 @@
 """Find a model's files: in a folder, in the hub's cache, or by downloading them once."""
 
+import hashlib
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,12 +13,7 @@ _WEIGHTS = [
     f"{folder}{name}.onnx" for name in ("model_quantized", "model_quint8_avx2", "model") for folder in ("onnx/", "")
 ]
 _TOKENIZER = "tokenizer.json"
-_CONFIGURATION = [
-    "config.json",
-    "1_Pooling/config.json",
-    "sentence_bert_config.json",
-    "config_sentence_transformers.json",
-]
+_CONFIGURATION = ["config.json", "1_Pooling/config.json", "config_sentence_transformers.json"]
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
@@ -60,19 +57,37 @@ def on_disk(name: str) -> Path | None:
     return None
 
 
-def fetch(name: str, *, show_progress: bool = False) -> Path:
+def _differs_from_its_name(blob: Path) -> bool:
+    """The cache names a large file by its SHA-256, and a small one as git would."""
+    if not (blob.is_file() and re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", blob.name)):
+        return False
+    digest = hashlib.sha256() if len(blob.name) == 64 else hashlib.sha1(b"blob %d\0" % blob.stat().st_size)
+    with blob.open("rb") as file:
+        return hashlib.file_digest(file, lambda: digest).hexdigest() != blob.name
+
+
+def is_damaged(name: str, folder: Path) -> bool:
+    """Whether the cache's copy is not what the hub sent, so that fetching it again would help."""
+    files = (*(folder / file for file in (*_CONFIGURATION, _TOKENIZER)), *folder.rglob("*.onnx*"))
+    return not Path(name).expanduser().is_absolute() and any(_differs_from_its_name(file.resolve()) for file in files)
+
+
+def fetch(name: str, *, show_progress: bool = False, again: bool = False) -> Path:
     import huggingface_hub
+    from huggingface_hub.constants import HF_HUB_DOWNLOAD_TIMEOUT
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     if not show_progress:
         disable_progress_bars()
     try:
-        files = huggingface_hub.list_repo_files(name)
+        # Not `list_repo_files`, which would wait for ever on a hub that does not answer.
+        listed = huggingface_hub.model_info(name, timeout=HF_HUB_DOWNLOAD_TIMEOUT).siblings or []
+        files = [file.rfilename for file in listed]
         weights = _weights_among(name, files)
         # The weights come last: once they are there, so is the rest.
         for file in (*_CONFIGURATION, _TOKENIZER, f"{weights}_data", weights):
             if file in files:
-                path = huggingface_hub.hf_hub_download(name, file)
+                path = huggingface_hub.hf_hub_download(name, file, force_download=again)
     except ModelError:
         raise
     except Exception as error:  # the library's failures have no common base

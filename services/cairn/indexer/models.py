@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,11 +38,11 @@ class Usage(NamedTuple):
     passage_prefix: str = ""
 
 
-# Families whose ONNX copies do not say how they were trained to be used, by a part of their name.
+# Families whose ONNX copies do not say how they were trained to be used, by a word of their name.
 _FAMILIES = {
-    "e5-": Usage("mean", "query: ", "passage: "),
+    "e5": Usage("mean", "query: ", "passage: "),
     "nomic-embed": Usage("mean", "search_query: ", "search_document: "),
-    "bge-": Usage("cls"),
+    "bge": Usage("cls"),
     "arctic-embed": Usage("cls", "Represent this sentence for searching relevant passages: "),
 }
 
@@ -62,8 +63,9 @@ def _configuration(folder: Path, name: str) -> dict[str, Any]:
 
 def _usage(folder: Path, settings: Settings) -> Usage:
     """The settings, else the model's own files, else what its family does."""
-    names = f"{Path(settings.model).name} {_configuration(folder, 'config.json').get('_name_or_path')}".lower()
-    family = next((usage for part, usage in _FAMILIES.items() if part in names), Usage())
+    names = f"{Path(settings.model).name} {_configuration(folder, 'config.json').get('_name_or_path')}"
+    names = names.lower().replace("_", "-")
+    family = next((usage for part, usage in _FAMILIES.items() if re.search(rf"\b{part}\b", names)), Usage())
     flags = _configuration(folder, "1_Pooling/config.json")
     pooling = next((name for name, flag in _POOLING_FLAGS.items() if flags.get(flag)), "mean" if flags else None)
     prompts = _configuration(folder, "config_sentence_transformers.json").get("prompts") or {}
@@ -118,12 +120,16 @@ class Embedder(_Network):
         self.fingerprint = recipe.hexdigest()
         among = np.array([self.query(text) for text in _UNRELATED]) @ np.array([*map(self.passage, _UNRELATED)]).T
         self.chance = min(float(among[~np.eye(len(among), dtype=bool)].mean()), 0.95)
-        self.dimensions = len(self.query(""))
+        self.dimensions = len(self.query(_UNRELATED[0]))
+        if not np.isfinite(self.run(_UNRELATED[0])).all():
+            raise ModelError(f"The model in {folder} gives no finite numbers, so it would find nothing.")
         if self.dimensions < 2:
             raise ModelError(f"The model in {folder} gives one number for a text, so it is no embedding model.")
 
     def _embed(self, text: str) -> Floats:
         vector = self.run(text)
+        if not len(vector):  # no tokens, from a tokenizer that adds none of its own
+            return np.zeros(vector.shape[-1], np.float32)
         if vector.ndim > 1:
             pooling = self._usage.pooling
             vector = vector.mean(0) if pooling == "mean" else vector[0 if pooling == "cls" else -1]
