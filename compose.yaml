@@ -28,9 +28,10 @@ x-web-role: &web-role
   environment:
     CAIRN_ALLOWED_HOSTS: ${CAIRN_ALLOWED_HOSTS:-}
     CAIRN_ALLOWED_ORIGINS: ${CAIRN_ALLOWED_ORIGINS:-}
+    CAIRN_SEMANTIC: ${CAIRN_SEMANTIC:-}
     CAIRN_WORKERS: ${CAIRN_WORKERS:-}
-  # For order only: the writer stops last, and reads are served whether or not it is healthy.
-  depends_on: [writer]
+  # For order only: the writer stops last, and reads are served whether or not these are healthy.
+  depends_on: [writer, indexer]
   healthcheck:
     <<: *healthcheck
     test: [CMD, cairn-healthcheck, "4721"]
@@ -49,6 +50,27 @@ services:
     healthcheck:
       <<: *healthcheck
       test: [CMD, cairn-healthcheck, writer]
+
+  indexer:
+    <<: *container
+    command: [cairn, serve, indexer]
+    # It listens on no port, and uses its network only to fetch a model that this volume lacks.
+    volumes: ["store:/data", "models:/models"]
+    environment:
+      CAIRN_SEMANTIC: ${CAIRN_SEMANTIC:-}
+      CAIRN_MODEL: ${CAIRN_MODEL:-}
+      CAIRN_MODEL_POOLING: ${CAIRN_MODEL_POOLING:-}
+      CAIRN_QUERY_PREFIX: ${CAIRN_QUERY_PREFIX:-}
+      CAIRN_PASSAGE_PREFIX: ${CAIRN_PASSAGE_PREFIX:-}
+      CAIRN_RERANKER: ${CAIRN_RERANKER:-}
+      HF_HOME: /models
+      # Passed on only if set: the hub's client would take a blank one for an address.
+      HF_ENDPOINT:
+      HF_HUB_OFFLINE:
+    depends_on: [writer]
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, cairn-healthcheck, indexer]
 
   api:
     <<: *web-role
@@ -74,3 +96,4 @@ services:
 
 volumes:
   store:
+  models:

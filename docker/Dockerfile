@@ -32,10 +32,10 @@ RUN /opt/build/bin/hatchling build --target wheel \
 
 
 FROM base
-# A new named volume takes the owner and mode of /data.
+# A new named volume takes the owner and mode of its folder.
 RUN groupadd --gid 10001 cairn \
     && useradd --uid 10001 --gid cairn --home-dir /tmp --no-create-home --shell /usr/sbin/nologin cairn \
-    && install --directory --owner cairn --group cairn --mode 700 /data
+    && install --directory --owner cairn --group cairn --mode 700 /data /models
 COPY --from=dependencies /opt/cairn /opt/cairn
 COPY --from=package /staged /
 # `cairn verify` replays the whole log into a temporary database, and /tmp is memory.

@@ -1,5 +1,5 @@
 #!/opt/cairn/bin/python -I
-"""A container's health check: `cairn-healthcheck writer`, or `cairn-healthcheck PORT` for /healthz on that port.
+"""A container's health check: `cairn-healthcheck writer`, `indexer`, or a port for /healthz on that port.
 
 Not `cairn health`, which would start a server of its own when none answers, and take the store from the writer.
 """
@@ -10,22 +10,27 @@ import sys
 _TIMEOUT_SECONDS = 8
 
 
-def ping_writer() -> tuple[bool, bytes]:
+def ping(role: str) -> tuple[bool, bytes]:
     # Imported here, so that the web roles' checks cost a bare interpreter and no more.
     import json
 
     from cairn.client import frames
     from cairn.client.target import local_store
 
+    paths, is_writer = local_store(), role == "writer"
     with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(str(local_store().writer_socket))
-        connection.sendall(frames.pack(1, frames.Op.PING, b'"default"'))
+        connection.connect(str(paths.writer_socket if is_writer else paths.indexer_socket))
+        connection.sendall(frames.pack(1, frames.Op.PING, b'"default"' if is_writer else b'["default"]'))
         received = bytearray()
         while chunk := connection.recv(4096):
             received += chunk
             for answer in frames.unpack(received):
-                return answer.code == 200 and json.loads(answer.payload)["writer"]["ok"], answer.payload
-    return False, b"The writer hung up."
+                if answer.code != 200:
+                    return False, answer.payload
+                state = json.loads(answer.payload)
+                # Without a model, as on a machine with no network, the stack still serves.
+                return state["writer"]["ok"] if is_writer else state["ok"] or state["model"] is None, answer.payload
+    return False, f"The {role} hung up.".encode()
 
 
 def get_healthz(port: int) -> tuple[bool, bytes]:
@@ -38,7 +43,7 @@ def get_healthz(port: int) -> tuple[bool, bytes]:
 def main(target: str) -> int:
     socket.setdefaulttimeout(_TIMEOUT_SECONDS)
     try:
-        is_healthy, report = ping_writer() if target == "writer" else get_healthz(int(target))
+        is_healthy, report = get_healthz(int(target)) if target.isdigit() else ping(target)
     except OSError as error:
         is_healthy, report = False, f"No answer from {target}: {error}".encode()
     # `docker inspect` shows this.

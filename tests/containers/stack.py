@@ -13,7 +13,8 @@ from testcontainers.compose import DockerCompose
 from tests.support.machine import until
 
 ROOT = Path(__file__).parents[2]
-SERVICES = ("writer", "api", "bridge", "canvas", "gateway")
+SERVICES = ("writer", "indexer", "api", "bridge", "canvas", "gateway")
+MODEL_SETTINGS = ("SEMANTIC", "MODEL", "MODEL_POOLING", "QUERY_PREFIX", "PASSAGE_PREFIX", "RERANKER")
 ALLOWED_HOST = "cairn.example.com"
 ALLOWED_ORIGIN = "https://tools.example.com"
 MCP_HEADERS = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
@@ -49,6 +50,7 @@ class Stack(DockerCompose):
             "CAIRN_WORKERS": "",
             "CAIRN_ALLOWED_HOSTS": ALLOWED_HOST,
             "CAIRN_ALLOWED_ORIGINS": ALLOWED_ORIGIN,
+            **{f"CAIRN_{name}": "" for name in MODEL_SETTINGS},
         }
         self.url = None
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import select
+import socket
 import threading
 import time
 from collections import Counter
@@ -15,7 +17,7 @@ from cairn import Client
 from cairn.contract.decode import check_size
 from cairn.contract.errors import RETRY_AFTER_SECONDS, Rejected, unavailable
 from cairn.contract.limits import BODY_BYTES_MAX
-from tests.containers.stack import ALLOWED_HOST, ALLOWED_ORIGIN, MCP_HEADERS, SERVICES
+from tests.containers.stack import ALLOWED_HOST, ALLOWED_ORIGIN, MCP_HEADERS, MODEL_SETTINGS, SERVICES
 from tests.support.machine import until
 from tests.support.requests import asserting, code, draft, recalling, values
 
@@ -45,6 +47,17 @@ def call_tool(stack, name, arguments, mode="auto"):
     return json.loads(result.content[0].text)
 
 
+def search(stack, query, **fields):
+    return stack.ask({"kind": "search", "query": query, **fields}).json()
+
+
+def wait_until_embedded(stack):
+    def is_embedded():
+        return stack.ask({"kind": "stats"}).json()["indexing"] == {"pending": 0, "model": "Xenova/all-MiniLM-L6-v2"}
+
+    until(is_embedded, 300, "the model to be fetched and every passage embedded", pause=0.2)
+
+
 def assert_unavailable(response):
     assert (response.status_code, code(response.json())) == (503, "unavailable")
     assert response.headers["Retry-After"] == str(RETRY_AFTER_SECONDS)
@@ -65,6 +78,32 @@ def test_a_fact_written_over_mcp_is_read_over_http(stack, mode):
     [belief] = stack.ask(recalling("entity", entity=f"mcp:{mode}")).json()["beliefs"]
     assert belief["current"]["id"] == written["fact"]["id"]
     assert (belief["current"]["value"]["text"], belief["freshness"]) == ("make check", "fresh")
+
+
+def test_a_note_written_over_mcp_is_found_by_meaning_and_only_the_indexer_holds_a_model(stack):
+    note = call_tool(stack, "cairn_remember", {"text": "My automobile would not start this morning."})["note"]
+    wait_until_embedded(stack)
+
+    for found in (search(stack, "car trouble"), call_tool(stack, "cairn_search", {"query": "car trouble"})):
+        assert (found["mode"], found["hits"][0]["id"]) == ("hybrid", note["id"])
+    assert search(stack, "car trouble", mode="keyword")["hits"] == []
+    maps = ["sh", "-c", "cat /proc/[0-9]*/maps 2>/dev/null || true"]
+    assert [name for name in SERVICES if "onnxruntime" in stack.exec_in_container(maps, name)[0]] == ["indexer"]
+
+
+def test_without_the_indexer_keywords_answer_and_it_catches_up(stack):
+    stack.compose("kill", "indexer")
+    note = call_tool(stack, "cairn_remember", {"text": "The physician prescribed antibiotics."})["note"]
+
+    found = search(stack, "antibiotics")
+    assert (found["mode"], found["hits"][0]["id"]) == ("keyword", note["id"])
+    assert found["notices"] == ["Searched by keyword only. The indexer is not running."]
+    assert stack.send("GET", "/healthz").status_code == 503
+    stack.compose("exec", "-T", "api", "cairn-healthcheck", "indexer", expect=1)
+
+    stack.compose("start", "indexer")
+    wait_until_embedded(stack)
+    assert search(stack, "doctor gave medicine")["hits"][0]["id"] == note["id"]
 
 
 def test_paths_reach_their_services(stack):
@@ -217,6 +256,18 @@ def test_a_stopped_service_is_unavailable_and_the_others_go_on(stack, service):
         write(stack, asserting(entity=f"without {service}"))
 
 
+def test_the_gateway_reads_a_whole_body_before_it_asks_a_service(stack):
+    # Otherwise a quick answer can be cut short, too rarely for a test to see: the Caddyfile says why.
+    stack.compose("stop", "bridge")
+    head = f"POST /mcp HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: {BODY_BYTES_MAX}\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", httpx2.URL(stack.url).port), timeout=10) as connection:
+        connection.sendall(head.encode())
+        # Longer than the gateway takes to find that a service is down.
+        assert select.select([connection], [], [], 2)[0] == []
+        connection.sendall(b" " * BODY_BYTES_MAX)
+        assert connection.recv(12) == b"HTTP/1.1 503"
+
+
 def test_health_checks_notice_a_stopped_writer_and_start_no_server(stack):
     def check(service, target):
         return stack.compose("exec", "-T", service, "cairn-healthcheck", target, expect=None).returncode
@@ -251,8 +302,9 @@ def test_containers_are_unprivileged(stack, service):
     assert status["NoNewPrivs"] == ["1"]
     assert container["HostConfig"]["ReadonlyRootfs"]
     assert container["Image"] == stack.inspect("writer")["Image"]
-    mounted = [mount.get("Name") for mount in container["Mounts"] if mount["Type"] != "tmpfs"]
-    assert mounted == ([] if service == "gateway" else [f"{stack.name}_store"])
+    mounted = {mount.get("Name") for mount in container["Mounts"] if mount["Type"] != "tmpfs"}
+    volumes = {"gateway": [], "indexer": ["store", "models"]}.get(service, ["store"])
+    assert mounted == {f"{stack.name}_{volume}" for volume in volumes}
 
 
 def test_only_the_gateway_is_published_and_only_on_loopback(stack):
@@ -270,20 +322,24 @@ def test_only_the_gateway_is_published_and_only_on_loopback(stack):
 
 @pytest.mark.parametrize(("port", "workers", "published"), [("", "", "4721"), ("5000", "3", "5000")])
 def test_settings_are_passed_on(stack, port, workers, published):
-    env = stack.env | {"CAIRN_PORT": port, "CAIRN_WORKERS": workers}
+    models = {f"CAIRN_{name}": f"{name}: " for name in MODEL_SETTINGS}
+    env = stack.env | models | {"CAIRN_PORT": port, "CAIRN_WORKERS": workers}
     services = json.loads(stack.compose("config", "--format", "json", env=env).out)["services"]
 
     assert [(found["host_ip"], found["published"]) for found in services["gateway"]["ports"]] == [
         ("127.0.0.1", published)
     ]
     assert {services[role]["environment"]["CAIRN_WORKERS"] for role in WEB_ROLES} == {workers}
+    assert {services[role]["environment"]["CAIRN_SEMANTIC"] for role in WEB_ROLES} == {"SEMANTIC: "}
+    assert models.items() <= services["indexer"]["environment"].items()
 
 
-def test_down_and_up_keep_facts_receipts_and_the_layout(stack, tmp_path):
+def test_down_and_up_keep_facts_receipts_the_layout_and_the_model(stack, tmp_path):
     request = asserting("kept", entity="down and up")
     first = write(stack, request)
     layout = {"version": 1, "pods": {"session:s-1": {"x": 12, "y": -3.5}}}
     assert stack.send("PUT", "/api/cairn/canvas", json=layout).status_code == 200
+    wait_until_embedded(stack)
 
     # An open stream must not hold a container until Docker kills it.
     with httpx2.stream("GET", f"{stack.url}/api/events", trust_env=False):
@@ -291,8 +347,10 @@ def test_down_and_up_keep_facts_receipts_and_the_layout(stack, tmp_path):
     assert {service: stack.inspect(service)["State"]["ExitCode"] for service in SERVICES} == dict.fromkeys(SERVICES, 0)
     stack.compose("down")
     assert stack.get_containers(include_all=True) == []
-    stack.follow_manual("Start and stop", tmp_path)
+    # The model is on its volume by now.
+    stack.follow_manual("Start and stop", tmp_path, env=stack.env | {"HF_HUB_OFFLINE": "1"})
     stack.wait_until_serving()
+    wait_until_embedded(stack)
 
     assert Counter(container.Health for container in stack.get_containers()) == {"healthy": len(SERVICES)}
     assert recalled(stack, "down and up") == ["kept"]
@@ -322,6 +380,8 @@ def test_the_manuals_rebuild_repairs_a_table(stack, tmp_path):
 
     assert verified(stack) == before
     assert recalled(stack, "rebuild") == ["kept"]
+    wait_until_embedded(stack)
+    assert search(stack, "rebuild kept", mode="semantic")["hits"][0]["text"].startswith("rebuild")
 
 
 def test_the_manuals_backup_and_restore(stack, tmp_path):
