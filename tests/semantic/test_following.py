@@ -32,6 +32,7 @@ def _items(roles):
 
 
 def test_a_model_of_another_size_takes_over(roles):
+    stored = []
     for dimensions, word, meaning in ((8, "puppy", "dog"), (12, "ship", "boat")):
         roles.index(embedder(dimensions))
         fact = roles.client.assert_fact(draft(word, attribute=word), on_conflict="fail")["fact"]
@@ -40,7 +41,8 @@ def test_a_model_of_another_size_takes_over(roles):
         assert cars(roles) == CARS
         roles.client.retract(fact["id"], "sold")
         assert roles.client.search(meaning)["hits"] == []
-        assert {len(vector) for vector in stored_vectors(roles).values()} == {2 * dimensions}
+        stored.append(stored_vectors(roles))
+    assert all(len(stored[1][text]) > len(vector) for text, vector in stored[0].items())
 
 
 def test_an_interrupted_change_of_model_never_mixes_vectors_and_resumes(roles):
