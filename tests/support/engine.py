@@ -8,9 +8,11 @@ from cairn.contract.parse import parse_request
 from cairn.contract.times import format_time, parse_time
 from cairn.memory import reads
 from cairn.memory.ledger import Job, Ledger
+from cairn.memory.search.catalog import Follower
+from cairn.memory.search.searching import Searching
 from cairn.store import database, log
 from cairn.store.paths import StorePaths
-from tests.support.requests import asserting, key, recalling
+from tests.support.requests import asserting, key, noting, recalling
 
 DAY = 86_400
 PERSON = Caller()
@@ -23,6 +25,7 @@ class Engine:
         self.now = parse_time("2026-06-01")
         self.ledger = Ledger(self.paths, clock=lambda: self.now)
         self.reader = database.open_reader(self.paths.main)
+        self.follower = Follower()
 
     def close(self):
         self.reader.close()
@@ -42,13 +45,23 @@ class Engine:
             parsed = parse_request(request)
             if parsed["kind"] in reads.HANDLERS:
                 return reads.read(self.reader, parsed, self.now)
+            if parsed["kind"] == "search":
+                return self._by_keyword(parsed)
         except Rejected as rejection:
             return rejection.response()
         return json.loads(self.ledger.commit([Job.of(caller, parsed)])[0].body)
 
+    def _by_keyword(self, request):
+        searching = Searching(self.reader, self.follower, request, self.now)
+        if searching.mode != "keyword":
+            searching.fall_back("There is no model.")
+        searching.match_words(self.reader)
+        searching.rank(self.reader, None)
+        return searching.answer(self.reader)
+
     def write(self, kind, caller=PERSON, **fields):
         """Any write but an assert, with a key, a session and a reason."""
-        extra = {} if kind in ("confirm", "batch") else {"reason": "because"}
+        extra = {} if kind in ("confirm", "batch", "remember", "revise") else {"reason": "because"}
         return self.send({"kind": kind, "idempotencyKey": key(), "session": "s-1", **extra, **fields}, caller)
 
     def tell(self, value="make test", on="supersede", project=None, **fields):
@@ -63,3 +76,31 @@ class Engine:
     def belief(self, fact, **fields):
         [found] = [b for b in self.recall(**fields)["beliefs"] if b["current"]["id"] == fact]
         return found
+
+    def remember(self, text, project=None, session="s-1", **fields):
+        """Remember, and return the note's id."""
+        response = self.write(**noting(text, **fields), project=project, session=session)
+        assert response["kind"] == "remembered", response
+        return response["note"]["id"]
+
+    def remember_all(self, texts, **fields):
+        response = self.write("batch", requests=[noting(text, **fields) for text in texts])
+        assert response["kind"] == "batched", response
+        return [inner["note"]["id"] for inner in response["responses"]]
+
+    def revise(self, note, session="s-1", **changes):
+        return self.write("revise", noteId=note, note=changes, session=session)
+
+    def read(self, item, **fields):
+        return self.send({"kind": "read", "id": item, **fields})
+
+    def recent(self, **fields):
+        return self.send({"kind": "recent", **fields})
+
+    def search(self, query, **fields):
+        return self.send({"kind": "search", "query": query, **fields})
+
+    def pages(self, request):
+        yield (page := self.send(request))
+        while "nextCursor" in page:
+            yield (page := self.send({**request, "cursor": page["nextCursor"]}))

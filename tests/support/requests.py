@@ -39,6 +39,15 @@ def asserting(value="make test", on="supersede", **fields):
     return {**step(value, on, **fields), "idempotencyKey": key()}
 
 
+def noting(text, **fields):
+    """A remember as it stands inside a batch."""
+    return {"kind": "remember", "note": {"text": text, **fields}}
+
+
+def remembering(text, **fields):
+    return {**noting(text, **fields), "idempotencyKey": key()}
+
+
 def recalling(kind="all", **fields):
     names = {name: fields.pop(name) for name in ("entity", "attribute") if name in fields}
     return {"kind": "recall", "query": {"kind": kind, **names}, **fields}
@@ -46,6 +55,20 @@ def recalling(kind="all", **fields):
 
 def values(response):
     return [belief["current"]["value"]["text"] for belief in response["beliefs"]]
+
+
+def items(response):
+    """The hits of a search, or the notes of a list."""
+    assert response["kind"] in ("found", "listed"), response
+    return response["hits" if response["kind"] == "found" else "notes"]
+
+
+def ids(response):
+    return [item["id"] for item in items(response)]
+
+
+def texts(response):
+    return [item["text"] for item in items(response)]
 
 
 def code(response):

@@ -132,10 +132,11 @@ class Judge:
         """What has happened to a note since a fact that rests on it was last checked, and the note's evidence."""
         db, (valid, known) = self._db, self.moment
         valid = max(valid, checked_at)
-        latest = notes.standing(db, number, known)
         if not (version := notes.visible(db, number, valid, known)):
+            if notes.standing(db, number, known) is None:
+                return "was undone", []
             # A premise that has yet to begin has not changed.
-            return "was undone" if latest is None else "was forgotten" if latest.at <= valid else None, []
+            return "was forgotten" if notes.was_forgotten(db, number, valid, known) else None, []
         seen = notes.visible(db, number, checked_at, checked_at) or notes.standing(db, number, checked_at)
         if seen is None or seen.text_digest != version.text_digest:
             return "was revised", []

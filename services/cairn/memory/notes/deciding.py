@@ -19,13 +19,15 @@ from cairn.store.database import column, row
 def _with_source(writing: Writing, project: str | None, source: str) -> int | None:
     """The note that has this source, even if it was forgotten or undone; not one that was moved to another."""
     sql = "SELECT note FROM versions WHERE source = ? AND project = ? GROUP BY note ORDER BY max(position) DESC"
-    undone = None
+    undone = forgotten = None
     for note in column(writing.db, sql, (source, project or "")):
         if (latest := tables.standing(writing.db, note, writing.now)) is None:
             undone = undone or note
         elif latest.fields["source"] == source:
-            return int(note)
-    return undone
+            if tables.current(writing.db, note):
+                return int(note)
+            forgotten = forgotten or note
+    return forgotten or undone
 
 
 def _identical(writing: Writing, digest: bytes, at: int | None) -> Version | None:
@@ -90,6 +92,9 @@ def revise(writing: Writing, step: ReviseStep) -> Revised:
         other = _with_source(writing, body["project"], body["source"])
         if other and (holder := tables.current(writing.db, other)):
             raise conflict(f"note.source: belongs to {holder.fields['id']}. Forget that one first.", holder.fields)
+    if live.at > writing.now:
+        # A note that has yet to begin keeps its date, or mending a tag would make it true today.
+        step = {**step, "note": {"at": was["at"], **step["note"]}}
     note, unchanged = _store(writing, step, live.note, body)
     return {"kind": "revised", "note": note, "unchanged": unchanged}
 

@@ -94,5 +94,12 @@ def current(db: Database, note: int) -> Version | None:
     return _version(db, f"position = ({latest})", note=note)
 
 
+def was_forgotten(db: Database, note: int, valid: int, known: int) -> bool:
+    """Whether a forget had begun by then. A later version may have brought the note back."""
+    sql = f"""SELECT 1 FROM forgettings f
+              WHERE note = :note AND at <= min(:valid, :known) AND NOT {void_sql("f.position")} LIMIT 1"""
+    return row(db, sql, {"note": note, "valid": valid, "known": known}) is not None
+
+
 def text_of(db: Database, version: Version) -> str:
     return str(event_at(db, version.position).body["text"])
