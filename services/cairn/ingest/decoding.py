@@ -31,9 +31,16 @@ class Decoded(NamedTuple):
 def _unmarked_utf16(data: bytes) -> str | None:
     """Spaces, digits and line ends have a zero byte, always on the same side."""
     even, odd = data[::2].count(0), data[1::2].count(0)
-    if len(data) % 2 or max(even, odd) <= 8 * min(even, odd) or max(even, odd) < len(data) // 20:
+    if len(data) % 2 or max(even, odd) <= 8 * min(even, odd) or max(even, odd) < max(len(data) // 20, 2):
         return None
     return "utf-16-be" if even > odd else "utf-16-le"
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Even with a few damaged bytes, for which a code page would garble all the rest."""
+    text = data.decode(errors="surrogateescape")
+    damaged = len(re.findall("[\udc80-\udcff]+", text))
+    return not damaged or len(re.findall("[^\0-\x7f\udc80-\udcff]", text)) > 4 * damaged
 
 
 def _code_page(data: bytes) -> str:
@@ -68,8 +75,5 @@ def decode(name: str, data: bytes, encoding: str | None = None) -> Decoded:
     encoding = encoding or next((marked for mark, marked in _MARKS.items() if data.startswith(mark)), None)
     if encoding or b"\0" in data:
         return Decoded(_as_text(name, data, encoding or _unmarked_utf16(data) or "latin-1"))
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return Decoded(_as_text(name, data, guessed := _code_page(data)), guessed)
-    return Decoded(_as_text(name, data, "utf-8"))
+    guessed = None if _is_utf8(data) else _code_page(data)
+    return Decoded(_as_text(name, data, guessed or "utf-8"), guessed)
