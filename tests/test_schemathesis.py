@@ -16,7 +16,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from tests.support.requests import asserting
+from tests.support.requests import asserting, remembering
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 REQUESTS = ("POST", "/api/cairn")
@@ -33,9 +33,15 @@ ANSWERS = {
     "Retract": "retracted",
     "End": "ended",
     "Confirm": "confirmed",
+    "Remember": "remembered",
+    "Revise": "revised",
+    "Forget": "forgotten",
     "Undo": "undone",
     "Batch": "batched",
     "Recall": "recalled",
+    "Search": "found",
+    "ReadOne": "content",
+    "Recent": "listed",
     "History": "history",
     "Changes": "changed",
     "Stats": "stats",
@@ -99,10 +105,13 @@ def grounded(client, document, request):
     """Meet the rules that the schema does not state: printable names, an unused key, a session, ids that exist."""
     # Parts that also occur in responses are documented as open to other fields, which a request may not have.
     known = {name for schema in document["components"]["schemas"].values() for name in schema["properties"]}
-    kept = known - {"ifCurrent", "cursor", "lines"}
+    kept = known - {"ifCurrent", "ifVersion", "version", "cursor", "lines"}
 
     def new_fact():
         return client.post("/api/cairn", json=asserting(entity=f"thing:{next(NUMBERS)}")).json()["fact"]["id"]
+
+    def new_note():
+        return client.post("/api/cairn", json=remembering(f"x {next(NUMBERS)}")).json()["note"]["id"]
 
     def mended(part):
         if isinstance(part, str):
@@ -114,6 +123,8 @@ def grounded(client, document, request):
         part = {name: mended(value) for name, value in part.items() if name in kept}
         if part.get("kind") in ("retract", "end", "confirm"):
             part["factId"] = new_fact()
+        if part.get("kind") in ("revise", "forget", "read"):
+            part["id" if part["kind"] == "read" else "noteId"] = new_note()
         if part.get("kind") == "inferred":
             part["from"] = [new_fact()]
         return part

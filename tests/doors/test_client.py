@@ -8,7 +8,7 @@ import cairn
 from cairn.checkout.project import find_project, remote_name
 from cairn.client.target import Remote, find_target
 from cairn.store.paths import StorePaths
-from tests.support.requests import draft, step, told
+from tests.support.requests import draft, ids, step, told
 
 
 def test_every_method_reaches_the_server(machine):
@@ -31,6 +31,17 @@ def test_every_method_reaches_the_server(machine):
         assert client.changes(503)["events"][0]["kind"] == "retracted"
         assert client.undo("s-9", "a test")["voided"] == 504
         assert client.health()["ok"]
+
+        note = client.remember({"text": "tea", "at": date(2020, 1, 1), "tags": ["drink"]}, key="n")["note"]["id"]
+        assert client.revise(note, {"text": "coffee"}, if_version=1)["note"]["version"] == 2
+        with pytest.raises(cairn.Rejected, match="is at version 2"):
+            client.revise(note, {"text": "cocoa"}, if_version=1)
+        assert client.read(note, version=1)["note"]["text"] == "tea"
+        assert ids(client.recent({"tags": ["drink"], "since": date(2021, 1, 1)}, limit=1)) == [note]
+        assert client.forget(note, "done")["noteId"] == note
+        assert ids(client.search("tea coffee \ud83d")) == []
+        past = client.search("tea", mode="keyword", group_by="thread", budget=500, valid_at=date(2021, 1, 1))
+        assert (ids(past), past["notices"]) == ([note], [])
 
 
 def test_connect_finds_the_folder_s_store_and_project(machine):

@@ -10,11 +10,11 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
-from cairn.contract import facts, tools
+from cairn.contract import facts, notes, requests, tools
 from cairn.contract.shapes import fields_of, forms_of
 from tests.support.agents import OBSERVED, call, over_stdio, tell
 from tests.support.machine import CAIRN, post
-from tests.support.requests import code, recalling, step, text, values
+from tests.support.requests import code, ids, noting, recalling, step, text, values
 
 pytestmark = pytest.mark.anyio
 
@@ -84,6 +84,10 @@ async def test_json_text_is_accepted_for_objects_lists_and_numbers(agent, name):
         ("cairn_retract", {"factId": "f-9999", "reason": "r"}, "there is no fact"),
         ("cairn_request", {"kind": "stats"}, "hold the whole request"),
         ("cairn_request", {"request": {"kind": "batch", "requests": [1], "context": 2}}, "must be an object"),
+        ("cairn_search", {}, "query: is required"),
+        ("cairn_read", {"id": "n-9999"}, "there is no note"),
+        ("cairn_remember", {"text": " "}, "text: must not be blank"),
+        ("cairn_remember", {"text": "x", "tag": ["a"]}, "did you mean 'tags'"),
         ("cairn_recal", {}, "did you mean 'cairn_recall'"),
     ],
 )
@@ -112,6 +116,41 @@ async def test_a_long_list_comes_in_pages_of_16_kb(agent, name):
     assert (seen, 14_000 < max(sizes) <= 16_000) == (60, True)
 
 
+async def test_a_note_is_written_flat_and_found(agent, name):
+    about = {"tags": [name], "metadata": {"n": "1"}, "confidence": 0.5, "evidence": [{"path": "Makefile"}]}
+    about["validity"] = {"kind": "ttl", "staleAfterSeconds": 600}
+    quoted = {field: json.dumps(value) for field, value in about.items()}
+    first = await call(agent, "cairn_remember", text='["404"]', title="7", idempotencyKey=name, **quoted)
+    assert await call(agent, "cairn_remember", text='["404"]', title="7", idempotencyKey=name, **about) == first
+    note = (await call(agent, "cairn_read", id=first["note"]["id"], version="1"))["note"]
+    assert note == note | about | {"text": '["404"]', "title": "7", "project": SHOP}
+
+    found = await call(agent, "cairn_search", query="404", filter=json.dumps({"tags": [name]}), rerank="true")
+    assert (ids(found), found["mode"], found["reranked"]) == ([note["id"]], "keyword", False)
+    assert ["CAIRN_SEMANTIC" in notice for notice in found["notices"]] == [True, True]
+    await call(agent, "cairn_request", request={"kind": "forget", "noteId": note["id"], "reason": "done"})
+    assert ids(await call(agent, "cairn_request", request={"kind": "recent", "filter": {"tags": [name]}})) == []
+
+
+async def pages(agent, tool, **arguments):
+    found = []
+    while not found or "nextCursor" in found[-1]:
+        result = await agent.call_tool(tool, arguments | ({"cursor": found[-1]["nextCursor"]} if found else {}))
+        assert len(result.content[0].text.encode()) <= 16_000
+        found.append(json.loads(result.content[0].text))
+    return found
+
+
+async def test_long_notes_and_many_hits_come_in_pages_of_16_kb(agent, name):
+    whole = f'{name} said "größe"\t🙂\r\n' * 500
+    note = (await call(agent, "cairn_remember", text=whole))["note"]["id"]
+    assert "".join(page["note"]["text"] for page in await pages(agent, "cairn_read", id=note)) == whole
+    steps = [noting(f"widget {n} {'é' * 450}", tags=[name]) for n in range(30)]
+    await call(agent, "cairn_request", request={"kind": "batch", "requests": steps})
+    found = await pages(agent, "cairn_search", query="widget", filter={"tags": [name]}, limit=100)
+    assert len({hit for page in found for hit in ids(page)}) == 30
+
+
 async def test_parallel_calls_all_land(agent, name):
     responses = await asyncio.gather(*(tell(agent, name, str(n), "add") for n in range(20)))
     assert len({response["fact"]["id"] for response in responses}) == 20
@@ -129,8 +168,8 @@ async def test_the_tools_suit_strict_clients_and_match_discovery(agent, stack):
     assert (listed, agent.instructions) == (discovery["tools"], discovery["instructions"])
     assert agent.protocol_version in discovery["protocolVersions"]
     assert set(discovery["protocolVersions"]) == {*HANDSHAKE_PROTOCOL_VERSIONS, *MODERN_PROTOCOL_VERSIONS}
-    # Eight tools share 10,000 characters, and the four for notes and briefs need about 1,000 each.
-    assert len(json.dumps(listed)) <= 6000
+    # Eight tools share 10,000 characters, and cairn_brief needs about 700.
+    assert len(json.dumps(listed)) <= 9300
     assert len(agent.instructions) < 2000
     for schema in (inner for tool in listed for inner in schemas(tool["inputSchema"])):
         assert not schema.keys() & {"$ref", "$defs", "anyOf", "oneOf", "allOf"}
@@ -145,6 +184,15 @@ def test_the_assert_schema_keeps_up_with_the_contract():
         forms, properties = forms_of(fields_of(facts.Draft)[part]), draft["properties"][part]["properties"]
         assert properties["kind"]["enum"] == list(forms)
         assert properties.keys() == {name for form in forms.values() for name in fields_of(form)}
+
+
+def test_the_note_schemas_keep_up_with_the_contract():
+    offered = {tool["name"]: tool["inputSchema"]["properties"] for tool in tools.TOOLS}
+    filled_in = {"kind", "context", "project", "session", "maxBytes"}
+    assert offered["cairn_remember"].keys() == {*fields_of(notes.NoteDraft), "idempotencyKey"}
+    assert offered["cairn_search"].keys() == fields_of(requests.Search).keys() - filled_in
+    assert offered["cairn_search"]["filter"]["properties"].keys() == fields_of(notes.Filter).keys()
+    assert offered["cairn_read"].keys() == fields_of(requests.ReadOne).keys() - filled_in
 
 
 async def test_stdio_starts_the_server_survives_its_stop_and_replays_across_restarts(machine):

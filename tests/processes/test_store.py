@@ -12,7 +12,7 @@ from cairn.contract.errors import StoreError
 from cairn.memory import maintenance, projections
 from cairn.store import filesystem, lock, migrations
 from tests.support.engine import Engine
-from tests.support.requests import asserting, inferred, recalling, told
+from tests.support.requests import asserting, ids, inferred, recalling, told
 
 REMEMBERED = {**asserting("Größe \u2028 🙂"), "idempotencyKey": "remembered"}
 
@@ -30,6 +30,9 @@ def store(machine):
         engine.write("retract", factId="f-0004")
         engine.write("undo", session="rogue")
         engine.send(asserting("refused", "fail"))
+        engine.remember("# Deploys\n\nMigrate first.", source="deploy.md", tags=["ops"])
+        engine.revise("n-0001", text="# Deploys\n\nDrain the queue first.")
+        engine.write("forget", noteId=engine.remember("Deploy on Fridays."))
     return machine.paths.main
 
 
@@ -50,14 +53,14 @@ def contents(path):
         ("UPDATE events SET body = replace(body, '20', '21') WHERE position = 2", "Event 2 was altered: its body"),
         ("UPDATE events SET actor = 'eve' WHERE position = 3", "Event 3 was altered: its header"),
         ("DELETE FROM events WHERE position = 4", "Event 4 is missing"),
-        ("DELETE FROM events WHERE position = 8", "Event 8 is missing"),
+        ("DELETE FROM events WHERE position = 12", "Event 12 is missing"),
     ],
 )
 def test_a_broken_chain_is_named_and_neither_exported_nor_rebuilt_from(machine, store, sql, finding):
     assert machine.json("verify") | {"head": ""} == {
         "kind": "verified",
         "ok": True,
-        "events": 8,
+        "events": 12,
         "head": "",
         "findings": [],
     }
@@ -84,8 +87,40 @@ def test_rebuild_recreates_the_projections_and_keeps_the_receipts(machine, store
     edit(store, "UPDATE facts SET document = replace(document, '22', '23'); DROP TABLE spans")
     assert "cairn rebuild" in machine.run("recall", expect=2).err
     assert "spans is missing" in machine.run("verify", expect=1).out
-    assert "8 events" in machine.run("rebuild").out
+    assert "12 events" in machine.run("rebuild").out
     assert contents(store) == before
+
+
+def searches(path):
+    with closing(Engine(path.parent)) as engine:
+        times = ({}, {"knownAt": engine.read("n-0002")["note"]["recordedAt"]})
+        return [engine.search(query, **at)["hits"] for query in ("deploy", "migrate", "ops", "größe") for at in times]
+
+
+def test_search_answers_alike_after_a_rebuild_and_an_import(machine, store):
+    before = searches(store)
+    assert [len(hits) for hits in before] == [1, 2, 0, 0, 1, 1, 1, 1]
+    with (backup := machine.work / "memory.jsonl").open("wb") as file:
+        maintenance.export(store, file)
+    with backup.open("rb") as file:
+        maintenance.import_(copy := machine.work / "cairn.db", file)
+    edit(store, "INSERT INTO words (words) VALUES ('delete-all')")
+    assert not any(searches(store))
+    maintenance.rebuild(store)
+    assert searches(store) == searches(copy) == before
+
+
+def test_a_store_from_before_notes_is_migrated_and_its_facts_are_found(machine):
+    with closing(Engine(machine.paths.home)) as engine:
+        first = engine.send(REMEMBERED)
+        engine.tell("make ship", attribute="deploy.command")
+        engine.tell("just ship", attribute="deploy.command")
+    added = ("versions", "forgettings", "note_spans", "passages", "word_places", "words", "vectors", "vector_model")
+    edit(machine.paths.main, "".join(f"DROP TABLE {table};" for table in added) + "PRAGMA user_version = 1")
+    assert ids(machine.json("search", "ship")) == ["f-0003"]
+    assert machine.request(REMEMBERED) == first
+    assert maintenance.verify(machine.paths.main).findings == []
+    assert machine.paths.main.with_name("cairn.db.format-1").exists()
 
 
 def test_rebuild_takes_over_from_an_on_demand_server(machine, store):
@@ -98,12 +133,12 @@ def test_export_and_import_round_trip_a_store(machine, store):
     recalled = machine.request(recalling())["beliefs"]
     machine.run("export", "memory.jsonl")
     copy = {"CAIRN_HOME": str(machine.root / "copy")}
-    assert "8 events and 9 receipts" in machine.run("import", "memory.jsonl", **copy).out
+    assert "12 events and 13 receipts" in machine.run("import", "memory.jsonl", **copy).out
     assert contents(machine.root / "copy" / "cairn.db") == contents(store)
     assert machine.run("export", **copy).stdout == (machine.work / "memory.jsonl").read_bytes()
     assert machine.request(recalling(), **copy)["beliefs"] == recalled
     assert machine.request(REMEMBERED, **copy)["fact"]["id"] == "f-0001"
-    assert "already holds 8 events" in machine.run("import", "memory.jsonl", expect=2, **copy).err
+    assert "already holds 12 events" in machine.run("import", "memory.jsonl", expect=2, **copy).err
     assert "the store itself" in machine.run("export", store, expect=2).err
     assert machine.run("export", "/dev/stdout").stdout == machine.run("export").stdout
 

@@ -13,7 +13,7 @@ def test_each_workspace_has_its_own_ids_keys_and_facts_under_one_writer(machine)
     callers = [Caller("default", "ana"), Caller("other", "bo")]
 
     async def story():
-        dispatcher = Dispatcher(machine.paths)
+        dispatcher = Dispatcher(machine.paths, semantic=False)
 
         async def ask(request, caller):
             return json.loads((await dispatcher.answer(request, caller)).body)

@@ -45,7 +45,7 @@ def _source_of(file: Path) -> str:
 
 
 def remember(
-    text: Annotated[str, typer.Argument(help="The memo, or - for standard input.")],
+    text: Annotated[str, typer.Argument(help="The memo, or - for standard input. Put -- before a leading dash.")],
     title: Title = None,
     tags: Tags = None,
     source: Annotated[str | None, typer.Option(help="A name for it: the same again makes a new version.")] = None,

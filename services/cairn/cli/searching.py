@@ -31,7 +31,9 @@ def _filter(source: str | None, **fields: Any) -> Any:
 
 
 def search(
-    query: Annotated[list[str], typer.Argument(help="Plain words, an identifier or a pasted error.")],
+    query: Annotated[
+        list[str], typer.Argument(help="Plain words, an identifier or a pasted error. Put -- before a leading dash.")
+    ],
     mode: Annotated[
         Literal["hybrid", "keyword", "semantic"] | None, typer.Option(help="The default is hybrid.")
     ] = None,

@@ -104,6 +104,14 @@ _LABELS = {
     "thread": _STRING,
 }
 
+_FILTER = _object(
+    {
+        "kind": _choice("note", "fact"),
+        **_LABELS,
+        **dict.fromkeys(("source", "sourcePrefix", "project", "since", "until"), _STRING),
+    }
+)
+
 _DRAFT = _object(
     {
         "entity": _text("Default: this repository."),
@@ -173,7 +181,7 @@ TOOLS: list[dict[str, Any]] = [
         _object(
             {
                 "query": _STRING,
-                "filter": _object({**_LABELS, **dict.fromkeys(("source", "project", "since", "until"), _STRING)}),
+                "filter": _FILTER,
                 "mode": _choice("hybrid", "keyword", "semantic"),
                 "rerank": {"type": "boolean", "description": "Slower and better."},
                 "groupBy": _choice("note", "thread"),
