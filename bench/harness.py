@@ -4,12 +4,13 @@ import json
 import os
 import platform
 import random
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import uuid
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +45,7 @@ class Stack(NamedTuple):
     paths: StorePaths
     writer: subprocess.Popen
     api: subprocess.Popen
+    indexer: subprocess.Popen | None
 
 
 def slots_of(facts):
@@ -98,17 +100,18 @@ def empty_route():
 
 
 @contextmanager
-def stack(home, writer_module="cairn"):
-    """The writer and the API, as their containers run them."""
-    port, settings = free_port(), {"CAIRN_HOME": str(home)}
+def stack(home, writer_module="cairn", semantic=False):
+    """The writer, the API and perhaps the indexer, as their containers run them."""
+    port, settings = free_port(), {"CAIRN_HOME": str(home), "CAIRN_SEMANTIC": str(semantic)}
     url = f"http://127.0.0.1:{port}"
     with (
         _running(writer_module, "serve", "writer", **settings) as writer,
         _running("cairn", "serve", "api", "--port", port, **settings) as api,
+        _running("cairn", "serve", "indexer", **settings) if semantic else nullcontext() as indexer,
         cairn.Client(url, retry_seconds=60) as client,
     ):
         until(lambda: client.health()["ok"])
-        yield Stack(url, StorePaths.in_home(home), writer, api)
+        yield Stack(url, StorePaths.in_home(home), writer, api, indexer)
 
 
 def load(url, mode, facts, connections, seconds):
@@ -133,6 +136,15 @@ def checked_load(served, mode, facts, connections, seconds):
         else:
             assert result.bytes / result.requests > _BELIEF_BYTES_MIN, "recalls came back empty"
     return result
+
+
+def family(process):
+    """Its id, then those of its children. Linux only, as is `memory_mib`."""
+    return [process.pid, *map(int, Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split())]
+
+
+def memory_mib(pid, kind="VmRSS"):
+    return int(re.search(rf"{kind}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
 def machine():

@@ -42,9 +42,7 @@ def _plain(corpus, k):
 
 def _searched(client, labels, corpus, k, options):
     for question in corpus.questions:
-        found = client.search(question.text, limit=k, group_by=corpus.group_by, valid_at=question.valid_at, **options)
-        # A model may decline a language. Any other fallback would make this the figure of another mode.
-        assert all("this language" in notice for notice in found["notices"]), found["notices"]
+        found = stores.search(client, question, limit=k, group_by=corpus.group_by, **options)
         yield {label for hit in found["hits"] for label in labels[hit["id"]]}
 
 

@@ -1,7 +1,6 @@
 """Cost, memory and WAL size in a small and a large store: python -m bench.scale (Linux)"""
 
 import argparse
-import re
 import shutil
 import tempfile
 import time
@@ -18,9 +17,8 @@ CASES = [("recall", 1), ("recall", 64), ("assert", 1), ("assert", 64)]
 
 def resident_mib(process):
     """Of the process, or of its largest child if it has any."""
-    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    statuses = (Path(f"/proc/{pid}/status").read_text() for pid in children or [process.pid])
-    return max(int(re.search(r"VmRSS:\s+(\d+)", status)[1]) for status in statuses) / 1024
+    own, *children = harness.family(process)
+    return max(map(harness.memory_mib, children or [own]))
 
 
 def one_round(small, large_stack, options):

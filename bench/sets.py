@@ -58,16 +58,21 @@ def longmemeval(path: Path):
         if sample["question_id"].endswith("_abs"):
             continue
         notes, labels = [], []
-        sessions = zip(
-            sample["haystack_session_ids"], sample["haystack_dates"], sample["haystack_sessions"], strict=True
-        )
-        for thread, (label, date, turns) in enumerate(sessions):
-            began = datetime.strptime(date, "%Y/%m/%d (%a) %H:%M")
-            for number, turn in enumerate(turns):
-                at = _time(began, number)
-                notes.append({"text": turn["content"], "author": turn["role"], "thread": f"t{thread}", "at": at})
-                labels.append(label)
+        sessions = zip(sample["haystack_session_ids"], sample["haystack_sessions"], strict=True)
+        for thread, (label, turns) in enumerate(sessions):
+            notes += [{"text": turn["content"], "author": turn["role"], "thread": f"t{thread}"} for turn in turns]
+            labels += [label] * len(turns)
         yield Corpus(notes, labels, [Question(sample["question"], frozenset(sample["answer_session_ids"]))], "thread")
+
+
+def conversations(data: Path):
+    """Every haystack of LongMemEval as the notes of one large store, and its questions."""
+    [path] = data.glob("longmemeval*.json*")
+    corpora = list(longmemeval(path))
+    notes = [
+        {**note, "thread": f"{number}-{note['thread']}"} for number, each in enumerate(corpora) for note in each.notes
+    ]
+    return notes, [corpus.questions[0].text for corpus in corpora]
 
 
 def bugs(folder: Path):

@@ -43,6 +43,13 @@ def wait_until_embedded(client):
     until(is_done, seconds=6 * 3600, what="the indexer", pause=0.25)
 
 
+def search(client, question, **options):
+    found = client.search(question.text, valid_at=question.valid_at, **options)
+    # A model may decline a language. Any other fallback would make this the figure of another mode.
+    assert all("this language" in notice for notice in found["notices"]), found["notices"]
+    return found
+
+
 @contextmanager
 def served(home, corpus, embedded):
     """Yields a client, and the labels of each note by its id. Identical notes share an id."""

@@ -131,11 +131,11 @@ def test_a_note_that_the_model_fails_on_is_found_by_its_words_and_health_says_so
     roles.index(embedder(shift=1))
     wait_until_embedded(roles.client)
     roles.remember("The unspeakable port is 7311")
-    until(lambda: not roles.client.health()["ok"], what="the embedder to fail")
+    roles.remember("automobile")
+    wait_until_embedded(roles.client)
 
-    found = roles.client.search("7311")
-    assert (texts(found), len(found["notices"])) == (["The unspeakable port is 7311"], 1)
+    assert texts(roles.client.search("7311")) == ["The unspeakable port is 7311"]
+    assert texts(roles.client.search("car")) == ["automobile"]
     _, indexer, passes = roles.health()
-    assert (indexer["message"].startswith("Cannot embed"), passes) == (True, False)
-    assert roles.client.stats()["indexing"]["pending"] == 1
+    assert (indexer["ok"], "it failed on 1," in indexer["message"], passes) == (False, True, True)
     assert "Cannot run the model" in roles.client.search("unspeakable")["notices"][0]

@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from cairn.client import frames
+from cairn.client.target import is_folder, variable
 from cairn.contract.errors import StoreError, StoreHeld
 from cairn.store import lock
 from cairn.store.filesystem import prepare_home
@@ -57,8 +58,9 @@ def _turn_to_start(paths: StorePaths) -> Iterator[None]:
 
 def _environment() -> dict[str, str]:
     """Folders by their whole paths, because the server does not run in this one."""
-    named = {name: os.environ.get(name, "") for name in ("CAIRN_MODEL", "CAIRN_RERANKER", "HF_HOME")}
-    return {**os.environ, **{name: os.path.abspath(path) for name, path in named.items() if os.path.isdir(path)}}
+    named = {name: path for name in ("CAIRN_MODEL", "CAIRN_RERANKER", "HF_HOME") if (path := variable(name))}
+    folders = {name: path for name, path in named.items() if name == "HF_HOME" or is_folder(path)}
+    return {**os.environ, **{name: os.path.abspath(os.path.expanduser(path)) for name, path in folders.items()}}
 
 
 class _Child:

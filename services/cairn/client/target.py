@@ -32,6 +32,11 @@ def variable(name: str) -> str | None:
     return value if is_set(value) else None
 
 
+def is_folder(model: str) -> bool:
+    """As against a name on the hub."""
+    return model.startswith((".", "~")) or os.path.isdir(model)
+
+
 def user_home() -> Path:
     return Path.home() / HOME_NAME
 

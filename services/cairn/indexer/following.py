@@ -13,9 +13,11 @@ import orjson
 
 from cairn.client.frames import Op
 from cairn.contract.errors import CairnError, Rejected
-from cairn.indexer.matrix import STORED, Matrix
+from cairn.indexer.hub import ModelError
+from cairn.indexer.matrix import Matrix, packed
 from cairn.indexer.models import Embedder
 from cairn.memory.search import passages, vectors
+from cairn.memory.text.sentences import views
 from cairn.service.link import Link
 from cairn.service.readers import Readers
 from cairn.store import log
@@ -29,17 +31,19 @@ _LOADED_AT_ONCE = 2048
 # One commit for these, and no more than these are lost when the indexer is killed.
 _EMBEDDED_AT_ONCE = 64
 _THREADS_MAX = 4
+_NICENESS = 10
 
 
 def _give_way() -> None:
-    # Only on Linux does this mean the thread and not the process.
+    # Only on Linux does this mean the thread and not the process. Any lower, and a thread that holds the GIL
+    # on a busy machine would stall the others.
     if sys.platform == "linux":
         with suppress(OSError):
-            os.sched_setscheduler(threading.get_native_id(), os.SCHED_IDLE, os.sched_param(0))
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _NICENESS)
 
 
 def bulk_threads() -> ThreadPoolExecutor:
-    """They take only the time that searches and writes leave."""
+    """They give way to searches and writes."""
     return ThreadPoolExecutor(min(os.cpu_count() or 1, _THREADS_MAX), "embedding", _give_way)
 
 
@@ -51,6 +55,7 @@ class Following:
         self.matrix = Matrix(embedder.dimensions)
         # Why the last step failed, until one succeeds.
         self.problem: str | None = None
+        self.skipped = 0
         self.is_embedding = False
         # Set once every vector that was stored earlier is in memory.
         self.loaded = asyncio.Event()
@@ -60,7 +65,7 @@ class Following:
         with transaction(db, "DEFERRED"):
             if not log.still_has(db, self._seen):
                 self.matrix = Matrix(self._embedder.dimensions)
-            self._seen, first = log.head(db), self.matrix.rows + 1
+            self._seen, first = log.head(db), self.matrix.passages + 1
             limit = _EMBEDDED_AT_ONCE if self.is_embedding else _LOADED_AT_ONCE
             found = vectors.following(db, self._embedder.fingerprint, first - 1, limit)
             missing = [index for index, (_, vector) in enumerate(found) if vector is None]
@@ -70,8 +75,12 @@ class Following:
             ids = {found[index][0]: first + index for index in missing if index < len(found)}
             return found, dict(zip(ids, passages.texts(db, list(ids.values())), strict=True))
 
-    def _embed(self, text: str) -> bytes:
-        return self._embedder.passage(text).astype(STORED).tobytes()
+    def _embed(self, text: str) -> bytes | None:
+        try:
+            return packed([self._embedder.passage(view) for view in views(text)])
+        except ModelError as error:
+            logger.warning("A passage is left to keyword search. %s", error)
+            return None
 
     async def _store(self, made: dict[bytes, bytes]) -> None:
         encoded = [(digest.hex(), b64encode(vector).decode()) for digest, vector in made.items()]
@@ -88,9 +97,11 @@ class Following:
         if texts:
             loop = asyncio.get_running_loop()
             embedding = (loop.run_in_executor(self._threads, self._embed, text) for text in texts.values())
-            made = dict(zip(texts, await asyncio.gather(*embedding), strict=True))
+            made = {digest: done for digest, done in zip(texts, await asyncio.gather(*embedding), strict=True) if done}
             await self._store(made)
-        self.matrix.append([vector or made[digest] for digest, vector in found])
+        # One that failed must not hold up the rest. Nothing is stored for it, so the next start tries again.
+        self.skipped += len(texts) - len(made)
+        self.matrix.append([vector or made.get(digest, b"") for digest, vector in found])
         return bool(found)
 
     async def run(self) -> None:

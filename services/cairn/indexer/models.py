@@ -20,6 +20,8 @@ from cairn.service.settings import Settings
 # A passage fits, and the cost of more grows with its square.
 _TOKENS_MAX = 256
 _PAIR_TOKENS_MAX = 320
+# Raise it when the limit above, the texts that stand for a passage or the stored form change.
+_FORMAT = 1
 _POOLING_FLAGS = {"cls": "pooling_mode_cls_token", "last": "pooling_mode_lasttoken"}
 # How similar these are to one another is what the model gives for chance: near 0 for some, 0.7 for others.
 _UNRELATED = [
@@ -113,7 +115,7 @@ class Embedder(_Network):
         with _failing_as("load", folder):
             self._usage = _usage(folder, settings)
         # Of all that decides a passage's vector, so that a model is the same wherever its files are.
-        recipe = hashlib.sha256(json.dumps([self._usage.pooling, self._usage.passage_prefix, _TOKENS_MAX]).encode())
+        recipe = hashlib.sha256(json.dumps([self._usage.pooling, self._usage.passage_prefix, _FORMAT]).encode())
         for path in (folder / "tokenizer.json", *sorted(self.weights.parent.glob(f"{self.weights.name}*"))):
             with path.open("rb") as file:
                 recipe.update(hashlib.file_digest(file, "sha256").digest())

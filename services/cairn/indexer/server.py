@@ -145,13 +145,17 @@ class Indexer:
 
     async def _state(self, workspace: str) -> bytes:
         loading = self._embedder
-        state = IndexerState(is_on=loading is not None, message=loading.state if loading else SEMANTIC_OFF)
-        if loading and loading.model:
+        if loading is None:
+            state = IndexerState(False, SEMANTIC_OFF)
+        elif loading.model is None:
+            # A machine with no network has no model, and still serves.
+            state = IndexerState(True, loading.state, ok=not loading.has_failed)
+        else:
             following = self._follow(workspace, loading.model)
-            message = following.problem or f"{loading.name}, {following.matrix.rows:,} passages embedded"
-            state = IndexerState(True, message, not following.problem, loading.name, following.matrix.rows)
-        elif loading:
-            state = state._replace(ok=not loading.has_failed)
+            done, skipped, problem = following.matrix.passages, following.skipped, following.problem
+            message = f"{loading.name}, {done - skipped:,} passages embedded"
+            message += f"; it failed on {skipped:,}, and the log says why" * bool(skipped)
+            state = IndexerState(True, problem or message, not (problem or skipped), not problem, loading.name, done)
         return orjson.dumps(state._asdict())
 
     async def _compare(self, workspace: str, query: str) -> bytes:

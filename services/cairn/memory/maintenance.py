@@ -80,6 +80,14 @@ def _difference(actual: Database, expected: Database, table: str) -> str | None:
     return None
 
 
+def _index_gap(actual: Database, expected: Database) -> str | None:
+    try:
+        is_whole = word_index.checksum(actual) == word_index.checksum(expected)
+    except apsw.SQLError:
+        return "The keyword index is missing."
+    return None if is_whole else "The keyword index differs from the log."
+
+
 def _check_tail(db: Database) -> None:
     """A chain cut at its end is still a chain; the receipts remember how long it was."""
     last, answered = log.head(db).position, row(db, "SELECT coalesce(max(position), 0) FROM receipts")[0]
@@ -93,10 +101,10 @@ def _compare_with_replay(db: Database) -> list[str]:
         migrations.migrate(scratch)
         try:
             _check_tail(db)
-            projections.replay(scratch, _copied(log.records(db), scratch))
+            _recreate(scratch, _copied(log.records(db), scratch))
         except BrokenChain as broken:
             return [str(broken)]
-        differences = (_difference(db, scratch, table) for table in projections.TABLES)
+        differences = [*(_difference(db, scratch, table) for table in projections.TABLES), _index_gap(db, scratch)]
         return [f"{difference} `cairn rebuild` recreates it." for difference in differences if difference]
 
 

@@ -57,8 +57,7 @@ async def _indexer(indexer: IndexerLink, workspace: str) -> Component:
         state = await indexer.state(workspace)
     except NoModel as missing:
         return {"ok": False, "message": str(missing)}
-    # A machine with no network has no model, and still serves.
-    return {"ok": state.ok, "message": state.message, "optional": state.model is None}
+    return {"ok": state.ok, "message": state.message, "optional": state.is_optional}
 
 
 async def health(paths: StorePaths, readers: Readers, link: Link, indexer: IndexerLink, workspace: str) -> HealthReport:

@@ -18,6 +18,7 @@ class IndexerState(NamedTuple):
     is_on: bool
     message: str
     ok: bool = True
+    is_optional: bool = True  # whether Cairn is healthy even so
     model: str | None = None
     embedded: int | None = None  # how many passages, from the first
 

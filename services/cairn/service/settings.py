@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from cairn.client.target import DEFAULT_PORT, is_set
+from cairn.client.target import DEFAULT_PORT, is_folder, is_set
 from cairn.contract.errors import CairnError
 
 
@@ -17,8 +17,7 @@ def _split(value: Any) -> Any:
 
 def _located(model: str) -> str:
     """A folder by its whole path, which tells it from a name on the hub."""
-    folder = Path(model).expanduser()
-    return str(folder.absolute()) if folder.is_dir() or model.startswith((".", "~")) else model
+    return str(Path(model).expanduser().absolute()) if is_folder(model) else model
 
 
 Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]

@@ -49,7 +49,7 @@ def store_error(path: Path, error: apsw.Error) -> StoreError:
         return StoreError(f"Another program has locked {path}.")
     if isinstance(error, apsw.IOError):
         return StoreError(f"Cannot read or write {path} ({error}); its disk may be full or failing.")
-    if isinstance(error, apsw.SQLError) and "no such table" in str(error):
+    if isinstance(error, apsw.SQLError) and str(error).startswith(("no such table", "no such fts5 table")):
         return StoreError(f"{path} is damaged ({error}). `cairn rebuild` recreates its tables from the log.")
     return StoreError(f"Cannot use {path}: {error}.")
 

@@ -21,9 +21,11 @@ Floats = NDArray[np.float32]
 Indexes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
+_BY_ITEM = ("key", "first_passage", "note", "at", "recorded", "project", "author", "thread", "before", "after")
 _ROWS_AT_ONCE = 20_000
 _NEW = """
-SELECT item, bytes, coalesce(v.note, 0), coalesce(v.at, f.valid_from), coalesce(v.project, s.project), thread, author
+SELECT item, bytes, coalesce(v.note, 0), coalesce(v.at, f.valid_from), coalesce(v.recorded_at, f.asserted_at),
+       coalesce(v.project, s.project), thread, author
 FROM passages p LEFT JOIN versions v ON v.position = item LEFT JOIN facts f ON f.id = -item
 LEFT JOIN slots s ON s.id = f.slot WHERE p.id > ? ORDER BY p.id LIMIT ?"""
 
@@ -62,6 +64,7 @@ class Catalog:
     first_passage: Indexes = _empty()
     note: Indexes = _empty(np.int32)
     at: Indexes = _empty()
+    recorded: Indexes = _empty()
     project: Indexes = _empty(np.int32)
     author: Indexes = _empty(np.int32)  # 0 for none
     thread: Indexes = _empty()  # an item with no thread is one of its own
@@ -69,9 +72,9 @@ class Catalog:
     before: Indexes = _empty()
     after: Indexes = _empty()
 
-    @property
+    @cached_property
     def has_threads(self) -> bool:
-        return bool(self.names.threads)
+        return bool((self.thread != np.arange(len(self.key))).any())
 
     @cached_property
     def item_bytes(self) -> Floats:
@@ -99,19 +102,28 @@ class Catalog:
             np.maximum.at(best, self.item_of, by_passage)
         return best
 
+    def as_known(self, known: int) -> "Catalog":
+        """Without what was recorded later, so that a write between two pages does not reorder them."""
+        if (items := int(self.recorded.searchsorted(known, "right"))) == len(self.key):
+            return self
+        cut = {name: getattr(self, name)[:items] for name in _BY_ITEM}
+        cut |= {name: np.where(cut[name] < items, cut[name], np.arange(items)) for name in ("before", "after")}
+        cut |= {name: getattr(self, name)[: self.first_passage[items]] for name in ("item_of", "passage_bytes")}
+        return replace(self, **cut)
+
     def extended(self, found: list[Any]) -> "Catalog":
         names, items, item_of = self.names, [], []
         last, index = int(self.key[-1]) if len(self.key) else 0, len(self.key) - 1
-        for passage, (key, _, note, at, project, thread, author) in enumerate(found, len(self.item_of)):
+        for passage, (key, _, note, at, recorded, project, thread, author) in enumerate(found, len(self.item_of)):
             if key != last:
                 last, index = key, index + 1
                 project_number = names.projects.setdefault(project, len(names.projects))
                 thread_number = index if thread is None else names.threads.setdefault((project, thread), index)
                 author_number = 0 if author is None else names.author(author)
-                items.append((key, passage, note, at, project_number, author_number, thread_number, index, index))
+                numbers = (project_number, author_number, thread_number)
+                items.append((key, passage, note, at, recorded, *numbers, index, index))
             item_of.append(index)
-        columns = ("key", "first_passage", "note", "at", "project", "author", "thread", "before", "after")
-        added = dict(zip(columns, zip(*items, strict=True), strict=False))
+        added = dict(zip(_BY_ITEM, zip(*items, strict=True), strict=False))
         added |= {"item_of": tuple(item_of), "passage_bytes": tuple(values[1] for values in found)}
         grown: dict[str, Any] = {
             name: np.concatenate([old := getattr(self, name), np.array(values, old.dtype)])
@@ -157,7 +169,7 @@ class Follower:
             known_items = len(catalog.key)
             while found := rows(db, _NEW, (len(catalog.item_of), _ROWS_AT_ONCE)):
                 catalog = catalog.extended(found)
-            if catalog.has_threads and len(catalog.key) > known_items:
+            if catalog.names.threads and len(catalog.key) > known_items:
                 catalog.link_threads(known_items)
             self._catalog, self._seen = catalog, head
             return catalog

@@ -17,6 +17,7 @@ from cairn.memory.text.terms import is_unspaced
 _UNSEEN_PASSAGES = 50
 # A word of an unspaced script is about three terms.
 _UNSPACED_SHARE = 0.3
+_NAME_SHARE = 0.2
 _SIZE_MAX = 5
 # A match of words this far beyond doubt stands, even if the model, which knows no identifiers, sees nothing.
 _BEYOND_DOUBT = 2.5
@@ -28,6 +29,8 @@ class Evidence:
         passages, self._terms = len(catalog.item_of) + _UNSEEN_PASSAGES, len(query.weights)
         rarity = 1 - np.log1p(matches.frequency(self._counts)[: self._terms]) / math.log(passages)
         rarity *= [_UNSPACED_SHARE if is_unspaced(term) else 1 for term in query.weights]
+        # An author's name is seldom in what they wrote.
+        rarity *= [_NAME_SHARE if term in query.names else 1 for term in query.weights]
         weights = matches.weights[: self._terms]
         self._shares = rarity * weights / (rarity @ weights)
         self._clues = rarity * np.minimum(weights, 1)

@@ -8,8 +8,15 @@ _FILLERS = frozenset(
     """a an the please just really also again actually basically simply note reminder remember fyi btw that
     is are be currently now here our we you always""".split()  # noqa: SIM905
 )
-# Operators and signs are words here: `x != y` is not `x == y`, and `-1` is not `1`.
-_WORD = re.compile(r"\w+(?:[.,'’]\w+)*|!(?=[\w=(\[])|(?<![\w-])-+(?=\w)|[^\w\s.,;:!'\"`*_()\[\]“”‘’—–。、-]")
+# Operators and signs are words here: `x != y` is not `x == y`, and `-d` is not `-D`.
+_WORD = re.compile(
+    r"""(?<![\w-])-+\w+            # a flag or a negative number
+      | (?:(?<![\w.])\.)?\w+(?:[.,']\w+)*
+      | (?<![\w!])! | !(?=[\w=])
+      | (?<=\s)[*-]+(?=\s) | (?<=\w)\*+(?=\w)
+      | [^\w\s.,;:!'"`*()\[\]“”‘—–。、-]""",
+    re.VERBOSE,
+)
 
 
 def gist(text: str) -> tuple[str, ...]:
@@ -21,4 +28,4 @@ def gist(text: str) -> tuple[str, ...]:
         for index, word in enumerate(words)
         if word.casefold() not in _FILLERS or (word in "aA" and index and (word == "A" or index == len(words) - 1))
     ]
-    return tuple(word.casefold() for word in kept or words) or (text,)
+    return tuple(word if word[0] == "-" else word.casefold() for word in kept or words) or (text,)

@@ -9,15 +9,14 @@ from typing import NamedTuple
 from cairn.contract.times import DAY_MS
 from cairn.memory.search.catalog import Names
 from cairn.memory.text import dates
-from cairn.memory.text.terms import is_unspaced, terms_of
+from cairn.memory.text.terms import is_unspaced, terms_of, tokens
 from cairn.memory.text.words import topical
 
 # In a query about software these are topics, even where a transcript has them as its authors.
 _ROLES = frozenset({"user", "assistant", "system", "tool", "human", "agent", "bot", "admin", "root"})
-# A name says who wrote the answer. Notes that only mention it are mostly addressed to that person.
-_NAME_WEIGHT = 0.1
 # Each term costs a read of the index, and a pasted log may have a thousand.
 _TERMS_MAX = 200
+_QUESTION_WORDS = 15
 _EPOCH = date(1970, 1, 1)
 
 
@@ -26,8 +25,12 @@ class Query(NamedTuple):
     pairs: list[tuple[str, str]]  # terms that follow one another
     authors: dict[int, float]  # how sure it is that each is meant
     periods: list[tuple[int, int]]  # half-open, in milliseconds
+    names: frozenset[str]  # the terms that are an author's name, unless the query has no others
+    # How much the authors and periods count: a long text mentions names and days in passing.
+    focus: float
     meaning: str  # the text to embed
     is_only_names: bool
+    is_only_stop_words: bool
 
 
 def _authors(word: str, names: Names) -> dict[int, float]:
@@ -38,7 +41,8 @@ def _authors(word: str, names: Names) -> dict[int, float]:
 
 
 def understand(text: str, names: Names, valid_at: int) -> Query:
-    words = [re.sub("['’]s$", "", word) for word in topical(text)]
+    topic = topical(text)
+    words = [re.sub("['’]s$", "", word) for word in topic or tokens(text)]
     named = {word: found for word in words if (found := _authors(word, names))}
     sure = {word for word, found in named.items() if max(found.values()) == 1}
     is_only_names = bool(words) and sure >= set(words)
@@ -50,7 +54,7 @@ def understand(text: str, names: Names, valid_at: int) -> Query:
     for word in words:
         parts = terms_of(word)
         # A long path is one clue, not twelve.
-        share = _NAME_WEIGHT if word in sure else 1 if is_unspaced(word) else max(len(parts), 1) ** -0.5
+        share = 1 if is_unspaced(word) else max(len(parts), 1) ** -0.5
         for term in parts:
             if term in weights or len(weights) < _TERMS_MAX:
                 weights[term] += share
@@ -64,6 +68,9 @@ def understand(text: str, names: Names, valid_at: int) -> Query:
         pairs=[pair for pair in dict.fromkeys(pairwise(sequence)) if pair[0] != pair[1]][:_TERMS_MAX],
         authors={author: sureness for found in named.values() for author, sureness in found.items()},
         periods=[(day * DAY_MS, (day + period.days) * DAY_MS) for day, period in zip(starts, periods, strict=True)],
+        names=frozenset(term for word in sure for term in terms_of(word)),
+        focus=min(1, _QUESTION_WORDS / max(len(words), 1)),
         meaning=re.sub(rf"(?<!\w)(?:{names_pattern})(?:['’]s)?(?!\w) ?", "", text) if sure else text,
         is_only_names=is_only_names,
+        is_only_stop_words=not topic,
     )

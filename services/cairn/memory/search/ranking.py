@@ -14,7 +14,7 @@ from cairn.store.database import Database
 # docs/search.md explains these. Keyword scores are shares of the best one, so these are the most that each can add.
 PASSAGE, ITEM, THREAD = 2.0, 2.0, 3.0
 # For each unit of similarity above the store's mean.
-MEANING, THREAD_MEANING = 6.0, 3.5
+MEANING, THREAD_MEANING = 10.0, 9.0
 # Of the scores of the nearest two notes on either side. An answer more often follows its topic than leads to it.
 BEFORE, AFTER = (0.33, 0.26), (0.17, 0.14)
 # A note with no neighbour stands in for it with this share of its own score.
@@ -132,8 +132,9 @@ def rank(
         for _ in BEFORE:
             is_match = is_match | is_match[catalog.before] | is_match[catalog.after]
     if query.authors or query.periods:
-        scores += (named := _named(catalog, query))
-        is_match |= named >= (AUTHOR if query.is_only_names else DATE)
+        scores += query.focus * (named := _named(catalog, query))
+        if query.focus == 1:
+            is_match |= named >= (AUTHOR if query.is_only_names else DATE)
     if project is not None:
         kept = np.full(len(catalog.names.projects), _OTHER_PROJECT, np.float32)
         kept[0] = _SHARED

@@ -42,7 +42,7 @@ class Searching:
     def __init__(self, db: Database, follower: Follower, request: Search, now: int) -> None:
         self._request = request
         self._page = Page(request, db, now, limits.HITS_DEFAULT, limits.HITS_MAX)
-        self._catalog = follower.latest(db)
+        self._catalog = follower.latest(db).as_known(self._page.moment.known)
         self.query = understand(request["query"], self._catalog.names, self._page.moment.valid)
         self._eligibility = Eligibility(self._catalog, self._page.moment, request.get("filter", {}))
         self.mode: Mode = request.get("mode", "hybrid")
@@ -122,7 +122,7 @@ class Searching:
                 first["duplicates"] = [*first.get("duplicates", []), hit["id"]][:_DUPLICATES_LISTED]
 
     def _is_confident(self, items: list[int]) -> bool:
-        if not items or self._matches is None:
+        if not items or self._matches is None or self.query.is_only_stop_words:
             return False
         evidence = Evidence(self._catalog, self.query, self._matches, self._similarity)
         return any(evidence.answers(self._best_passage(item)) for item in items)

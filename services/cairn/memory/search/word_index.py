@@ -34,6 +34,11 @@ def recreate(db: Database) -> None:
     index_after(db, 0)
 
 
+def checksum(db: Database) -> tuple[int, float]:
+    count, total = row(db, "SELECT count(*), total(doc) FROM word_places")
+    return count, total
+
+
 def places(db: Database, term: str, stem: str | None) -> str:
     """Where the term is used, as `passage << OFFSET_BITS | offset`; negative for another that begins with `stem`.
 

@@ -18,7 +18,8 @@ _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _MONTH, _YEAR = f"(?P<month>{'|'.join(_MONTHS)})\\b\\.?", r"(?P<year>(?:19|20)\d\d)"
 _DAY, _UNIT = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", f"(?P<unit>{'|'.join(_DAYS_IN)})s?"
 _FORMS = [
-    re.compile(rf"(?<![a-z0-9_./-]){form}(?![a-z0-9_])")
+    # With a time of day, it is the stamp on a pasted log line.
+    re.compile(rf"(?<![a-z0-9_./-]){form}(?![a-z0-9_]|[-/:]\d|,? \d\d:\d\d:)")
     for form in (
         rf"{_YEAR}[-/](?P<month>\d\d)(?:[-/](?P<day>\d\d))?",
         rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}",

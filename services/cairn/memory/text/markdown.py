@@ -22,6 +22,8 @@ _INLINE = MarkdownIt("commonmark", {"html": False}).disable([*_UNREAD, "newline"
 _MAY_HAVE_HEADING = re.compile(r"^ {0,3}(?:#{1,6}\s|[=-]+\s*$)", re.MULTILINE)
 _FENCE_LINE = re.compile(r"^[ \t]*(`{3,}|~{3,})[^`\n]*$\n?", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"---\n\w[\w -]*:.*?\n(?:---|\.\.\.)(?:\n|$)", re.DOTALL)
+# `handlers[kind](request)` is no link, so its bracket is hidden behind a character that no text may hold.
+_SUBSCRIPT, _BRACKET = re.compile(r"(?<=[A-Za-z0-9\])])\["), "\ufdd0"
 # Where a long block may be cut, from the best place to the worst.
 _CUTS = [re.compile(cut) for cut in (rb"\n", rb"[.!?] |\xe3\x80\x82", rb" ")]
 
@@ -92,7 +94,7 @@ def _sections(text: str) -> Iterator[tuple[list[str], list[tuple[str, bool]]]]:
 def split(text: str) -> list[Passage]:
     """At least one passage. A memo, which is short and has no heading, is one passage exactly as written."""
     is_short = len(text.encode()) <= PASSAGE_BYTES
-    if is_short and not _MAY_HAVE_HEADING.search(text):
+    if is_short and not _MAY_HAVE_HEADING.search(text.removeprefix("\ufeff")):
         return [Passage("", text)]
     passages = [
         Passage(" > ".join(headings), piece)
@@ -106,10 +108,9 @@ def split(text: str) -> list[Passage]:
 
 def title_of(text: str) -> str | None:
     """Its heading, if it begins with one."""
-    start = (
-        _FRONT_MATTER.sub("", text[: 8 * PASSAGE_BYTES], count=1) if text.startswith("---") else text[:PASSAGE_BYTES]
-    )
-    return without_markup(split(start)[0].heading.partition(" > ")[0]) or None
+    header = _FRONT_MATTER.match(text)
+    headings, _ = next(_sections(text[header.end() if header else 0 :][:PASSAGE_BYTES]), ([], []))
+    return without_markup(headings[0]) if headings else None
 
 
 def _is_emphasis(tokens: list[Token], index: int) -> bool:
@@ -124,7 +125,7 @@ def _is_emphasis(tokens: list[Token], index: int) -> bool:
 def _prose(text: str) -> str:
     if not re.search(r"[*_`\[]", text):
         return text
-    tokens = _INLINE.parseInline(text)[0].children or []
+    tokens = _INLINE.parseInline(_SUBSCRIPT.sub(_BRACKET, text))[0].children or []
     parts, kept = [], []
     for index, token in enumerate(tokens):
         if token.type in ("em_open", "strong_open"):
@@ -132,7 +133,7 @@ def _prose(text: str) -> str:
             parts.append(kept[-1])
         else:
             parts.append(kept.pop() if token.type in ("em_close", "strong_close") else token.content)
-    return "".join(parts)
+    return "".join(parts).replace(_BRACKET, "[")
 
 
 def without_markup(text: str) -> str:

@@ -31,6 +31,8 @@ _LEVELS = [
         r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d)|(?<=\d)(?=[A-Za-z]{2})",
     )
 ]
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_VERSION = re.compile(r"[vV]?((\d+\.\d+)(?:\.\d+)?)")
 _JOINTS = re.compile(r"(?<=\d)([-_./\\:@]+)(?=\d)|[-_./\\:@'’]")
 _ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u065f]")
 _STEMMERS = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
@@ -69,6 +71,8 @@ def _term(name: str) -> str:
 
 def _names(name: str, level: int = 0) -> list[str]:
     """The whole, then its parts."""
+    if version := _VERSION.fullmatch(name):
+        return list(dict.fromkeys(version.groups()))
     for depth in range(level, len(_LEVELS)):
         parts = list(filter(None, _LEVELS[depth].split(name)))
         if len(parts) > 1:
@@ -93,7 +97,7 @@ def terms_of(token: str) -> tuple[str, ...]:
 
 def tokens(text: str) -> list[str]:
     """Words, identifiers and runs of unspaced script, as they were written."""
-    return _TOKEN.findall(unicodedata.normalize("NFKC", text))
+    return _TOKEN.findall(unicodedata.normalize("NFKC", _COLOUR.sub("", text) if "\x1b" in text else text))
 
 
 def terms(text: str) -> list[str]:

@@ -49,9 +49,9 @@ def language_of(found: list[str]) -> str | None:
 
 
 def topical(text: str) -> list[str]:
-    """The tokens that are no stop words of the text's language; all of them if that would leave none."""
+    """The tokens that are no stop words of the text's language."""
     found = tokens(text)
     stop = _STOP_WORDS[language_of(found) or "en"]
     # Capitals mark a name or a keyword: US, IT, NOT.
     has_capitals = not text.isupper()
-    return [word for word in found if plain(word) not in stop or (has_capitals and word[1:].isupper())] or found
+    return [word for word in found if plain(word) not in stop or (has_capitals and word[1:].isupper())]
