@@ -5,7 +5,7 @@ import multiprocessing
 import shutil
 import tempfile
 import time
-from itertools import count, cycle
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 
@@ -27,12 +27,11 @@ _ROUNDS = 5
 def notes_for(size, notes):
     """Notes that make this many passages. If there are too few, the first come again in other threads."""
     chosen, total = [], 0
-    for lap in count():
-        for note in notes:
-            if total >= size:
-                return chosen
-            chosen.append({**note, "thread": f"{lap}-{note['thread']}"})
-            total += len(split(note["text"]))
+    while total < size:
+        lap, index = divmod(len(chosen), len(notes))
+        chosen.append({**notes[index], "thread": f"{lap}-{notes[index]['thread']}"})
+        total += len(split(notes[index]["text"]))
+    return chosen
 
 
 def _ms(work, *arguments):

@@ -82,6 +82,15 @@ def test_verify_compares_every_projection(store, table):
     assert f"table {table} differs" in finding
 
 
+@pytest.mark.parametrize("sql", ["INSERT INTO words (words) VALUES ('delete-all')", "DROP TABLE words"])
+def test_a_damaged_keyword_index_is_named_and_rebuilt(machine, store, sql):
+    edit(store, sql)
+    [finding] = maintenance.verify(store).findings
+    assert finding.startswith("The keyword index")
+    maintenance.rebuild(store)
+    assert machine.json("search", "Größe")["hits"][0]["id"] == "f-0001"
+
+
 def test_rebuild_recreates_the_projections_and_keeps_the_receipts(machine, store):
     before = contents(store)
     edit(store, "UPDATE facts SET document = replace(document, '22', '23'); DROP TABLE spans")

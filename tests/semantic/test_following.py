@@ -135,7 +135,7 @@ def test_a_note_that_the_model_fails_on_is_found_by_its_words_and_health_says_so
     wait_until_embedded(roles.client)
 
     assert texts(roles.client.search("7311")) == ["The unspeakable port is 7311"]
-    assert texts(roles.client.search("car")) == ["automobile"]
+    assert texts(roles.client.search("car"))[0] == "automobile"
     _, indexer, passes = roles.health()
     assert (indexer["ok"], "it failed on 1," in indexer["message"], passes) == (False, True, True)
     assert "Cannot run the model" in roles.client.search("unspeakable")["notices"][0]

@@ -19,6 +19,8 @@ _UNSEEN_PASSAGES = 50
 _UNSPACED_SHARE = 0.3
 _NAME_SHARE = 0.2
 _SIZE_MAX = 5
+# One passage in 100 has it, or 7 in a million. A query with such a term, found whole, is answered however short it is.
+_RARE = 0.85
 # A match of words this far beyond doubt stands, even if the model, which knows no identifiers, sees nothing.
 _BEYOND_DOUBT = 2.5
 
@@ -33,6 +35,7 @@ class Evidence:
         rarity *= [_NAME_SHARE if term in query.names else 1 for term in query.weights]
         weights = matches.weights[: self._terms]
         self._shares = rarity * weights / (rarity @ weights)
+        self._has_rare_term = rarity.max() > _RARE
         self._clues = rarity * np.minimum(weights, 1)
         # The more passages, the likelier that one fits by chance.
         self._size = min(math.log10(passages), _SIZE_MAX)
@@ -42,9 +45,11 @@ class Evidence:
         rows = rows[self._counts.term[rows] < self._terms]
         terms, present = self._counts.term[rows], np.minimum(self._counts.count[rows], 1)
         coverage, clues = self._shares[terms] @ present, math.log1p(self._clues[terms] @ present)
+        if self._has_rare_term and coverage > 0.999:
+            return True
         length = math.log(max(self._catalog.passage_bytes[passage], 100))
-        by_words = 6.5 * coverage + 5.7 * clues - 0.75 * self._size - 0.85 * length - 2.4
+        by_words = 7.2 * coverage + 5.7 * clues - self._size - 1.1 * length - 0.7
         if self._similarity is None or passage >= len(self._similarity):
             return bool(by_words > 0)
-        with_meaning = 14.3 * self._similarity[passage] + 4.5 * coverage + 3.4 * clues - 1.1 * self._size - 8.7
+        with_meaning = 12.9 * self._similarity[passage] + 4.7 * coverage + 4.4 * clues - 1.2 * self._size - 9.5
         return bool(with_meaning > 0 or by_words > _BEYOND_DOUBT)
