@@ -37,12 +37,17 @@ def run(machine, *command, cwd=None):
 
 def test_the_quick_start_prints_what_the_readme_shows(machine):
     def timeless(text):
-        return re.sub(r"\d{4}-\S+Z", "", text)
+        return re.sub(r"\d{4}-\d\d-\d\d(\S+Z)?", "", text)
 
     shop = machine.repository("shop", "git@github.com:acme/shop.git")
     printed = run(machine, "sh", "-ec", example("README.md", "sh", "cairn init"), cwd=shop)
     assert timeless(printed).endswith(timeless(example("README.md", "text")))
-    assert run(machine, "sh", "-ec", example("docs/cli.md", "sh"), cwd=shop).count("ok: 3 events") == 2
+    assert run(machine, "sh", "-ec", example("docs/cli.md", "sh"), cwd=shop).count("ok: 4 events") == 2
+
+
+def test_the_notes_example_finds_only_the_new_version(machine):
+    printed = run(machine, "sh", "-ec", example("docs/notes.md", "sh"))
+    assert re.findall(r"reset on (\w+)", printed) == ["Mondays", "Sundays"]
 
 
 def test_the_python_example_runs(machine):

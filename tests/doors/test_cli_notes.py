@@ -30,10 +30,11 @@ def test_a_note_s_life_as_a_person_sees_it(machine):
     assert "keyword only" in found.err
     assert "None of these is a sure match" in run("search", "which worker sends the monthly invoices").out
     assert re.search(r"n-0001  Releases .*\n +The café’s queue is drained first. …\n", run("recent").out)
-    assert run("read", "n-0001", "--version", 1).out.endswith(f"This version is superseded.\n\n{GUIDE}")
+    first = run("read", "n-0001", "--version", 1).out
+    assert ("[superseded]" in first, first.endswith(f"\n\n{GUIDE}")) == (True, True)
 
     assert "Forgot n-0001" in run("forget", "n-0001", "--reason", "moved to the wiki").out
-    assert "forgotten. moved to the wiki" in run("read", "n-0001").out
+    assert "Forgotten because: moved to the wiki" in run("read", "n-0001").out
     gone = run("search", "worker", "--mode", "keyword")
     assert (gone.out, gone.err) == ("Nothing found.\n", "")
 

@@ -78,3 +78,12 @@ def test_markup_goes_and_code_stays(text, shown):
 )
 def test_a_title_is_the_heading_that_a_text_begins_with(text, title):
     assert title_of(text) == title
+
+
+@pytest.mark.parametrize(
+    "text", ["~" * 2_000_000 + "`", "`" * 100_000 + "\nx\n", "# a\n" * 500_000, "# a\n" * 9000], ids=len
+)
+def test_no_note_makes_many_more_passages_or_bytes_than_it_must(text):
+    passages = split(text)
+    assert len(passages) <= 2 * len(text) // PASSAGE_BYTES
+    assert sum(len(passage.text) for passage in passages) <= 1.1 * len(text)

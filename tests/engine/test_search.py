@@ -295,6 +295,54 @@ def test_an_author_or_a_day_that_the_query_names_comes_first(engine, query, auth
     assert engine.search(query)["hits"][0]["author"] == author
 
 
+def test_a_named_author_s_notes_are_found_with_no_word_in_common(engine):
+    engine.remember("Lunch is at noon.", author="Ana Silva")
+    note = engine.remember("The cache is too small.", author="Mark Chen")
+    assert ids(engine.search("what did Mark write")) == ids(engine.search("Mark")) == [note]
+
+
+def test_a_day_named_in_passing_does_not_bury_an_older_answer(engine):
+    answer = engine.remember("Fix a broken schema with make reset.", at="2026-01-01")
+    engine.remember("Lunch moved, so fix your calendar.", at="2026-05-31")
+    assert ids(engine.search("schema broken since yesterday, how to fix"))[0] == answer
+
+
+def test_the_stamp_on_a_log_line_is_no_date_to_look_for(engine):
+    engine.remember("Lunch is at noon.", at="2026-03-07")
+    assert ids(engine.search("2026-03-07 10:11:12 segfault")) == ids(engine.search("2026-03-07T10:11:12Z")) == []
+
+
+def test_old_versions_do_not_make_a_note_s_words_common(engine):
+    engine.remember("Restart the nginx proxy with systemctl.")
+    [note, *_] = engine.remember_all([f"Zephyr is the gateway, {n}" for n in range(100, 250)], source="zephyr.md")
+    assert ids(engine.search("restart zephyr"))[0] == note
+    assert engine.search("zephyr")["confident"]
+
+
+def test_an_identifier_that_only_another_project_knows_is_answered_from_there(engine):
+    engine.remember("This error means that the token expired; what does help is a login.", "host/shop")
+    other = engine.remember("E4012 is about the quota of the account, which was exceeded.", "host/data")
+    engine.remember_all([f"filler {n}" for n in range(20)])
+    assert ids(engine.search("E4012 expired", project="host/shop"))[0] == other
+    assert ids(engine.search("quota expired", project="host/shop"))[0] != other
+
+
+def test_a_similar_identifier_gives_a_hit_but_no_confidence(engine):
+    engine.remember("Deploy to eu-west-3.")
+    found = [engine.search(query) for query in ("eu-west-3", "eu-west-2")]
+    assert [(len(each["hits"]), each["confident"]) for each in found] == [(1, True), (1, False)]
+
+
+def test_a_short_commit_id_finds_the_long_one(engine):
+    note = engine.remember("Broken by 4f9c2ab17e03d5a6b8c1f0e9d7a3b2c4e5f60718.")
+    assert ids(engine.search("4f9c2ab")) == [note]
+    assert ids(engine.search("4f9c2ac")) == []
+
+
+def test_a_filter_that_ends_before_it_begins_is_refused(engine):
+    assert code(engine.search("tea", filter={"since": "2027-01-01", "until": "2020-01-01"})) == "invalid-request"
+
+
 def test_many_long_notes_come_in_bounded_pages_with_no_repeat_or_gap(engine):
     notes = engine.remember_all([f"widget {n} {'and more words ' * (60 + n % 30)}" for n in range(400)])
     first = engine.search("widget")
@@ -361,6 +409,13 @@ DIFFERENT = [
     ("run i++", "run i--"),
     ("api calls worker", "worker calls api"),
     ("use plan A", "use plan"),
+    ("rm -rf ./build", "rm -rf /build"),
+    ("rm -rf ../build", "rm -rf ./build"),
+    ("Drop the note table", "Drop the table"),
+    ("We own the pager.", "You own the pager."),
+    ("git diff main..HEAD", "git diff main...HEAD"),
+    ("Match with .* here", "Match with . here"),
+    ("allow 5 MB", "allow 5 Mb"),
 ]
 
 

@@ -15,10 +15,12 @@ if TYPE_CHECKING:
 _LINES_LISTED = 3
 
 
-def _headline(item: responses.Hit | responses.NoteWithText, title: str | None, *about: str | None) -> None:
+def _headline(
+    item: responses.Hit | responses.NoteWithText, title: str | None, *about: str | None, state: str = ""
+) -> None:
     labels = [item["at"][:10], item.get("author"), item["source"], *(f"#{tag}" for tag in item.get("tags", ())), *about]
     said = ", ".join(filter(None, [*labels, item["project"] or "shared"]))
-    say(item["id"], f"  {title}  " if title else "  ", badge(item["freshness"]), "  ", (said, DIM))
+    say(item["id"], f"  {title}  " if title else "  ", badge(state or item["freshness"]), "  ", (said, DIM))
     for reason in item.get("reasons", ()):
         detail(reason["message"], "yellow")
 
@@ -60,9 +62,10 @@ def content(response: responses.Content) -> None:
         say(response["id"], "  ", statement(response["fact"]), "  ", badge(response["status"]))
     else:
         note = response["note"]
-        _headline(note, note["title"], note["type"], f"version {note['version']} of {response['versions']}")
-        if response["status"] != "live":
-            detail(f"This version is {response['status']}. {response.get('reason', '')}".rstrip(), "yellow")
+        version, status = f"version {note['version']} of {response['versions']}", response["status"]
+        _headline(note, note["title"], note["type"], version, state="" if status == "live" else status)
+        if "reason" in response:
+            detail(f"Forgotten because: {response['reason']}", "yellow")
         for name, value in note["metadata"].items():
             detail(f"{name}: {value}")
         say()

@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from cairn.contract.errors import invalid
 from cairn.contract.names import ALL_PROJECTS
 from cairn.contract.notes import Filter
-from cairn.contract.times import parse_time
+from cairn.contract.times import FOREVER, parse_time
 
 # On a row `v` of `versions`.
 _FOR_NOTES = {
@@ -43,6 +44,8 @@ def conditions(asked: Filter) -> Conditions:
     if given.get("project") == ALL_PROJECTS:
         del given["project"]
     given |= {name: parse_time(given[name]) for name in ("since", "until") if name in given}
+    if given.get("since", -FOREVER) >= given.get("until", FOREVER):
+        raise invalid("filter.until", "must be later than since")
     if "tags" in given:
         given["tags"] = orjson.dumps(given["tags"]).decode()
     return Conditions(

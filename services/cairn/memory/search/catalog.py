@@ -8,7 +8,7 @@ import threading
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +21,10 @@ Floats = NDArray[np.float32]
 Indexes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-_BY_ITEM = ("key", "first_passage", "note", "at", "recorded", "project", "author", "thread", "before", "after")
+_BY_ITEM = ("key", "first_passage", "subject", "at", "recorded", "project", "author", "thread", "before", "after")
 _ROWS_AT_ONCE = 20_000
 _NEW = """
-SELECT item, bytes, coalesce(v.note, 0), coalesce(v.at, f.valid_from), coalesce(v.recorded_at, f.asserted_at),
+SELECT item, bytes, coalesce(v.note, -f.slot), coalesce(v.at, f.valid_from), coalesce(v.recorded_at, f.asserted_at),
        coalesce(v.project, s.project), thread, author
 FROM passages p LEFT JOIN versions v ON v.position = item LEFT JOIN facts f ON f.id = -item
 LEFT JOIN slots s ON s.id = f.slot WHERE p.id > ? ORDER BY p.id LIMIT ?"""
@@ -32,6 +32,20 @@ LEFT JOIN slots s ON s.id = f.slot WHERE p.id > ? ORDER BY p.id LIMIT ?"""
 
 def _empty(kind: type = np.intp) -> Any:
     return field(default_factory=lambda: np.zeros(0, kind))
+
+
+class Level(NamedTuple):
+    """Passages, items or threads, as BM25 needs them."""
+
+    sizes: Floats  # in bytes
+    counts: Mask  # whether each counts towards how common a term is
+    total: int
+    mean_size: float
+
+    @classmethod
+    def of(cls, sizes: Any, counts: Mask) -> "Level":
+        total = int(np.count_nonzero(counts))
+        return cls(sizes.astype(np.float32, copy=False), counts, total, float((sizes * counts).sum()) / total)
 
 
 @dataclass
@@ -62,7 +76,7 @@ class Catalog:
     # By item.
     key: Indexes = _empty()  # as in the table `passages`
     first_passage: Indexes = _empty()
-    note: Indexes = _empty(np.int32)
+    subject: Indexes = _empty(np.int32)  # a note's number, or the negative of a fact's slot
     at: Indexes = _empty()
     recorded: Indexes = _empty()
     project: Indexes = _empty(np.int32)
@@ -77,20 +91,22 @@ class Catalog:
         return bool((self.thread != np.arange(len(self.key))).any())
 
     @cached_property
-    def item_bytes(self) -> Floats:
-        return np.bincount(self.item_of, self.passage_bytes).astype(np.float32)
+    def items(self) -> Level:
+        """Only a subject's latest item counts, or a note that is often revised would make its own words common."""
+        subjects = self.subject - self.subject.min()
+        latest = np.zeros(subjects.max() + 1, np.intp)
+        np.maximum.at(latest, subjects, indexes := np.arange(len(subjects)))
+        return Level.of(np.bincount(self.item_of, self.passage_bytes), latest[subjects] == indexes)
 
     @cached_property
-    def thread_bytes(self) -> Floats:
-        return np.bincount(self.thread, self.item_bytes, len(self.key)).astype(np.float32)
+    def passages(self) -> Level:
+        return Level.of(self.passage_bytes, self.items.counts[self.item_of])
 
     @cached_property
-    def thread_count(self) -> int:
-        return int(np.count_nonzero(self.thread_bytes))
-
-    @cached_property
-    def total_bytes(self) -> float:
-        return float(self.passage_bytes.sum())
+    def threads(self) -> Level:
+        """Each at the index of its first item."""
+        sizes, counted = (np.bincount(self.thread, each, len(self.key)) for each in self.items[:2])
+        return Level.of(sizes, counted > 0)
 
     def passages_of(self, item: int) -> slice:
         is_last = item + 1 == len(self.key)
@@ -114,14 +130,14 @@ class Catalog:
     def extended(self, found: list[Any]) -> "Catalog":
         names, items, item_of = self.names, [], []
         last, index = int(self.key[-1]) if len(self.key) else 0, len(self.key) - 1
-        for passage, (key, _, note, at, recorded, project, thread, author) in enumerate(found, len(self.item_of)):
+        for passage, (key, _, subject, at, recorded, project, thread, author) in enumerate(found, len(self.item_of)):
             if key != last:
                 last, index = key, index + 1
                 project_number = names.projects.setdefault(project, len(names.projects))
                 thread_number = index if thread is None else names.threads.setdefault((project, thread), index)
                 author_number = 0 if author is None else names.author(author)
                 numbers = (project_number, author_number, thread_number)
-                items.append((key, passage, note, at, recorded, *numbers, index, index))
+                items.append((key, passage, subject, at, recorded, *numbers, index, index))
             item_of.append(index)
         added = dict(zip(_BY_ITEM, zip(*items, strict=True), strict=False))
         added |= {"item_of": tuple(item_of), "passage_bytes": tuple(values[1] for values in found)}
@@ -139,7 +155,7 @@ class Catalog:
         members = np.flatnonzero(touched[self.thread])
         if not len(members):
             return
-        place = self.thread[members] << 32 | self.note[members]
+        place = self.thread[members] << 32 | self.subject[members]
         _, first, note_of = np.unique(place, return_index=True, return_inverse=True)
         latest = np.zeros(len(first), np.intp)
         np.maximum.at(latest, note_of, members)

@@ -4,28 +4,27 @@ import re
 import unicodedata
 
 # Only these may differ. Any other word may be what turns a statement round, in some language: not, never, disable.
-_FILLERS = frozenset(
-    """a an the please just really also again actually basically simply note reminder remember fyi btw that
-    is are be currently now here our we you always""".split()  # noqa: SIM905
-)
-# Operators and signs are words here: `x != y` is not `x == y`, and `-d` is not `-D`.
-_WORD = re.compile(
-    r"""(?<![\w-])-+\w+            # a flag or a negative number
-      | (?:(?<![\w.])\.)?\w+(?:[.,']\w+)*
-      | (?<![\w!])! | !(?=[\w=])
-      | (?<=\s)[*-]+(?=\s) | (?<=\w)\*+(?=\w)
-      | [^\w\s.,;:!'"`*()\[\]“”‘—–。、-]""",
-    re.VERBOSE,
-)
+_FILLERS = frozenset({"a", "an", "the", "is", "are", "that", "please", "just", "really", "also", "again", "always"})
+_OPENING = re.compile(r"\s*(?:(?:note|reminder|remember|fyi|btw)\s*[:,]|(?:note|remember) that)\s", re.IGNORECASE)
+# Only at the ends of a word: `../build` is not `/build`, and `main..HEAD` is not `main...HEAD`.
+_QUOTES = "\"'`“”‘"
+_ENDING = re.compile(r"(?<=[\w)\"'`”])[.,;:!]+$")
+
+
+def _plain(word: str) -> str:
+    if not word.isalpha():
+        word = _ENDING.sub("", word).strip(_QUOTES)
+    # Only the capital that begins a sentence or a name: `-d` is not `-D`, and `Mb` is not `MB`.
+    return word.lower() if word[:1].isupper() and word[1:].islower() else word
 
 
 def gist(text: str) -> tuple[str, ...]:
-    """Equal for texts that differ only in case, spacing, punctuation and filler words."""
-    words = _WORD.findall(unicodedata.normalize("NFKC", text).replace("’", "'"))
-    # A lone capital or a last word is no filler: plan A, option a.
-    kept = [
-        word
-        for index, word in enumerate(words)
-        if word.casefold() not in _FILLERS or (word in "aA" and index and (word == "A" or index == len(words) - 1))
-    ]
-    return tuple(word if word[0] == "-" else word.casefold() for word in kept or words) or (text,)
+    """Equal for texts that differ only in capitals, spacing, punctuation and filler words."""
+    said = unicodedata.normalize("NFKC", text).replace("’", "'").replace("。", " ").replace("、", " ")
+    if opening := _OPENING.match(said):
+        said = said[opening.end() :]
+    words = [_plain(word) for word in (said.lower() if said.isupper() else said).split()]
+    if words[:1] == ["A"]:
+        words[0] = "a"
+    # A last word is no filler: option a.
+    return (*(word for word in words[:-1] if word not in _FILLERS), *words[-1:])

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cairn.memory.search import word_index
-from cairn.memory.search.catalog import Catalog, Floats, Indexes
+from cairn.memory.search.catalog import Catalog, Floats, Indexes, Level
 from cairn.memory.search.query import Query
 from cairn.memory.search.word_index import OFFSET_BITS
+from cairn.memory.text.terms import is_hash
 from cairn.store.database import Database
 
 _K1, _B = 1.1, 0.7
@@ -45,6 +46,8 @@ class Counts(NamedTuple):
 
 
 def _kin(term: str) -> str | None:
+    if is_hash(term):
+        return term  # a short commit id finds the long one
     is_word = len(term) >= _KIN_CHARS_MIN and term.isalpha()
     return term[: max(_KIN_CHARS_MIN + 1, len(term) - 2)] if is_word else None
 
@@ -74,24 +77,27 @@ class Matches:
     """A query's scores by passage, by item, and by thread (at the index of its first item)."""
 
     def __init__(self, db: Database, catalog: Catalog, query: Query) -> None:
-        self._total_bytes = catalog.total_bytes
+        self._terms = list(query.weights)
         self.weights = np.array([*query.weights.values(), *[_PAIR_WEIGHT] * len(query.pairs)])
         self.in_passages = in_passages = _by_passage(db, query, len(catalog.item_of))
-        in_items = in_passages.summed(catalog.item_of[in_passages.unit], in_order=True)
-        self.passage = self._bm25(in_passages, catalog.passage_bytes, len(catalog.item_of))
-        self.item = self._bm25(in_items, catalog.item_bytes, len(catalog.key))
-        self.thread = self.item
+        self._in_items = in_items = in_passages.summed(catalog.item_of[in_passages.unit], in_order=True)
+        self.passage = self._bm25(in_passages, catalog.passages)
+        self.item = self.thread = self._bm25(in_items, catalog.items)
         if catalog.has_threads:
-            in_threads = in_items.summed(catalog.thread[in_items.unit])
-            self.thread = self._bm25(in_threads, catalog.thread_bytes, catalog.thread_count)
+            self.thread = self._bm25(in_items.summed(catalog.thread[in_items.unit]), catalog.threads)
 
-    def frequency(self, counts: Counts) -> Any:
+    def holders(self, term: str) -> Indexes:
+        """The items that have it."""
+        rows = (self._in_items.term == self._terms.index(term)) & (self._in_items.count >= 1)
+        return self._in_items.unit.compress(rows)
+
+    def frequency(self, counts: Counts, level: Level) -> Any:
         """In how many units each term is."""
-        return np.bincount(counts.term, np.minimum(counts.count, 1), len(self.weights))
+        return np.bincount(counts.term, np.minimum(counts.count, level.counts[counts.unit]), len(self.weights))
 
-    def _bm25(self, counts: Counts, sizes: Floats, units: int) -> Floats:
-        frequency = self.frequency(counts)
-        worth = self.weights * np.log1p((units - frequency + 0.5) / (frequency + 0.5)) ** _RARITY_POWER
-        damping = _K1 * (1 - _B) + _K1 * _B * units / self._total_bytes * sizes[counts.unit]
+    def _bm25(self, counts: Counts, level: Level) -> Floats:
+        frequency = self.frequency(counts, level)
+        worth = self.weights * np.log1p((level.total - frequency + 0.5) / (frequency + 0.5)) ** _RARITY_POWER
+        damping = _K1 * (1 - _B) + _K1 * _B / level.mean_size * level.sizes[counts.unit]
         scores = worth[counts.term] * counts.count / (counts.count + damping)
-        return np.bincount(counts.unit, scores, len(sizes)).astype(np.float32)
+        return np.bincount(counts.unit, scores, len(level.sizes)).astype(np.float32)

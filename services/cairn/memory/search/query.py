@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cairn.contract.times import DAY_MS
 from cairn.memory.search.catalog import Names
 from cairn.memory.text import dates
-from cairn.memory.text.terms import is_unspaced, terms_of, tokens
+from cairn.memory.text.terms import is_identifier, is_unspaced, terms_of, tokens
 from cairn.memory.text.words import topical
 
 # In a query about software these are topics, even where a transcript has them as its authors.
@@ -17,18 +17,21 @@ _ROLES = frozenset({"user", "assistant", "system", "tool", "human", "agent", "bo
 # Each term costs a read of the index, and a pasted log may have a thousand.
 _TERMS_MAX = 200
 _QUESTION_WORDS = 15
+_SHORT_WORDS = 4
+_PERIODS_MAX = 8
 _EPOCH = date(1970, 1, 1)
 
 
 class Query(NamedTuple):
     weights: dict[str, float]  # by term
     pairs: list[tuple[str, str]]  # terms that follow one another
+    identifiers: list[tuple[str, ...]]  # the terms of each, the whole first
     authors: dict[int, float]  # how sure it is that each is meant
     periods: list[tuple[int, int]]  # half-open, in milliseconds
     names: frozenset[str]  # the terms that are an author's name, unless the query has no others
-    # How much the authors and periods count: a long text mentions names and days in passing.
-    focus: float
+    focus: float  # how much the authors and periods count: less than 1 in a long text
     meaning: str  # the text to embed
+    is_short: bool
     is_only_names: bool
     is_only_stop_words: bool
 
@@ -60,17 +63,20 @@ def understand(text: str, names: Names, valid_at: int) -> Query:
                 weights[term] += share
                 sequence += [term] * (word not in sure)
 
-    periods = dates.periods(text, _EPOCH + timedelta(valid_at // DAY_MS))
+    periods = dates.periods(text, _EPOCH + timedelta(valid_at // DAY_MS))[:_PERIODS_MAX]
     starts = [(period.first - _EPOCH).days for period in periods]
+    identifiers = (terms_of(word) for word in dict.fromkeys(words) if is_identifier(word))
     names_pattern = "|".join(map(re.escape, sure))
     return Query(
         weights=dict(weights),
         pairs=[pair for pair in dict.fromkeys(pairwise(sequence)) if pair[0] != pair[1]][:_TERMS_MAX],
+        identifiers=[parts for parts in identifiers if parts and weights.keys() >= set(parts)],
         authors={author: sureness for found in named.values() for author, sureness in found.items()},
         periods=[(day * DAY_MS, (day + period.days) * DAY_MS) for day, period in zip(starts, periods, strict=True)],
         names=frozenset(term for word in sure for term in terms_of(word)),
         focus=min(1, _QUESTION_WORDS / max(len(words), 1)),
         meaning=re.sub(rf"(?<!\w)(?:{names_pattern})(?:['’]s)?(?!\w) ?", "", text) if sure else text,
+        is_short=len(words) <= _SHORT_WORDS,
         is_only_names=is_only_names,
         is_only_stop_words=not topic,
     )

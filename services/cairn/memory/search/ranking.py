@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cairn.contract.times import DAY_MS
-from cairn.memory.search.catalog import Catalog, Floats
+from cairn.memory.search.catalog import Catalog, Floats, Indexes
 from cairn.memory.search.eligibility import Eligibility
 from cairn.memory.search.keywords import Matches
 from cairn.memory.search.query import Query
@@ -20,6 +20,8 @@ BEFORE, AFTER = (0.33, 0.26), (0.17, 0.14)
 # A note with no neighbour stands in for it with this share of its own score.
 ALONE = 0.4
 AUTHOR, DATE = 3.0, 5.0
+# What the date gives a note that has nothing else, as a share of that.
+_DATE_ALONE = 0.2
 # People write about a day soon after it, and seldom before.
 _DAYS_AFTER, _DAYS_BEFORE = 7, 2
 # What is kept of a score outside the current project.
@@ -55,17 +57,31 @@ def _from_neighbours(catalog: Catalog, own: Floats) -> Floats:
     return total
 
 
-def _named(catalog: Catalog, query: Query) -> Floats:
-    """What an item gains because the query names its author or its day."""
-    gain = np.zeros(len(catalog.key), np.float32)
-    for start, stop in query.periods:
-        days = np.maximum((start - catalog.at) / _DAYS_BEFORE, (catalog.at - stop) / _DAYS_AFTER) / DAY_MS
-        np.maximum(gain, DATE * np.exp(-days.clip(0, 50)), out=gain, casting="same_kind")
-    if query.authors:
-        sureness = np.zeros(len(catalog.names.authors) + 1, np.float32)
-        sureness[list(query.authors)] = list(query.authors.values())
-        gain += AUTHOR * sureness[catalog.author]
-    return gain
+def _closeness(catalog: Catalog, periods: list[tuple[int, int]]) -> Floats:
+    """1 for an item from one of the periods, and less with each day outside them."""
+    days = [
+        np.maximum((start - catalog.at) / _DAYS_BEFORE, (catalog.at - stop) / _DAYS_AFTER) for start, stop in periods
+    ]
+    return np.asarray(np.exp(-(np.min(days, 0) / DAY_MS).clip(0, 50)), np.float32)
+
+
+def _sureness(catalog: Catalog, authors: dict[int, float]) -> Floats:
+    by_author = np.zeros(len(catalog.names.authors) + 1, np.float32)
+    by_author[list(authors)] = list(authors.values())
+    return by_author[catalog.author]
+
+
+def _kept(catalog: Catalog, project: str, holders: list[Indexes]) -> Floats:
+    """The share of each score that is kept. An identifier that only other projects know is answered from there."""
+    by_project = np.full(len(catalog.names.projects), _OTHER_PROJECT, np.float32)
+    by_project[0] = _SHARED
+    if (own := catalog.names.projects.get(project, 0)) and own < len(by_project):
+        by_project[own] = 1
+    kept = by_project[catalog.project]
+    for items in holders:
+        if (catalog.project[items] != own).all():
+            kept[items] = _SHARED
+    return kept
 
 
 class _Sum:
@@ -93,7 +109,8 @@ class _Sum:
     def add_meaning(self, similarity: Floats) -> None:
         catalog, embedded = self._catalog, len(similarity)
         # As if a small store also held some unrelated notes.
-        mean = similarity.sum() / np.float32(embedded + 20)
+        counts = catalog.passages.counts[:embedded]
+        mean = (similarity * counts).sum() / np.float32(np.count_nonzero(counts) + 20)
         if embedded < len(self.passage):
             # Words stand in, so that a note just written is not ranked below older ones.
             guess = self.passage[embedded:] * np.float32(0.6 / (PASSAGE + ITEM))
@@ -131,14 +148,18 @@ def rank(
         scores += _from_neighbours(catalog, own)
         for _ in BEFORE:
             is_match = is_match | is_match[catalog.before] | is_match[catalog.after]
-    if query.authors or query.periods:
-        scores += query.focus * (named := _named(catalog, query))
-        if query.focus == 1:
-            is_match |= named >= (AUTHOR if query.is_only_names else DATE)
+    # A long text mentions names and days in passing, so they find nothing by themselves.
+    is_question = query.focus == 1
+    if query.periods:
+        closeness = _closeness(catalog, query.periods)
+        relevance = np.minimum(2 * scores / (scores * eligibility.possible).max(initial=1e-3), 1)
+        scores += query.focus * DATE * closeness * (_DATE_ALONE + (1 - _DATE_ALONE) * relevance)
+        is_match |= is_question & (closeness == 1)
+    if query.authors:
+        sureness = _sureness(catalog, query.authors)
+        scores += query.focus * AUTHOR * sureness
+        is_match |= is_question & (sureness == 1)
     if project is not None:
-        kept = np.full(len(catalog.names.projects), _OTHER_PROJECT, np.float32)
-        kept[0] = _SHARED
-        if project in catalog.names.projects:
-            kept[catalog.names.projects[project]] = 1
-        scores *= kept[catalog.project]
+        holders = [matches.holders(whole) for whole, *_ in query.identifiers] if matches else []
+        scores *= _kept(catalog, project, [items[eligibility.possible[items]] for items in holders])
     return Ranking(scores * is_match, parts.passage)

@@ -54,7 +54,7 @@ class Searching:
         self._is_reranked = False
 
     def match_words(self, db: Database) -> None:
-        if self._catalog.total_bytes:
+        if len(self._catalog.key):
             self._matches = Matches(db, self._catalog, self.query)
 
     def fall_back(self, cause: str) -> None:
@@ -66,7 +66,8 @@ class Searching:
         if not meaning.is_fluent and self.query.weights:
             effect = "keywords decided the ranking" if self.mode == "hybrid" else "the ranking is poor"
             self.notices.append(f"The model does not read this language, so {effect}. CAIRN_MODEL sets another.")
-        if meaning.is_fluent or self.mode == "semantic":
+        # A name alone has no meaning that a model could compare.
+        if (meaning.is_fluent and not self.query.is_only_names) or self.mode == "semantic":
             self._similarity = meaning.similarity[:passages_held]
             if waiting := passages_held - len(self._similarity):
                 self.notices.append(f"Passages that only keywords can find until they are embedded: {waiting:,}.")
@@ -74,7 +75,7 @@ class Searching:
     def rank(self, db: Database, meaning: Meaning | None) -> None:
         if meaning is not None:
             self._take(meaning)
-        if self._catalog.total_bytes and self.query.weights:
+        if len(self._catalog.key) and self.query.weights:
             matches = None if self.mode == "semantic" else self._matches
             project = project_of(self._request)
             self._ranking = rank(db, self._catalog, self._eligibility, self.query, project, matches, self._similarity)

@@ -12,6 +12,9 @@ PASSAGE_BYTES = 1000
 # Code is of little use in halves.
 _FENCE_BYTES = 2 * PASSAGE_BYTES
 _HEADING_CHARS = 120
+# Splitting holds the writer. Past either of these a note is data, not a document, and is cut by size alone.
+_LINES_MAX = 60_000
+_PASSAGES_MAX = 8000
 
 # Without these rules, `List<T>`, `C:\_x`, `&amp;` and an indented stack trace stay as they were written.
 _UNREAD = ["escape", "entity", "code", "reference", "autolink"]
@@ -20,7 +23,7 @@ _BLOCKS = MarkdownIt("commonmark", {"html": False}).disable([*_UNREAD, "list", "
 _INLINE = MarkdownIt("commonmark", {"html": False}).disable([*_UNREAD, "newline"])
 
 _MAY_HAVE_HEADING = re.compile(r"^ {0,3}(?:#{1,6}\s|[=-]+\s*$)", re.MULTILINE)
-_FENCE_LINE = re.compile(r"^[ \t]*(`{3,}|~{3,})[^`\n]*$\n?", re.MULTILINE)
+_FENCE_LINE = re.compile(r"^[ \t]*+(`{3,16}+|~{3,16}+)[^`\n]*+$\n?", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"---\n\w[\w -]*:.*?\n(?:---|\.\.\.)(?:\n|$)", re.DOTALL)
 # `handlers[kind](request)` is no link, so its bracket is hidden behind a character that no text may hold.
 _SUBSCRIPT, _BRACKET = re.compile(r"(?<=[A-Za-z0-9\])])\["), "\ufdd0"
@@ -96,11 +99,14 @@ def split(text: str) -> list[Passage]:
     is_short = len(text.encode()) <= PASSAGE_BYTES
     if is_short and not _MAY_HAVE_HEADING.search(text.removeprefix("\ufeff")):
         return [Passage("", text)]
+    lines = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     passages = [
         Passage(" > ".join(headings), piece)
-        for headings, blocks in _sections(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+        for headings, blocks in (_sections(lines) if lines.count("\n") <= _LINES_MAX else [([], [(lines, False)])])
         for piece in (_packed(blocks) if blocks else headings[-1:])
     ]
+    if len(passages) > _PASSAGES_MAX:
+        return [Passage("", piece) for piece in _packed([(lines, False)])]
     if not passages or (is_short and not any(passage.heading for passage in passages)):
         return [Passage("", text[:PASSAGE_BYTES])]
     return passages

@@ -33,7 +33,11 @@ _LEVELS = [
 ]
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _VERSION = re.compile(r"[vV]?((\d+\.\d+)(?:\.\d+)?)")
+# Its letters and digits are no words.
+is_hash = re.compile(r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}").fullmatch
+_UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _JOINTS = re.compile(r"(?<=\d)([-_./\\:@]+)(?=\d)|[-_./\\:@'’]")
+_IDENTIFIER = re.compile(r"[A-Za-z]-?\d|[a-z][A-Z]|[A-Za-z]{2}[_./:]+[A-Za-z]|^[A-Z]{4,}$")
 _ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u065f]")
 _STEMMERS = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
 _TERM_CHARS = 64
@@ -71,6 +75,8 @@ def _term(name: str) -> str:
 
 def _names(name: str, level: int = 0) -> list[str]:
     """The whole, then its parts."""
+    if is_hash(name) or _UUID.fullmatch(name):
+        return [name.replace("-", "")]
     if version := _VERSION.fullmatch(name):
         return list(dict.fromkeys(version.groups()))
     for depth in range(level, len(_LEVELS)):
@@ -93,6 +99,11 @@ _remembered = lru_cache(maxsize=50_000)(_analyse)
 
 def terms_of(token: str) -> tuple[str, ...]:
     return _remembered(token) if len(token) <= _TOKEN_CHARS_CACHED else _analyse(token)
+
+
+def is_identifier(token: str) -> bool:
+    """Such as `E4012`, `SIGSEGV`, `getUser` or `retry.py`, and not `1984`, `well-known` or `Paris`."""
+    return bool(_IDENTIFIER.search(token))
 
 
 def tokens(text: str) -> list[str]:
