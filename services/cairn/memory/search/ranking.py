@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cairn.contract.requests import Search
+from cairn.contract.scope import project_of
 from cairn.contract.times import DAY_MS
 from cairn.memory.search.catalog import Catalog, Floats, Indexes
 from cairn.memory.search.eligibility import Eligibility
@@ -14,11 +16,15 @@ from cairn.store.database import Database
 # docs/search.md explains these. Keyword scores are shares of the best one, so these are the most that each can add.
 PASSAGE, ITEM, THREAD = 2.0, 2.0, 3.0
 # For each unit of similarity above the store's mean.
-MEANING, THREAD_MEANING = 10.0, 9.0
+MEANING, THREAD_MEANING = 11.0, 11.0
 # Of the scores of the nearest two notes on either side. An answer more often follows its topic than leads to it.
 BEFORE, AFTER = (0.33, 0.26), (0.17, 0.14)
 # A note with no neighbour stands in for it with this share of its own score.
 ALONE = 0.4
+# When threads are what is asked for, their own scores count this many times.
+GROUPED = 3
+# For holding an identifier of a short query. The model sees little in one, and much in its neighbours.
+IDENTIFIER = 5.0
 AUTHOR, DATE = 3.0, 5.0
 # What the date gives a note that has nothing else, as a share of that.
 _DATE_ALONE = 0.2
@@ -133,7 +139,7 @@ def rank(
     catalog: Catalog,
     eligibility: Eligibility,
     query: Query,
-    project: str | None,
+    request: Search,
     matches: Matches | None,
     similarity: Floats | None,
 ) -> Ranking:
@@ -143,7 +149,7 @@ def rank(
     if similarity is not None:
         parts.add_meaning(similarity)
     own, is_match = parts.own * eligibility.possible, parts.is_match & eligibility.possible
-    scores = own + parts.thread + np.float32(1e-3)
+    scores = own + (GROUPED if request.get("groupBy") == "thread" else 1) * parts.thread + np.float32(1e-3)
     if catalog.has_threads:
         scores += _from_neighbours(catalog, own)
         for _ in BEFORE:
@@ -159,7 +165,9 @@ def rank(
         sureness = _sureness(catalog, query.authors)
         scores += query.focus * AUTHOR * sureness
         is_match |= is_question & (sureness == 1)
-    if project is not None:
-        holders = [matches.holders(whole) for whole, *_ in query.identifiers] if matches else []
+    holders = [matches.holders(whole) for whole, *_ in query.identifiers] if matches else []
+    for items in holders if query.is_short else ():
+        scores[items] += IDENTIFIER / len(holders)
+    if project := project_of(request):
         scores *= _kept(catalog, project, [items[eligibility.possible[items]] for items in holders])
     return Ranking(scores * is_match, parts.passage)

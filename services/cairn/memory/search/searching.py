@@ -9,7 +9,6 @@ from cairn.contract import limits
 from cairn.contract.notes import Mode
 from cairn.contract.requests import Search
 from cairn.contract.responses import Citation, Found, Hit
-from cairn.contract.scope import project_of
 from cairn.contract.times import format_time
 from cairn.memory.freshness import Judge
 from cairn.memory.paging import Page
@@ -25,7 +24,7 @@ from cairn.store.database import Database
 
 RERANKED = 40
 # For each unit of the cross-encoder's logit. It is added to the score, which knows threads, authors and dates.
-RERANK = 0.6
+RERANK = 1.0
 # `confident` looks at this many of the best hits.
 _WITNESSES = 3
 # Folding reads each duplicate, so a search looks at no more than this many.
@@ -77,8 +76,9 @@ class Searching:
             self._take(meaning)
         if len(self._catalog.key) and self.query.weights:
             matches = None if self.mode == "semantic" else self._matches
-            project = project_of(self._request)
-            self._ranking = rank(db, self._catalog, self._eligibility, self.query, project, matches, self._similarity)
+            self._ranking = rank(
+                db, self._catalog, self._eligibility, self.query, self._request, matches, self._similarity
+            )
 
     def _ranked(self, db: Database) -> Iterator[int]:
         return self._eligibility.ranked(db, self._ranking.item) if len(self._ranking.item) else iter(())
