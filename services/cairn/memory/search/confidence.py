@@ -18,7 +18,8 @@ _UNSEEN_PASSAGES = 50
 # A word of an unspaced script is about three terms.
 _UNSPACED_SHARE = 0.3
 _NAME_SHARE = 0.2
-_SIZE_MAX = 5
+# Past these sizes, as powers of ten, rarity alone makes up for a larger store.
+_SIZE_FOR_WORDS, _SIZE_FOR_MEANING = 3.5, 4.3
 # One passage in 100 has it, or 7 in a million. A query with such a term, found whole, is answered however short it is.
 _RARE = 0.85
 # A match of words this far beyond doubt stands, even if the model, which knows no identifiers, sees nothing.
@@ -41,7 +42,7 @@ class Evidence:
         self._has_rare_term = rarity.max() > _RARE
         self._clues = rarity * np.minimum(weights, 1)
         # The more passages, the likelier that one fits by chance.
-        self._size = min(math.log10(passages), _SIZE_MAX)
+        self._size = math.log10(passages)
 
     def answers(self, passage: int) -> bool:
         rows = np.flatnonzero(self._counts.unit == passage)
@@ -55,8 +56,9 @@ class Evidence:
         if self._has_rare_term and coverage > 0.999:
             return True
         length = math.log(max(self._catalog.passage_bytes[passage], 100))
-        by_words = 7.2 * coverage + 5.7 * clues - self._size - 1.1 * length - 0.7
+        by_words = 7.2 * coverage + 5.7 * clues - min(self._size, _SIZE_FOR_WORDS) - 1.1 * length - 0.7
         if self._similarity is None or passage >= len(self._similarity):
             return bool(by_words > 0)
-        with_meaning = 12.9 * self._similarity[passage] + 4.7 * coverage + 4.4 * clues - 1.2 * self._size - 9.5
+        size = min(self._size, _SIZE_FOR_MEANING)
+        with_meaning = 12.9 * self._similarity[passage] + 4.7 * coverage + 4.4 * clues - 1.2 * size - 9.5
         return bool(with_meaning > 0 or by_words > _BEYOND_DOUBT)

@@ -24,7 +24,7 @@ from cairn.store.database import Database
 
 RERANKED = 40
 # For each unit of the cross-encoder's logit. It is added to the score, which knows threads, authors and dates.
-RERANK = 1.0
+RERANK = 0.6
 # `confident` looks at this many of the best hits.
 _WITNESSES = 3
 # Folding reads each duplicate, so a search looks at no more than this many.
