@@ -28,8 +28,7 @@ def ping(role: str) -> tuple[bool, bytes]:
                 if answer.code != 200:
                     return False, answer.payload
                 state = json.loads(answer.payload)
-                # Without a model, as on a machine with no network, the stack still serves.
-                return state["writer"]["ok"] if is_writer else state["ok"] or state["model"] is None, answer.payload
+                return state["writer"]["ok"] if is_writer else state["ok"] or state["is_optional"], answer.payload
     return False, f"The {role} hung up.".encode()
 
 
