@@ -29,6 +29,10 @@ def resync(field: str) -> Rejected:
     return Rejected("resync", f"{field}: is from before this store was restored or replaced. Start over without it.")
 
 
+def page_bytes(request: Mapping[str, Any]) -> int:
+    return int(min(request.get("maxBytes", limits.PAGE_BYTES_MAX), limits.PAGE_BYTES_MAX))
+
+
 def _subject(request: Mapping[str, Any]) -> str:
     asked = [
         request.get(name) for name in ("kind", "query", "entity", "attribute", "filter", "mode", "rerank", "groupBy")
@@ -49,7 +53,7 @@ class Page:
     ) -> None:
         self._request = request
         self.head = head = log.head(db)
-        self._room = min(request.get("maxBytes", limits.PAGE_BYTES_MAX), limits.PAGE_BYTES_MAX) - _ENVELOPE_BYTES
+        self._room = page_bytes(request) - _ENVELOPE_BYTES
         self._items = 0
         self.limit: int = min(request.get("limit", items), most)
         valid, known = (parse_time(request[name]) if name in request else None for name in ("validAt", "knownAt"))

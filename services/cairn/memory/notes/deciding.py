@@ -42,9 +42,11 @@ def _says_the_same(writing: Writing, version: Version | None, digest: bytes, at:
     return version.at <= writing.now if at is None else version.at == at
 
 
-def _store(writing: Writing, step: Mapping[str, Any], note: int | None, body: dict[str, Any]) -> tuple[Note, bool]:
+def _store(
+    writing: Writing, step: Mapping[str, Any], note: int | None, body: dict[str, Any], at: int | None = None
+) -> tuple[Note, bool]:
     """A version of this note, or of a new one, unless it would change nothing. Returns it, and whether it was there."""
-    db, at = writing.db, parse_time(step["note"]["at"]) if "at" in step["note"] else None
+    db, at = writing.db, parse_time(step["note"]["at"]) if "at" in step["note"] else at
     body["tags"] = list(dict.fromkeys(body["tags"]))
     digest = content_digest(body, text_digest(body["text"]))
     held = tables.current(db, note) if note else None
@@ -92,10 +94,8 @@ def revise(writing: Writing, step: ReviseStep) -> Revised:
         other = _with_source(writing, body["project"], body["source"])
         if other and (holder := tables.current(writing.db, other)):
             raise conflict(f"note.source: belongs to {holder.fields['id']}. Forget that one first.", holder.fields)
-    if live.at > writing.now:
-        # A note that has yet to begin keeps its date, or mending a tag would make it true today.
-        step = {**step, "note": {"at": was["at"], **step["note"]}}
-    note, unchanged = _store(writing, step, live.note, body)
+    # A note that has yet to begin keeps its date, or mending a tag would make it true today.
+    note, unchanged = _store(writing, step, live.note, body, live.at if live.at > writing.now else None)
     return {"kind": "revised", "note": note, "unchanged": unchanged}
 
 

@@ -15,7 +15,7 @@ from cairn.contract.times import FOREVER, format_time
 from cairn.memory.freshness import Judge, freshness_of
 from cairn.memory.notes import filters, tables
 from cairn.memory.notes.tables import Version
-from cairn.memory.paging import Moment, Page, resync
+from cairn.memory.paging import Moment, Page, page_bytes, resync
 from cairn.memory.search import passages
 from cairn.memory.voids import is_void, void_sql
 from cairn.store import log
@@ -53,15 +53,12 @@ def _place(db: Database, request: ReadOne, last: Version, moment: Moment) -> tup
 
 def _standing(db: Database, version: Version, moment: Moment) -> Content:
     content: Content = {"kind": "content", "id": version.fields["id"], "status": "superseded", "toCheck": []}
-    shown = [
-        found and found.position
-        for found in (tables.visible(db, version.note, *moment), tables.current(db, version.note))
-    ]
+    visible, current = tables.visible(db, version.note, *moment), tables.current(db, version.note)
     if is_void(db, version.position, moment.known):
         content["status"] = "undone"
-    elif version.position in shown:
-        content["status"] = "live" if version.position == shown[0] else "scheduled"
-    elif not any(shown):
+    elif version in (visible, current):
+        content["status"] = "live" if version == visible else "scheduled"
+    elif not (visible or current):
         sql = f"SELECT max(position) FROM forgettings f WHERE note = :note AND NOT {void_sql('f.position')}"
         position = row(db, sql, {"note": version.note, "known": moment.known})[0]
         content["status"], content["reason"] = "forgotten", log.event_at(db, position).body["reason"]
@@ -82,9 +79,8 @@ def read_note(db: Database, request: ReadOne, judge: Judge) -> Content:
     content = _standing(db, version, judge.moment)
     note, content["toCheck"] = _with_text(judge, version, "")
     content["note"], content["versions"] = note, last.fields["version"]
-    room = min(request.get("maxBytes", limits.PAGE_BYTES_MAX), limits.PAGE_BYTES_MAX)
     rest = tables.text_of(db, version)[offset:]
-    note["text"] = _fitting(rest, room - len(orjson.dumps(content)) - _CURSOR_BYTES)
+    note["text"] = _fitting(rest, page_bytes(request) - len(orjson.dumps(content)) - _CURSOR_BYTES)
     if len(note["text"]) < len(rest):
         content["nextCursor"] = f"{note['version']}.{offset + len(note['text'])}.{version.digest.hex()[:8]}"
     return content

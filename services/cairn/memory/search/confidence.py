@@ -29,14 +29,15 @@ _BEYOND_DOUBT = 2.5
 class Evidence:
     def __init__(self, catalog: Catalog, query: Query, matches: Matches, similarity: Floats | None) -> None:
         self._catalog, self._counts, self._similarity = catalog, matches.in_passages, similarity
-        passages, self._terms = catalog.passages.total + _UNSEEN_PASSAGES, len(query.weights)
-        rarity = 1 - np.log1p(matches.frequency(self._counts, catalog.passages)[: self._terms]) / math.log(passages)
+        passages, self._terms = catalog.passages.total + _UNSEEN_PASSAGES, matches.terms
+        rarity = 1 - np.log1p(matches.frequency(self._counts, catalog.passages)[: len(self._terms)]) / math.log(
+            passages
+        )
         rarity *= [_UNSPACED_SHARE if is_unspaced(term) else 1 for term in query.weights]
         # An author's name is seldom in what they wrote.
         rarity *= [_NAME_SHARE if term in query.names else 1 for term in query.weights]
-        weights = matches.weights[: self._terms]
+        weights = matches.weights[: len(self._terms)]
         self._shares = rarity * weights / (rarity @ weights)
-        self._names = list(query.weights)
         # In a long query, such as a pasted error, some may well differ.
         self._required = query.identifiers if query.is_short else []
         self._has_rare_term = rarity.max() > _RARE
@@ -46,10 +47,10 @@ class Evidence:
 
     def answers(self, passage: int) -> bool:
         rows = np.flatnonzero(self._counts.unit == passage)
-        rows = rows[self._counts.term[rows] < self._terms]
+        rows = rows[self._counts.term[rows] < len(self._terms)]
         terms, present = self._counts.term[rows], np.minimum(self._counts.count[rows], 1)
         coverage, clues = self._shares[terms] @ present, math.log1p(self._clues[terms] @ present)
-        held = {self._names[term] for term in terms}
+        held = {self._terms[term] for term in terms}
         # eu-west-2 is not eu-west-3, however alike they are.
         if any(whole not in held and not (parts and held.issuperset(parts)) for whole, *parts in self._required):
             return False

@@ -77,7 +77,7 @@ class Matches:
     """A query's scores by passage, by item, and by thread (at the index of its first item)."""
 
     def __init__(self, db: Database, catalog: Catalog, query: Query) -> None:
-        self._terms = list(query.weights)
+        self.terms = list(query.weights)
         self.weights = np.array([*query.weights.values(), *[_PAIR_WEIGHT] * len(query.pairs)])
         self.in_passages = in_passages = _by_passage(db, query, len(catalog.item_of))
         self._in_items = in_items = in_passages.summed(catalog.item_of[in_passages.unit], in_order=True)
@@ -88,7 +88,7 @@ class Matches:
 
     def holders(self, term: str) -> Indexes:
         """The items that have it."""
-        rows = (self._in_items.term == self._terms.index(term)) & (self._in_items.count >= 1)
+        rows = (self._in_items.term == self.terms.index(term)) & (self._in_items.count >= 1)
         return self._in_items.unit.compress(rows)
 
     def frequency(self, counts: Counts, level: Level) -> Any:

@@ -51,7 +51,7 @@ class Ranking(NamedTuple):
 
 
 def _shares(scores: Floats, best: float, weight: float) -> Floats:
-    return np.minimum(scores * np.float32(weight / best), weight) if best else np.zeros_like(scores)
+    return (scores * np.float32(weight / best)).clip(max=weight)
 
 
 def _from_neighbours(catalog: Catalog, own: Floats) -> Floats:
