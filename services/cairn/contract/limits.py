@@ -17,6 +17,10 @@ PREMISES_MAX = 500
 EVIDENCE_MAX = 100
 TAGS_MAX = 100
 METADATA_MAX = 100
+OKF_VERIFICATIONS_MAX = 5
+OKF_SOURCES_MAX = 10
+# In one `ingest`, beside as many notes as a batch has requests.
+INGEST_CURSORS_MAX = 5000
 # Each disputant names every other.
 DISPUTES_MAX = 100
 VERDICTS_MAX = 10_000

@@ -7,14 +7,52 @@ from typing_extensions import TypedDict
 
 from cairn.contract import limits
 from cairn.contract.facts import EvidenceList, Validity
-from cairn.contract.fields import Name, NoteText, Share, Text, Time, Title
+from cairn.contract.fields import Name, NoteText, Position, Share, Text, Time, Title
 
 Tier = Literal["episodic", "semantic", "procedural"]
+Trust = Literal["unverified", "machine-confirmed", "human-reviewed"]
 Mode = Literal["keyword", "semantic", "hybrid"]
 Tags = Annotated[list[Name], Field(max_length=limits.TAGS_MAX)]
 
 
-class About(TypedDict, total=False):
+class Signed(TypedDict, total=False):
+    by: Name
+    at: Time
+
+
+class OkfSource(TypedDict, total=False):
+    resource: Text
+    title: Title
+    author: Name
+    lastModified: Time
+
+
+class Okf(TypedDict, total=False):
+    """What a page in the Open Knowledge Format says about itself."""
+
+    version: Name
+    concept: Name
+    type: Name
+    status: Literal["draft", "stable", "deprecated"]
+    trust: Trust
+    resource: Text
+    generated: Signed
+    verified: Annotated[list[Signed], Field(max_length=limits.OKF_VERIFICATIONS_MAX)]
+    staleAfter: Time
+    sourcesTotal: Position
+    sources: Annotated[list[OkfSource], Field(max_length=limits.OKF_SOURCES_MAX)]
+
+
+class Standing(TypedDict, total=False):
+    """What a note's origin says of it. Stored and returned only where it is given."""
+
+    status: Name
+    trust: Trust
+    outsider: bool
+    okf: Okf
+
+
+class About(Standing, total=False):
     """All of a note but its text."""
 
     title: Title

@@ -1,0 +1,1 @@
+"""Find lessons in notes, with no model."""

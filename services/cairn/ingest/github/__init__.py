@@ -1,0 +1,1 @@
+"""GitHub's issues, pull requests, discussions and Actions runs."""

@@ -1,0 +1,1 @@
+"""The conversations that coding agents keep on disk."""

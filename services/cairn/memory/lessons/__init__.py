@@ -1,0 +1,1 @@
+"""What was mined from notes: fixes, decisions and proposed rules."""
