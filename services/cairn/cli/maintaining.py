@@ -1,10 +1,9 @@
 """Commands that work on a store's files."""
 
-import io
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated, BinaryIO, cast
+from typing import Annotated, BinaryIO
 
 import typer
 
@@ -15,7 +14,7 @@ from cairn.store.files import replacing
 from cairn.store.paths import StorePaths
 
 
-def _store() -> StorePaths:
+def local_store() -> StorePaths:
     target = find_target()
     if isinstance(target, Remote):
         raise CairnError(
@@ -28,7 +27,7 @@ def _store() -> StorePaths:
 def _existing_store() -> StorePaths:
     from cairn.store.filesystem import require_local
 
-    paths = _store()
+    paths = local_store()
     require_local(paths.main)
     if not paths.main.exists():
         raise StoreError(f"There is no store at {paths.main}. `cairn init` creates one.")
@@ -91,28 +90,3 @@ def export(file: Annotated[str, typer.Argument(help="Where to write; - is standa
     except BrokenChain as broken:
         raise CairnError(f"Cannot export {paths.main}; keep your earlier exports. {broken}") from None
     warn(f"Exported {counted(totals.events, 'event')} and {counted(totals.receipts, 'receipt')}.")
-
-
-def import_(file: Annotated[str, typer.Argument(help="An export; - is standard input.")] = "-") -> None:
-    """Load an export into an empty store, whole or not at all.
-
-    Example: CAIRN_HOME=restored cairn import memory.jsonl
-    """
-    from cairn.client.launcher import take_over
-    from cairn.memory import maintenance
-    from cairn.store.archive import BadArchive
-    from cairn.store.lock import Role
-    from cairn.store.log import BrokenChain
-
-    paths = _store()
-    with (
-        nullcontext(cast(io.BufferedReader, sys.stdin.buffer)) if file == "-" else open(file, "rb") as source,
-        take_over(paths, Role.MAINTENANCE),
-    ):
-        try:
-            totals = maintenance.import_(paths.main, source)
-        except (BadArchive, BrokenChain) as error:
-            raise CairnError(
-                f"Nothing was imported from {'standard input' if file == '-' else file}. {error}"
-            ) from None
-    say(f"Imported {counted(totals.events, 'event')} and {counted(totals.receipts, 'receipt')} into {paths.main}.")
