@@ -1,8 +1,10 @@
 """Credentials that show by the name they are given to: `DB_PASSWORD=...`, `--token ...`, "the password is ..."."""
 
 import re
+from collections.abc import Iterator
 from itertools import chain, pairwise
 
+from cairn.contract.secrets.extents import Sighting, value_end
 from cairn.contract.secrets.values import is_identifier, is_literal, is_name_in_code, looks_made_up, looks_random
 
 # Each word has a pattern of its own, because `re` is fast only when a pattern begins with literal text.
@@ -14,6 +16,7 @@ _WORDS = {
     "key": r"key(?:_base)?",
 }
 HINTS = tuple(_WORDS)
+_WHAT = "a password or key"
 
 _SIGN = r"""(?P<sign>
     (?:\\?["'`]|\*\*)?\]? [ \t]{0,8}+ (?::\ str\ =|=>|:=|[:=]) (?:\*\*(?=\ ))? [ \t]{0,8}+
@@ -61,15 +64,11 @@ def _is_spaced_setting(word: str, before: str, quote: str | None) -> bool:
     return bool(_OPTION.match(before) or _SETTING.match(before))
 
 
-def _holds(text: str, lowered: str, mention: re.Match[str], limit: int) -> bool:
+def _holds(text: str, lowered: str, mention: re.Match[str], given: re.Match[str], value: str) -> bool:
     start, sign = mention.start(), mention["sign"]
     word, is_upper = lowered[start : mention.start("sign")], text[start : start + 3].isupper()
     is_password = word.startswith(("passw", "passp")) or (is_upper and word in ("pass", "pwd"))
-    if word == "passphrase" and "=" in sign and (phrase := _PHRASE.match(text, mention.end(), limit)):
-        return is_literal(phrase[2])
-    if not (given := _VALUE.match(text, mention.end(), limit)):
-        return False
-    value, quote = _NEXT_PART.split(given["value"], maxsplit=1)[0], given["quote"]
+    quote = given["quote"]
     before = lowered[max(0, start - _BEFORE_CHARS) : start][::-1]
     if sign == " " and not _is_spaced_setting(word, before, quote):
         return False
@@ -89,13 +88,24 @@ def _holds(text: str, lowered: str, mention: re.Match[str], limit: int) -> bool:
     return _is_given(word, value, before)
 
 
-def is_assigned(hint: str, text: str, lowered: str) -> bool:
-    """Whether the text gives a credential to a name that ends in the hint's word."""
+def _sighting(text: str, lowered: str, mention: re.Match[str], limit: int) -> Sighting | None:
+    takes_phrase = "=" in mention["sign"] and mention[0].startswith("passphrase")
+    if takes_phrase and (phrase := _PHRASE.match(text, mention.end(), limit)):
+        return Sighting(_WHAT, *phrase.span(2), phrase[1], value_end) if is_literal(phrase[2]) else None
+    if not (given := _VALUE.match(text, mention.end(), limit)):
+        return None
+    start, value = given.start("value"), _NEXT_PART.split(given["value"], maxsplit=1)[0]
+    if not _holds(text, lowered, mention, given, value):
+        return None
+    return Sighting(_WHAT, start, start + len(value), text[mention.end() : start], value_end)
+
+
+def assigned(hint: str, text: str, lowered: str) -> Iterator[Sighting]:
+    """The credentials that the text gives to names that end in the hint's word."""
     # A value is read no further than the next mention, so that no text is read again and again.
     for mention, following in pairwise(chain(_MENTIONS[hint].finditer(lowered), [None])):
-        if mention and _holds(text, lowered, mention, following.end() if following else len(text)):
-            return True
-    return False
+        if mention and (found := _sighting(text, lowered, mention, following.end() if following else len(text))):
+            yield found
 
 
 def names_its_secret(attribute: str, text: str) -> bool:
