@@ -2,12 +2,157 @@
 
 import re
 
-from cairn.indexer.mining.finding import EXCERPT_CHARS, Finding
+from cairn.indexer.mining import cues
+from cairn.indexer.mining.commit_cues import (
+    AMENDS,
+    BUILDS,
+    COSMETIC,
+    DEFECT,
+    DONE,
+    HINT,
+    REPAIRS,
+    SYMPTOM,
+    VAGUE,
+)
+from cairn.indexer.mining.finding import Finding
+from cairn.indexer.mining.matching import fold, has_cjk, words_of
+from cairn.indexer.mining.outline import Unit, clipped, excerpt, outline
+from cairn.indexer.mining.reading import reason_in
+from cairn.indexer.mining.signs import shows_error
 
-_FIX = re.compile(r"fix(?:e[sd])?(?:\([^)]*\))?:? +(\S+ .+)", re.IGNORECASE)
+# Past this a message is a pasted log or a list of other commits.
+_MESSAGE_CHARS = 8000
+_SUBJECT_CHARS = 400
+
+_UNSAID = re.compile(
+    r"^(?:[\w-]+-(?:by|id|to|on|session)|cc|link|fixes(?=: \w{7,40} \()): .*|^This reverts commit .*(?:\nchanges made.*)?"
+    r"|^\(cherry picked from .*|^ *[-*] \[[ x]\] .*",
+    re.IGNORECASE | re.MULTILINE,
+)
+_WRAPPER = re.compile(r"Merge (?:pull request|branch|remote|tag|commit|[0-9a-f]{7,})|Merged in |.{0,60}:$")
+_TYPE = re.compile(
+    r"\W{0,3}(?::\w+: *)?(?P<type>[a-z]+)(?: ?\((?P<scope>[^)]{0,60})\))?!? ?(?:[:：\]】]) *", re.IGNORECASE
+)
+_REFERENCE = re.compile(
+    r"\(?\b(?:this )?(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?)(?: issue| bug)?:? +(?:[\w./-]{0,80}#\d+|gh-\d+|https?://\S+)\)?",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"\(?(?:#|\b[A-Z]{2,10}-)\d+\)?")
+_LEADING_VERB = re.compile(
+    r"^(?:[\w./-]{1,30}: +)?(?:(?:bug|hot)?fix(?:e[sd]|ing)?(?: for)?:? +|修复了?|解决了?)", re.IGNORECASE
+)
+_FIX_TYPES = {"fix", "fixed", "fixes", "bugfix", "hotfix", "bug"}
+_NEVER_TYPES = {"doc", "docs", "style", "release", "readme", "changelog", "deps", "lint", "typo", "example", "examples"}
+_OTHER_TYPES = {"feat", "feature", "refactor", "perf", "chore"}
+_ANY_CUE = REPAIRS | DEFECT | SYMPTOM | AMENDS
+
+
+def _parts(message: str) -> tuple[str, str]:
+    """The subject, which may be wrapped over several lines, and the body without its trailers."""
+    subject, _, body = message[:_MESSAGE_CHARS].replace("\r\n", "\n").strip().partition("\n")
+    if body:
+        body = _UNSAID.sub("", body)
+        if _WRAPPER.match(subject):
+            subject, _, body = body.strip().partition("\n")
+        if body[:1].isalnum() and len(subject) > 50 and not subject.endswith("."):
+            rest, _, body = body.partition("\n\n")
+            subject = f"{subject} {' '.join(rest.split())}"
+    elif _WRAPPER.match(subject):
+        return "", ""
+    if len(subject) > _SUBJECT_CHARS and (stop := subject.find(". ")) > 0:
+        subject, body = subject[: stop + 1], f"{subject[stop + 2 :]}\n\n{body}"
+    return subject.strip(), body.strip()
+
+
+def _says_which(words: str) -> bool:
+    return bool(re.search(r"[^\W\d_]{2}|§", VAGUE.removed_from(words)))
+
+
+def _explains_defect(body: list[Unit]) -> bool:
+    for unit in body:
+        repairs = REPAIRS.opens(unit.words.removeprefix(" this").removeprefix(" also")) and DEFECT.within(unit.words)
+        if (repairs or SYMPTOM.within(unit.words)) and not COSMETIC.within(unit.words):
+            return True
+    return any(unit.kind == "code" and shows_error(unit.text) for unit in body)
+
+
+def _repairs(kind: str, words: str, body: list[Unit], closes: bool) -> bool:
+    """By its type, the words of its subject, its body, and whether it says that it fixes an issue."""
+    if kind == "revert" or words.startswith(" revert"):
+        reason = words.rpartition('"')[2]
+        return _explains_defect(body) or any(map(DEFECT.within, [reason, *(unit.words for unit in body)]))
+    names_defect = DEFECT.within(words)
+    if COSMETIC.within(words) and not (names_defect and SYMPTOM.within(COSMETIC.removed_from(words))):
+        return False
+    if kind in _FIX_TYPES or (REPAIRS.within(words) and not BUILDS.opens(words)):
+        is_plain = kind not in _OTHER_TYPES or names_defect or HINT.within(words)
+        return (is_plain and _says_which(words)) or _explains_defect(body)
+    if kind in _OTHER_TYPES or (BUILDS.opens(words) and re.search(r"\btests?\b|\bchangelog", words)):
+        return False
+    if names_defect and AMENDS.within(words):
+        return _says_which(words)
+    if SYMPTOM.within(words):
+        return True
+    if closes and not BUILDS.opens(words) and (names_defect or AMENDS.within(words) or HINT.within(words)):
+        return True
+    return _explains_defect(body[:3] if BUILDS.opens(words) else body)
+
+
+def _sorted_out(body: list[Unit]) -> tuple[list[Unit], list[Unit], list[Unit]]:
+    """The body's symptoms, explanations and changes. What comes before the first change explains it."""
+    parts: dict[str, list[Unit]] = {"problem": [], "cause": [], "solution": []}
+    part, named = "cause", ""
+    for unit in body:
+        if unit.level:
+            named = "problem" if unit.role == "symptom" else unit.role
+            continue
+        if named:
+            part = named
+        elif unit.kind == "code":
+            part = "problem" if shows_error(unit.text) else part
+        elif DONE.opens(unit.words) and not SYMPTOM.within(unit.words):
+            part = "solution"
+        elif SYMPTOM.within(unit.words) or DEFECT.within(unit.words) or HINT.within(unit.words):
+            part = "problem"
+        else:
+            part = "solution" if parts["solution"] else "cause"
+        parts[part].append(unit)
+    return parts["problem"], parts["cause"], parts["solution"]
+
+
+def _finding(subject: str, said: str, body: list[Unit], is_named: bool) -> Finding:
+    symptoms, explanations, changes = _sorted_out(body)
+    reasons = (reason_in(unit.text) for unit in symptoms if cues.BECAUSE.within(unit.words))
+    named = [_LEADING_VERB.sub("", said)] if is_named or not symptoms else []
+    return Finding(
+        clipped("\n".join([*named, excerpt(symptoms, is_output=True)]).strip()),
+        excerpt(explanations) or clipped(next(reasons, "")),
+        clipped(f"{subject}\n{excerpt(changes)}".strip()),
+    )
 
 
 def fix_in(message: str) -> Finding | None:
-    subject, _, body = message.strip().partition("\n")
-    said = _FIX.match(subject[:EXCERPT_CHARS])
-    return Finding(said[1], "", (body.strip() or subject)[:EXCERPT_CHARS]) if said else None
+    """The lesson of a message that says it repairs a defect in behaviour, and says something of which."""
+    if not _ANY_CUE.within(fold(message[:_MESSAGE_CHARS])):
+        return None
+    subject, text = _parts(message)
+    typed = _TYPE.match(subject)
+    kind, scope = (typed["type"].lower(), typed["scope"] or "") if typed else ("", "")
+    if not subject or kind in _NEVER_TYPES or scope.lower() in _NEVER_TYPES:
+        return None
+    said = subject[typed.end() :] if typed else subject
+    closes = any("fix" in found[0].lower() for found in _REFERENCE.finditer(f"{subject}\n{text}"))
+    said = _NUMBER.sub("", _REFERENCE.sub("", said)).strip(" ,:-")
+    words = words_of(said)
+    body = [unit for unit in outline(_REFERENCE.sub("", text), cues.ROLES) if unit.text.strip(" .,")] if text else []
+    # In these languages a type of "fix" is as often put on any change.
+    if (
+        kind in _FIX_TYPES
+        and has_cjk(said)
+        and not (DEFECT.within(words) or HINT.within(words) or REPAIRS.within(words))
+    ):
+        kind = ""
+    if not _repairs(kind, words, body, closes):
+        return None
+    is_named = kind in _FIX_TYPES or REPAIRS.within(words) or DEFECT.within(words) or SYMPTOM.within(words)
+    return _finding(subject, said, body, is_named and _says_which(words))

@@ -1,17 +1,52 @@
 """Find problems and their fixes in a note."""
 
-import re
+from itertools import chain, islice
 
-from cairn.indexer.mining.finding import EXCERPT_CHARS, Finding
+from cairn.indexer.mining import cues, sections, stories
+from cairn.indexer.mining.finding import Finding
+from cairn.indexer.mining.matching import fold
+from cairn.indexer.mining.reading import Reading
+from cairn.indexer.mining.signs import Sign, may_show_error
 
-_FIX = re.compile(r"\b(?:fixed|solved|solution|workaround|fix:|lösung)|解決|해결|解决", re.IGNORECASE)
-_TROUBLE = re.compile(r"error|\bfail|\bcrash|problem|fehler|エラー|에러|오류|报错", re.IGNORECASE)
+LESSONS_MAX = 20
+# A note of more sentences than this is not about the one problem or fix that it mentions.
+_MEMO_UNITS = 12
+_ANY_CUE = cues.TROUBLE | cues.ROLES["solution"] | cues.ROLES["problem"] | cues.CURE
+
+
+def _only_fix(note: Reading) -> Finding | None:
+    for index, unit in enumerate(note.units):
+        if unit.role == "solution" and len(note.units) <= _MEMO_UNITS:
+            span = sections.body_of(note, index)
+        elif (index == 0 or len(note.units) <= _MEMO_UNITS) and note.remedy(index) is Sign.CLEAR:
+            span = range(index, min(len(note.units), index + _MEMO_UNITS))
+        else:
+            continue
+        if span and not note.says(cues.OPEN, span):
+            return note.lesson(span, span)._replace(problem="")
+    return None
+
+
+def _only_problem(note: Reading) -> Finding | None:
+    whole = range(len(note.units))
+    heads = (index for index in whole if note.units[index].role in ("problem", "symptom"))
+    stated = next(filter(None, (sections.body_of(note, index) for index in heads)), range(0))
+    is_named = bool(stated) and (note.units[stated.start - 1].role == "symptom" or any(note.trouble))
+    is_told = Sign.CLEAR in note.trouble[:_MEMO_UNITS] or (len(whole) <= 3 and any(note.trouble))
+    if not (is_named or is_told or (note.is_about_trouble and any(note.trouble[1:]))):
+        return None
+    span = whole[: stated.stop or 4 * _MEMO_UNITS]
+    return note.lesson(span, (), sorted({*note.symptoms(span), *stated}))
 
 
 def fixes_in(title: str, text: str) -> list[Finding]:
     """The lessons of a note, or else one finding with the only side that it tells of."""
-    parts = re.split(r"(?<=[.。])\s+|\n\n", text[:100_000])
-    at = next((index for index, part in enumerate(parts) if _FIX.search(part)), len(parts))
-    problem = " ".join(part for part in parts[:at] if _TROUBLE.search(part))[:EXCERPT_CHARS]
-    solution = " ".join(parts[at : at + 3])[:EXCERPT_CHARS]
-    return [Finding(problem, "", solution)] if problem or solution else []
+    if not (_ANY_CUE.within(fold(f"{title}\n{text}")) or may_show_error(text)):
+        return []
+    note = Reading(title, text)
+    laid_out = chain(sections.labelled(note), sections.catalogued(note), sections.tabulated(note))
+    found = list(islice(laid_out, LESSONS_MAX)) or list(islice(stories.told(note), LESSONS_MAX))
+    if lessons := [lesson for lesson in dict.fromkeys(found) if lesson.problem and lesson.solution]:
+        return lessons
+    half = _only_fix(note) or _only_problem(note)
+    return [half] if half and (half.problem or half.solution) else []

@@ -1,0 +1,68 @@
+"""A note with its signs of trouble and remedy, and the excerpts that a lesson quotes from it."""
+
+from collections.abc import Sequence
+
+from cairn.indexer.mining import cues
+from cairn.indexer.mining.finding import Finding
+from cairn.indexer.mining.matching import fold, has_cjk, words_of
+from cairn.indexer.mining.outline import Unit, clipped, excerpt, outline
+from cairn.indexer.mining.signs import Sign, remedy_in, trouble_in
+
+_TITLE_CHARS = 200
+
+
+class Reading:
+    def __init__(self, title: str, text: str) -> None:
+        units = outline(text, cues.ROLES)
+        title = clipped(title.strip(), _TITLE_CHARS)
+        # A note that was given no title goes by its first words.
+        if title and not (units and title.rstrip("…. ")[:40] in text[:200] and units[0].text[:12] in f"{title}\n"):
+            units.insert(0, Unit("heading", title, words_of(title), level=1))
+        self.units = units
+        self.trouble = [Sign.NONE if unit.role else trouble_in(unit) for unit in units]
+        self.is_about_trouble = bool(units and units[0].kind == "heading" and self.trouble[0])
+        self._remedies: dict[int, Sign] = {}
+
+    def remedy(self, index: int) -> Sign:
+        if index not in self._remedies:
+            unit = self.units[index]
+            self._remedies[index] = Sign.NONE if unit.role else remedy_in(unit)
+        return self._remedies[index]
+
+    def says(self, phrases: cues.Cues, span: Sequence[int]) -> bool:
+        return any(phrases.within(self.units[index].words) for index in span)
+
+    def quote(self, span: Sequence[int], is_output: bool = False) -> str:
+        return excerpt((self.units[index] for index in span), is_output)
+
+    def is_shown(self, index: int) -> bool:
+        """Whether it is output, or a quotation of it."""
+        return index < len(self.units) and (self.units[index].kind == "code" or self.units[index].text[:1] in ">`")
+
+    def symptoms(self, span: range) -> list[int]:
+        """What tells of the trouble, with the output that it introduces and the sentence that leads up to it."""
+        told = [index for index in span if self.trouble[index]]
+        if not told:
+            return list(span[-6:])
+        kept = {*told[:6], *(index + 1 for index in told[:6] if index + 1 in span and self.is_shown(index + 1))}
+        lead = told[0] - 1
+        if lead >= 0 and self.units[lead].kind != "heading" and len(self.units[lead].text) < 300 and lead in span:
+            kept.add(lead)
+        return sorted(kept)
+
+    def lesson(self, before: range, remedy: Sequence[int], problem: Sequence[int] = ()) -> Finding:
+        """With its problem and cause taken from what comes before the remedy."""
+        problem = problem or self.symptoms(before)
+        causes = [index for index in before if cues.BECAUSE.within(self.units[index].words)][-3:]
+        shown = [index + 1 for index in causes if index + 1 in before and self.is_shown(index + 1)]
+        if len(causes) == 1 and causes[0] in problem:
+            cause = reason_in(self.quote(causes))
+        else:
+            cause = self.quote(sorted({*causes, *shown} - {*problem}) or causes)
+        return Finding(self.quote(problem, is_output=True), cause, self.quote(remedy))
+
+
+def reason_in(sentence: str) -> str:
+    """From the word that brings in the reason."""
+    found = cues.BECAUSE.find(fold(sentence))
+    return sentence[found[0] - 1 :] if found and not has_cjk(sentence) else sentence

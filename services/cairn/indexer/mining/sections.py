@@ -1,0 +1,124 @@
+"""Find lessons that a note lays out: under headings or labels, in a table, or as entries of a troubleshooting page."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from cairn.indexer.mining import cues
+from cairn.indexer.mining.finding import Finding
+from cairn.indexer.mining.outline import LABEL_LEVEL, clipped, role_of, section_end
+from cairn.indexer.mining.reading import Reading
+from cairn.indexer.mining.signs import Sign
+
+# How far above a remedy its problem is looked for, and how much of a section is read, in sentences.
+_REACH = 80
+_PROBLEMS = ("problem", "symptom")
+_NO_REMEDY = cues.OPEN | cues.UNCURED
+_PLACEHOLDER = re.compile(
+    r"\W*+(?:tbd|todo|n/?a|none|unknown|not yet|wip|_?no response_?|未定|なし|없음|暂无|待定|offen)?\W*+$"
+    r"|\W{0,3}(?:[\[<({（][^\n]*[\]>)}）]\W{0,3}$|(?:please |briefly )?(?:describe|explain)\b|a clear and concise)"
+    r"|.{0,60}(?:(?:作成|記載|記入|記述)してください|(?:작성|설명)(?:해 ?주세요|하세요)|请(?:描述|填写))",
+    re.IGNORECASE,
+)
+
+
+def body_of(note: Reading, head: int) -> range:
+    """What a section holds, if that is more than a template's prompt."""
+    body = range(head + 1, head + section_end(note.units[head : head + _REACH], 0))
+    if note.units[head].level == LABEL_LEVEL:
+        body = body[:12]
+    texts = (note.units[index].text for index in body if not note.units[index].level)
+    return range(0) if _PLACEHOLDER.match(next(texts, "")[:300]) else body
+
+
+def _entry_start(note: Reading, floor: int, head: int) -> int:
+    """Where the entry that this remedy belongs to begins: at its problem's name, or else the heading above it."""
+    start, level = None, note.units[head].level
+    for index in range(head - 1, floor - 1, -1):
+        unit = note.units[index]
+        if unit.role in _PROBLEMS:
+            start, level = index, min(level, unit.level)
+        elif unit.kind == "heading" and not unit.role and unit.level < level:
+            return index if start is None or note.trouble[index] else start
+    return floor if start is None else start
+
+
+def _is_malfunction(note: Reading, before: range) -> bool:
+    roles = {note.units[index].role for index in before}
+    trouble = max((note.trouble[index] for index in before), default=Sign.NONE)
+    if trouble is Sign.CLEAR or "symptom" in roles or note.is_about_trouble:
+        return True
+    if note.says(cues.NO_MALFUNCTION, [0, *before]):
+        return False
+    return bool(trouble or roles & {"problem", "cause"} or note.says(cues.CATALOGUE, [0, max(0, before.start - 1)]))
+
+
+def _under(note: Reading, span: range, roles: tuple[str, ...]) -> list[int]:
+    bodies = (body_of(note, index) for index in span if note.units[index].role in roles)
+    return sorted({index for body in bodies for index in body if index in span})
+
+
+def _laid_out(note: Reading, before: range, remedy: range) -> Finding:
+    stated, cause = _under(note, before, _PROBLEMS), _under(note, before, ("cause",))
+    if not stated and any(note.units[index].role in _PROBLEMS for index in before):
+        return Finding()
+    if len(stated) > 8:
+        stated = sorted({*stated[:3], *note.symptoms(range(stated[0], stated[-1] + 1))})
+    told = stated or note.symptoms(range(before.start, cause[0] - 1) if cause else before)
+    heads = [index for index in (0, before.start) if note.units[index].kind == "heading" and note.trouble[index]]
+    found = note.lesson(before, remedy, sorted({*heads[-1:], *told}))
+    return found._replace(cause=note.quote(cause) or found.cause)
+
+
+def labelled(note: Reading) -> Iterator[Finding]:
+    """One for each section that is named as a remedy and follows trouble."""
+    floor = 0
+    for head, unit in enumerate(note.units):
+        if unit.role != "solution" or head < floor or not (remedy := body_of(note, head)):
+            continue
+        before = range(_entry_start(note, max(floor, head - _REACH), head), head)
+        if before and _is_malfunction(note, before) and not _is_denied(note, remedy):
+            found = _laid_out(note, before, remedy)
+            if found.problem:
+                yield found
+        # A label's section has no marked end, so the next problem may begin in it.
+        floor = remedy.stop if unit.kind == "heading" else _paragraph_end(note, remedy)
+
+
+def _paragraph_end(note: Reading, body: range) -> int:
+    return next((index for index in body[1:] if note.units[index].opens and note.trouble[index]), body.stop)
+
+
+def _is_denied(note: Reading, remedy: range) -> bool:
+    return len(remedy) <= 2 and note.says(_NO_REMEDY, remedy[:1]) and not any(map(note.remedy, remedy))
+
+
+def catalogued(note: Reading) -> Iterator[Finding]:
+    """One for each heading that names trouble below a heading such as "Troubleshooting"."""
+    level = 0
+    for head, unit in enumerate(note.units):
+        if unit.kind != "heading" or unit.role:
+            continue
+        if not level or unit.level <= level:
+            level = unit.level if cues.CATALOGUE.within(unit.words) else 0
+            continue
+        body = body_of(note, head)
+        if any(note.units[index].level for index in body) or not any(note.trouble[head : body.stop]):
+            continue
+        start = next((index for index in body if note.remedy(index)), None)
+        if start is None:
+            start = next((index for index in body if not note.trouble[index]), None)
+        if start is not None and not note.says(cues.OPEN, body):
+            yield note.lesson(range(head, start), range(start, body.stop), range(head, start))
+
+
+def tabulated(note: Reading) -> Iterator[Finding]:
+    """One for each row of a table with columns for a problem and its remedy."""
+    for is_row, units in groupby(note.units, lambda unit: unit.kind == "row"):
+        rows = (re.split(r"(?<!\\)\|", unit.text.strip("|")) for unit in units if is_row)
+        roles = [role_of(name.strip(), cues.ROLES) for name in next(rows, [])]
+        for row in rows if "solution" in roles else ():
+            cells = {role: clipped(cell.strip()) for role, cell in zip(roles, row, strict=False)}
+            problem, solution = cells.get("symptom") or cells.get("problem", ""), cells.get("solution", "")
+            if not (_PLACEHOLDER.match(problem) or _PLACEHOLDER.match(solution)):
+                yield Finding(problem, cells.get("cause", ""), solution)

@@ -1,0 +1,71 @@
+"""Weigh one sentence or block of code: how surely it tells of trouble, and how surely of a remedy."""
+
+import re
+from enum import IntEnum
+
+from cairn.indexer.mining import cues
+from cairn.indexer.mining.outline import Unit
+
+# An error's name, or the way a program reports one. Source code that raises or catches errors does not match.
+_ERROR_NAME = re.compile(
+    r"[a-z](?:Error|Exception|Warning)\b|\bE(?:NO[A-Z]{2,}|ACCES|PERM|CONN[A-Z]+|ADDR[A-Z]+|PIPE)\b"
+)
+_REPORT = re.compile(
+    r"(?:Error|Exception|ERROR|FATAL|error|fatal|panic|Warning|WARNING)(?:\[\w+\]| [A-Z]{0,4}\d+[^:\n]{0,30})?[:!\]] +[^\s{]"
+    r"|Traceback \(most|ERR!|Segmentation fault|ommand not found|ermission denied|No such file|onnection refused"
+    r"|Exception in |ERROR +\w|^E: |^(?:\S+: )*(?:Failed to|Unable to|Could not|Cannot|failed to|cannot) ",
+    re.MULTILINE,
+)
+_SOURCE_CODE = re.compile(
+    r"""\b(?:raise|throw|except|catch|print\w*|echo|log\w*|return|class|def)\b|["']\s*\w*$|[{(]"""
+)
+_SCANNED_CHARS = 4000
+
+
+class Sign(IntEnum):
+    NONE = 0
+    FAINT = 1
+    CLEAR = 2
+
+
+def shows_error(text: str) -> bool:
+    """Whether it holds an error message as a program prints one."""
+    if len(text) > 2 * _SCANNED_CHARS:
+        text = f"{text[:_SCANNED_CHARS]}\n{text[-_SCANNED_CHARS:]}"
+    return any(
+        not _SOURCE_CODE.search(text[max(0, report.start() - 80) : report.start()].rpartition("\n")[2])
+        for report in _REPORT.finditer(text)
+    )
+
+
+def may_show_error(text: str) -> bool:
+    return bool(_REPORT.search(text) or _ERROR_NAME.search(text))
+
+
+def trouble_in(unit: Unit) -> Sign:
+    if unit.kind == "code":
+        return Sign.FAINT if shows_error(unit.text) else Sign.NONE
+    if cues.TROUBLE.within(unit.words):
+        words = cues.HARMLESS.removed_from(unit.words)
+        if cues.MISHAP.within(words) and not cues.SUPPOSED.within(words):
+            return Sign.CLEAR
+        if cues.TROUBLE.within(words):
+            return Sign.FAINT
+    return Sign.FAINT if unit.words and may_show_error(unit.text) else Sign.NONE
+
+
+def is_order(unit: Unit) -> bool:
+    return unit.kind == "sentence" and cues.ORDER.opens(unit.words)
+
+
+def remedy_in(unit: Unit) -> Sign:
+    if not (cues.CURE.within(unit.words) or cues.STEP.within(unit.words) or is_order(unit)):
+        return Sign.NONE
+    if unit.words.rstrip().endswith(("?", "？")):
+        return Sign.NONE
+    words = cues.HARMLESS.removed_from(cues.UNCURED.removed_from(unit.words))
+    if cues.CURE.within(words):
+        return Sign.CLEAR
+    return (
+        Sign.FAINT if (cues.STEP.within(words) or is_order(unit)) and not cues.UNCURED.within(unit.words) else Sign.NONE
+    )
