@@ -1,0 +1,67 @@
+"""Run git so that what it prints depends on the repository alone."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Generator, Iterable
+from pathlib import Path
+
+from cairn.ingest.source import SourceError
+
+# A hook sets the first ones for the repository that it runs in, which need not be the one to read.
+_UNSET = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_SHALLOW_FILE"}
+_UNSET |= {"GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"}
+_SET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_FLUSH": "0"}
+_GIT = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", "log.follow=false"]
+# Each of these overrides a setting.
+_LOG = ["log", "-z", "--name-only", "--root", "--no-renames", "--no-color", "--no-notes", "--no-show-signature"]
+_LOG += ["--encoding=UTF-8", "--ignore-submodules=none", f"-O{os.devnull}"]
+
+
+def output(root: Path, *arguments: str, given: Iterable[str] = (), end: bytes = b"\n") -> Generator[bytes, None, None]:
+    """Each record as it comes. `given` are the lines of its standard input."""
+    environment = {name: value for name, value in os.environ.items() if name not in _UNSET} | _SET
+    # Files, unlike pipes, never fill up while the output is read.
+    with tempfile.TemporaryFile() as lines, tempfile.TemporaryFile() as errors:
+        lines.writelines(f"{line}\n".encode() for line in given)
+        lines.seek(0)
+        try:
+            command = [*_GIT, "-C", str(root), *arguments]
+            process = subprocess.Popen(command, stdin=lines, stdout=subprocess.PIPE, stderr=errors, env=environment)
+        except OSError as error:
+            raise SourceError(f"Cannot run git: {error.strerror}.") from None
+        with process:
+            assert process.stdout
+            rest = b""
+            try:
+                while chunk := process.stdout.read(1 << 16):
+                    *records, rest = (rest + chunk).split(end)
+                    yield from records
+            except BaseException:
+                process.kill()
+                raise
+        if process.returncode:
+            errors.seek(0)
+            cause = " ".join(errors.read(500).decode(errors="replace").split()).rstrip(".")
+            raise SourceError(f"git cannot read {root}: {cause or f'it ended with {process.returncode}'}.")
+
+
+def log(
+    root: Path, fields: list[str], *arguments: str, given: Iterable[str] = ()
+) -> Generator[tuple[list[bytes], list[bytes]], None, None]:
+    """These placeholders of each commit, and the paths that it changed. A merge has none."""
+    # No path is empty, so an empty record after the fields begins the next commit.
+    layout = "--format=tformat:" + "".join(f"%x00{field}" for field in fields)
+    values: list[bytes] | None = None
+    paths: list[bytes] = []
+    for record in output(root, *_LOG, layout, *arguments, given=given, end=b"\0"):
+        if values is not None and len(values) < len(fields):
+            values.append(record)
+        elif record:
+            paths.append(record if paths else record.removeprefix(b"\n"))
+        else:
+            if values:
+                yield values, paths
+            values, paths = [], []
+    if values:
+        yield values, paths
