@@ -7,6 +7,7 @@ from typing import Annotated, BinaryIO
 
 import typer
 
+from cairn.cli.options import Project, client_for
 from cairn.cli.output import counted, say, say_json, warn
 from cairn.client.target import Remote, find_target
 from cairn.contract.errors import CairnError, StoreError
@@ -74,11 +75,30 @@ def _destination(file: str, paths: StorePaths) -> AbstractContextManager[BinaryI
     return path.open("wb") if path.exists() and not path.is_file() else replacing(path)
 
 
-def export(file: Annotated[str, typer.Argument(help="Where to write; - is standard output.")] = "-") -> None:
+def _export_bundle(folder: str, project: str | None) -> None:
+    from cairn.ingest.documents.bundle import write_bundle
+
+    if folder == "-":
+        raise typer.BadParameter("name the folder to write.", param_hint="--okf")
+    with client_for(False, project) as client:
+        say(f"Exported {counted(write_bundle(client, Path(folder)), 'page')} to {folder}.")
+
+
+def export(
+    file: Annotated[str, typer.Argument(help="Where to write; - is standard output.")] = "-",
+    okf: Annotated[
+        bool, typer.Option("--okf", help="Write this project as a folder in the Open Knowledge Format instead.")
+    ] = False,
+    project: Project = None,
+) -> None:
     """Write the whole store as JSON Lines. Safe while a server runs.
 
     Example: cairn export memory.jsonl
     """
+    if okf:
+        return _export_bundle(file, project)
+    if project:
+        raise typer.BadParameter("needs --okf; an export as JSON Lines is the whole store.", param_hint="--project")
     from cairn.memory import maintenance
     from cairn.store.log import BrokenChain
 
@@ -90,3 +110,4 @@ def export(file: Annotated[str, typer.Argument(help="Where to write; - is standa
     except BrokenChain as broken:
         raise CairnError(f"Cannot export {paths.main}; keep your earlier exports. {broken}") from None
     warn(f"Exported {counted(totals.events, 'event')} and {counted(totals.receipts, 'receipt')}.")
+    return None

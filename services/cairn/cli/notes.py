@@ -9,7 +9,7 @@ import typer
 from cairn.checkout.project import repository_root
 from cairn.cli import drafting, render_notes
 from cairn.cli.drafting import Cited, Expires, Reverify, Ttl
-from cairn.cli.options import Json, Key, Project, Reason, Session, client_for, show
+from cairn.cli.options import Encoding, Json, Key, Project, Reason, Session, client_for, show
 from cairn.cli.output import warn
 from cairn.contract.errors import invalid, too_large
 from cairn.contract.limits import NOTE_BYTES_MAX
@@ -21,7 +21,6 @@ At = Annotated[str | None, typer.Option(help="The date or time that it is from. 
 Author = Annotated[str | None, typer.Option(help="Who wrote it.")]
 Type = Annotated[str | None, typer.Option("--type", help="Such as decision or runbook.")]
 Tier = Annotated[Literal["episodic", "semantic", "procedural"] | None, typer.Option(help="The default is episodic.")]
-Encoding = Annotated[str | None, typer.Option(help="Such as cp1251, if it is guessed wrongly.")]
 
 # UTF-32 takes up to four times the room.
 _FILE_BYTES_MAX = 4 * NOTE_BYTES_MAX

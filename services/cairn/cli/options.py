@@ -21,6 +21,7 @@ Reason = Annotated[str, typer.Option(help="Why, for whoever reads the history.")
 ValidAt = Annotated[str | None, typer.Option(help="What was true on this date or time.")]
 KnownAt = Annotated[str | None, typer.Option(help="What the store had been told by then.")]
 Limit = Annotated[int | None, typer.Option(help="At most this many.")]
+Encoding = Annotated[str | None, typer.Option(help="Such as cp1251, if it is guessed wrongly.")]
 Cursor = Annotated[str | None, typer.Option(help="Go on from an earlier page.")]
 
 

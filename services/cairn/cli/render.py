@@ -126,8 +126,10 @@ def undone(response: responses.Undone) -> None:
 def stats(response: responses.StatsReport) -> None:
     scope = f"in {response['project']} and shared" if response["project"] else "in all projects"
     say(f"{counted(response['facts'], 'live fact')} and {counted(response['notes'], 'note')} {scope}")
-    if (indexing := response["indexing"])["model"] or indexing["pending"]:
-        say(f"{counted(indexing['pending'], 'write')} to embed, with {indexing['model'] or 'no model loaded yet'}")
+    indexing = response["indexing"]
+    if indexing["model"] or indexing["pending"]:
+        model = f"the model is {indexing['model']}" if indexing["model"] else "no model is loaded"
+        say(f"{counted(indexing['pending'], 'write')} to embed or mine; {model}")
     say(f"{counted(response['position'], 'event')} in the log, {response['bytes'] / 2**20:,.1f} MiB")
 
 

@@ -11,14 +11,25 @@ from cairn.contract.wording import statement
 
 if TYPE_CHECKING:
     from cairn.contract import responses
+    from cairn.contract.lessons import LessonList
 
 _LINES_LISTED = 3
+_LABELS = {
+    "fix": ("Problem", "Cause", "Fix"),
+    "decision": ("Context", "Why", "Decided", "Rejected"),
+    "rule": ("Seen", "Why", "Proposed rule"),
+}
 
 
 def _headline(
     item: responses.Hit | responses.NoteWithText, title: str | None, *about: str | None, state: str = ""
 ) -> None:
     labels = [item["at"][:10], item.get("author"), item["source"], *(f"#{tag}" for tag in item.get("tags", ())), *about]
+    labels += [
+        item.get("status"),
+        item.get("trust", "").replace("unverified", ""),
+        (item.get("outsider") and "outsider") or "",
+    ]
     said = ", ".join(filter(None, [*labels, item["project"] or "shared"]))
     say(item["id"], f"  {title}  " if title else "  ", badge(state or item["freshness"]), "  ", (said, DIM))
     for reason in item.get("reasons", ()):
@@ -50,6 +61,30 @@ def found(response: responses.Found) -> None:
         say("Nothing found.")
     elif not response["confident"]:
         say(("None of these is a sure match.", "yellow"))
+    for notice in response["notices"]:
+        warn(notice)
+    more(response.get("nextCursor"))
+
+
+def lessons(response: LessonList) -> None:
+    for lesson in response["lessons"]:
+        same = "same error" if lesson.get("match") == "signature" else None
+        about = [lesson["at"][:10], same, lesson.get("status"), "outsider" * lesson["outsider"], lesson["project"]]
+        say(
+            lesson["id"],
+            f"  {lesson['type']}  ",
+            badge(lesson["freshness"]),
+            "  ",
+            (", ".join(filter(None, about)), DIM),
+        )
+        parts = (lesson["problem"], lesson["cause"], lesson["solution"], "\n".join(lesson["rejected"]))
+        for label, text in zip(_LABELS[lesson["type"]], parts, strict=False):
+            if text:
+                detail(label, "cyan")
+                say_lines(text, f"{INDENT}  ")
+        detail("From " + ", ".join(f"{cited['id']} {cited['source'] or ''}".strip() for cited in lesson["sources"]))
+    if not response["lessons"]:
+        say("No lessons found.")
     for notice in response["notices"]:
         warn(notice)
     more(response.get("nextCursor"))

@@ -1,11 +1,14 @@
 """Commands that find and show notes."""
 
+import sys
 from typing import Annotated, Any, Literal
 
 import typer
 
 from cairn.cli import render_notes
 from cairn.cli.options import Cursor, Json, KnownAt, Limit, Project, ValidAt, client_for, show
+from cairn.contract.limits import QUERY_CHARS_MAX
+from cairn.ingest.decoding import decode
 
 _FILTERS = "Filters"
 Tags = Annotated[
@@ -77,6 +80,29 @@ def search(
             cursor=cursor,
         )
     show(response, as_json, render_notes.found)
+
+
+def lessons(
+    query: Annotated[
+        list[str] | None, typer.Argument(help="An error or a question; - is standard input. None lists the latest.")
+    ] = None,
+    kind: Annotated[Literal["fix", "decision", "rule"] | None, typer.Option("--type", help="Only these.")] = None,
+    limit: Limit = None,
+    cursor: Cursor = None,
+    project: Project = None,
+    as_json: Json = False,
+) -> None:
+    """Find what fixed this before, what was decided, and what reviewers keep asking for.
+
+    Example: make test 2>&1 | cairn lessons -
+    """
+    # A log ends with what went wrong.
+    asked = decode("standard input", sys.stdin.buffer.read()).text[-QUERY_CHARS_MAX:] if query == ["-"] else None
+    with client_for(as_json, project) as client:
+        response = client.lessons(
+            " ".join(query) if query and asked is None else asked, type=kind, limit=limit, cursor=cursor
+        )
+    show(response, as_json, render_notes.lessons)
 
 
 def read(

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from cairn.checkout.project import find_project, repository_root
+from cairn.cli.options import client_for
 from cairn.cli.output import say, warn
 from cairn.client import target
 from cairn.client.target import HOME_NAME, Remote
@@ -16,6 +17,13 @@ from cairn.harness import servers
 from cairn.store.paths import StorePaths
 
 _NEXT = 'Next: cairn assert repo:acme/shop test.command "make test", then cairn recall'
+_DEMO_TOUR = (
+    "recall --project {project}",
+    "history repo:demo/shop test.command --project {project}",
+    'search "how do we roll back a deploy"',
+    'lessons "OSError: [Errno 48] Address already in use"',
+    "lessons --project {project}",
+)
 
 
 def _fetch_model() -> None:
@@ -111,6 +119,24 @@ def _init_user(server: str | None, local: bool, yes: bool) -> None:
     return _fetch_model()
 
 
+def _load_demo() -> None:
+    from cairn.harness import demo
+
+    with client_for(False, demo.PROJECT, demo.SESSION) as client:
+        say(f"{'Loaded' if demo.load(client) else 'Already loaded:'} the demo project {demo.PROJECT}. Try:")
+    for command in _DEMO_TOUR:
+        say(f"  cairn {command.format(project=demo.PROJECT)}")
+    say(f"To remove it: cairn undo {demo.SESSION} --reason done")
+
+
+def _learn_from(folder: Path) -> int:
+    from cairn.cli import feeding
+
+    status = feeding.Feeding.begin().once(feeding.fitting(folder, None))
+    say('Next: cairn search "WORDS", cairn lessons, and cairn sync --all to refresh')
+    return status
+
+
 def init(
     project: Annotated[
         bool, typer.Option("--project", help="A store in this repository, for its MCP clients.")
@@ -118,6 +144,10 @@ def init(
     server: Annotated[str | None, typer.Option(metavar="URL", help="Use this server from now on.")] = None,
     local: Annotated[bool, typer.Option("--local", help="Use a store on this machine, whatever is running.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Use a server that is found, without asking.")] = False,
+    path: Annotated[
+        Path | None, typer.Option(metavar="DIR", exists=True, help="Also learn from this folder, as `sync` does.")
+    ] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Also load a small invented project.")] = False,
 ) -> None:
     """Create a store, or choose a server that is already running.
 
@@ -129,4 +159,9 @@ def init(
         _init_project()
     else:
         _init_user(server, local, yes)
-    say(_NEXT)
+    if demo:
+        _load_demo()
+    if path:
+        raise typer.Exit(_learn_from(path))
+    if not demo:
+        say(_NEXT)

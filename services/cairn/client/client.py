@@ -18,8 +18,10 @@ from cairn.store.paths import StorePaths
 if TYPE_CHECKING:
     from cairn.contract import responses
     from cairn.contract.facts import Draft, Evidence, Provenance
+    from cairn.contract.lessons import LessonList, LessonType
     from cairn.contract.notes import Filter, Mode, NoteChanges, NoteDraft
     from cairn.contract.requests import OnConflict, Query, Step
+    from cairn.contract.sources import CursorList, Ingested, SourceList
 
 When = str | date
 
@@ -166,6 +168,10 @@ class Client:
     def batch(self, requests: Sequence[Step], *, key: str | None = None) -> responses.Batched:
         return cast("responses.Batched", self._write("batch", key, requests=list(requests)))
 
+    def ingest(self, source: str, place: str, *, key: str | None = None, **fields: Any) -> Ingested:
+        """The other fields are the request's, as the contract spells them."""
+        return cast("Ingested", self._write("ingest", key, source=source, place=place, **fields))
+
     def undo(self, session: str, reason: str, *, dry_run: bool = False, key: str | None = None) -> responses.Undone:
         response = self._write("undo", key, session=session, reason=reason, dryRun=dry_run or None)
         return cast("responses.Undone", response)
@@ -218,6 +224,22 @@ class Client:
         self, filter: Filter | None = None, *, limit: int | None = None, cursor: str | None = None
     ) -> responses.Listed:
         return cast("responses.Listed", self._ask("recent", filter=filter, limit=limit, cursor=cursor))
+
+    def lessons(
+        self,
+        query: str | None = None,
+        *,
+        type: LessonType | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> LessonList:
+        return cast("LessonList", self._ask("lessons", query=query, type=type, limit=limit, cursor=cursor))
+
+    def sources(self, *, cursor: str | None = None) -> SourceList:
+        return cast("SourceList", self._ask("sources", cursor=cursor))
+
+    def cursors(self, source: str, place: str, *, cursor: str | None = None) -> CursorList:
+        return cast("CursorList", self._ask("cursors", source=source, place=place, cursor=cursor))
 
     def history(
         self, entity: str, attribute: str | None = None, *, limit: int | None = None, cursor: str | None = None

@@ -20,6 +20,8 @@ class Op(IntEnum):
     # For the indexer. Any status but 200 comes with a sentence that says why.
     COMPARE = 6  # [workspace, query] -> a float32 for each passage, then a byte: whether it reads the language
     RERANK = 7  # [query, [text, ...]] -> [logit, ...]
+    # For the writer again.
+    MINED = 8  # [workspace, what memory/lessons/recording.py calls Mined]
 
 
 class Frame(NamedTuple):

@@ -9,6 +9,8 @@ from cairn.contract import limits
 from cairn.contract.fields import BY_KIND, Count, Name, Number, RelativePath, Seconds, Share, Text, Time
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX
 
+Freshness = Literal["fresh", "stale", "expired"]
+
 
 class TextValue(TypedDict):
     kind: Literal["text"]

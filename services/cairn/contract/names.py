@@ -16,6 +16,10 @@ def note_id(number: int) -> str:
     return f"n-{number:04d}"
 
 
+def lesson_id(number: int) -> str:
+    return f"l-{number:04d}"
+
+
 def _number(text: str, letter: str) -> int | None:
     match = _ID.fullmatch(text)
     return int(match[2]) if match and match[1] == letter else None

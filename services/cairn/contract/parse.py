@@ -8,7 +8,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from cairn.contract.errors import Rejected, invalid, too_large
 from cairn.contract.explain import Path, explain, field_name, located
 from cairn.contract.limits import FACT_TEXT_BYTES_MAX, JSON_DEPTH_MAX
-from cairn.contract.requests import Request, Search
+from cairn.contract.requests import Lessons, Request, Search
 from cairn.contract.secrets import find_secret, names_its_secret
 from cairn.contract.shapes import field_names
 
@@ -107,11 +107,17 @@ def _secret(path: Path, what: str) -> Rejected:
     return located(Rejected("secret-detected", message, field=field), path)
 
 
+def _check_note(note: Mapping[str, Any], path: Path) -> None:
+    for name, value in note.get("metadata", {}).items():
+        if names_its_secret(name, value):
+            raise _secret((*path, "metadata", name), "a password or key")
+    if note.get("outsider") and note.get("trust", "unverified") != "unverified":
+        raise located(invalid(field_name((*path, "trust")), "must be unverified for an outsider's text"), path)
+
+
 def _check_step(step: Mapping[str, Any], path: Path, has_session: bool) -> None:
     """The rules that span fields."""
-    for name, value in step.get("note", {}).get("metadata", {}).items():
-        if names_its_secret(name, value):
-            raise _secret((*path, "note", "metadata", name), "a password or key")
+    _check_note(step.get("note", {}), (*path, "note"))
     if step["kind"] in _NOTE_KINDS:
         return
     draft = step.get("draft", {})
@@ -135,24 +141,32 @@ def is_bulky(request: Mapping[str, Any]) -> bool:
     """Whether it may take long to parse and to write. It need not be well formed."""
     note = request.get("note")
     text = note.get("text") if isinstance(note, dict) else None
-    return request.get("kind") in ("batch", "undo") or (isinstance(text, str) and len(text) > FACT_TEXT_BYTES_MAX)
+    return request.get("kind") in ("batch", "ingest", "undo") or (
+        isinstance(text, str) and len(text) > FACT_TEXT_BYTES_MAX
+    )
 
 
-def _parse_search(data: dict[str, Any]) -> Search:
+def _parse_query(data: dict[str, Any]) -> Search | Lessons:
     """Any string is a valid query, such as an error that holds a token: it is never stored or repeated."""
     query = data["query"].encode(errors="replace").decode()
-    request = cast(Search, _REQUESTS.parse({**data, "query": " " * len(query)}))
-    return {**request, "query": query}
+    request = cast(Search | Lessons, _REQUESTS.parse({**data, "query": " " * len(query)}))
+    request["query"] = query
+    return request
 
 
 def parse_request(data: Any) -> Request:
-    if isinstance(data, dict) and data.get("kind") == "search" and isinstance(data.get("query"), str):
-        return _parse_search(data)
+    if isinstance(data, dict) and data.get("kind") in ("search", "lessons") and isinstance(data.get("query"), str):
+        return _parse_query(data)
     request = _REQUESTS.parse(data)
     has_session = "session" in request or "session" in request.get("context", {})
     if request["kind"] == "batch":
         for index, step in enumerate(request["requests"]):
             _check_step(step, ("requests", index), has_session)
+    elif request["kind"] == "ingest":
+        for index, item in enumerate(request.get("notes", ())):
+            if "source" not in item["note"]:
+                raise invalid(f"notes[{index}].note.source", "is required")
+            _check_note(item["note"], ("notes", index, "note"))
     elif request["kind"] == "undo":
         if "idempotencyKey" not in request and not request.get("dryRun"):
             raise invalid("idempotencyKey", "is required")

@@ -12,7 +12,9 @@ from typing_extensions import TypedDict
 from cairn.contract import limits
 from cairn.contract.facts import Draft, EvidenceList, Provenance
 from cairn.contract.fields import BY_KIND, Count, Name, Position, Text, Time, Words
+from cairn.contract.lessons import LessonType
 from cairn.contract.notes import Filter, Mode, NoteChanges, NoteDraft
+from cairn.contract.sources import Feed, IngestedNote, Outcome
 
 OnConflict = Literal["fail", "supersede", "add", "dispute"]
 
@@ -160,6 +162,19 @@ class Batch(Scoped, Keyed):
     requests: Annotated[list[Step], Field(min_length=1, max_length=limits.BATCH_REQUESTS_MAX)]
 
 
+class Ingest(Feed, Scoped, Keyed):
+    """Notes that a client read from a source, committed with the cursors that say how far it got."""
+
+    kind: Literal["ingest"]
+    notes: NotRequired[Annotated[list[IngestedNote], Field(max_length=limits.BATCH_REQUESTS_MAX)]]
+    ended: NotRequired[Annotated[list[Name], Field(max_length=limits.BATCH_REQUESTS_MAX)]]
+    cursors: NotRequired[Annotated[dict[Text, Text], Field(max_length=limits.INGEST_CURSORS_MAX)]]
+    dropCursors: NotRequired[Annotated[list[Text], Field(max_length=limits.INGEST_CURSORS_MAX)]]
+    options: NotRequired[Annotated[dict[Name, Text], Field(max_length=limits.METADATA_MAX)]]
+    outcome: NotRequired[Outcome]
+    remove: NotRequired[bool]
+
+
 class AllQuery(TypedDict):
     kind: Literal["all"]
 
@@ -225,6 +240,26 @@ class Recent(Timed):
     filter: NotRequired[Filter]
 
 
+class Lessons(Paged):
+    """Problems met before that look like this text or error; with no query, the latest lessons."""
+
+    kind: Literal["lessons"]
+    query: NotRequired[Words]
+    type: NotRequired[LessonType]
+
+
+class Sources(Paged):
+    """What has been ingested, and when it last ran."""
+
+    kind: Literal["sources"]
+
+
+class Cursors(Feed, Paged):
+    """How far a source has been read."""
+
+    kind: Literal["cursors"]
+
+
 class History(Paged):
     """Every version of an entity's facts."""
 
@@ -252,6 +287,6 @@ class Health(Scoped, Sent):
     kind: Literal["health"]
 
 
-Write = Assert | Retract | End | Confirm | Remember | Revise | Forget | Undo | Batch
-Read = Recall | ReadOne | Recent | History | Changes | Stats
-Request = Annotated[Write | Read | Search | Health, BY_KIND]
+Write = Assert | Retract | End | Confirm | Remember | Revise | Forget | Undo | Batch | Ingest
+Read = Recall | ReadOne | Recent | History | Changes | Stats | Sources | Cursors
+Request = Annotated[Write | Read | Search | Lessons | Health, BY_KIND]

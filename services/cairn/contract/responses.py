@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from cairn.contract.facts import Evidence, Provenance, Validity, Value
+from cairn.contract.facts import Evidence, Freshness, Provenance, Validity, Value
 from cairn.contract.fields import BY_KIND
-from cairn.contract.notes import Mode, Tier
+from cairn.contract.lessons import LessonList, LessonText
+from cairn.contract.notes import Mode, Okf, Standing, Tier, Trust
+from cairn.contract.sources import CursorList, Ingested, SourceList
 
-Freshness = Literal["fresh", "stale", "expired"]
-Trust = Literal["unverified", "machine-confirmed", "human-reviewed"]
 Status = Literal["live", "scheduled", "superseded", "ended", "retracted", "undone"]
 
 
@@ -123,7 +123,7 @@ class Undone(TypedDict):
     notices: list[str]
 
 
-class Note(TypedDict):
+class Note(Standing):
     """One version of a note."""
 
     id: str
@@ -206,6 +206,9 @@ class Hit(TypedDict):
     reasons: NotRequired[list[Reason]]
     disputedBy: NotRequired[list[str]]
     duplicates: NotRequired[list[str]]
+    status: NotRequired[str]
+    outsider: NotRequired[bool]
+    okf: NotRequired[Okf]
 
 
 class Found(TypedDict):
@@ -269,6 +272,9 @@ class Change(TypedDict):
     evidence: NotRequired[list[Evidence]]
     reviewed: NotRequired[bool]
     undoneSession: NotRequired[str]
+    source: NotRequired[str]
+    place: NotRequired[str]
+    lessons: NotRequired[list[LessonText]]
 
 
 class Amendment(Change):
@@ -346,5 +352,7 @@ class Rejection(TypedDict):
     index: NotRequired[int]
 
 
-ReadResponse = Recalled | Found | Content | Listed | HistoryPage | Changed | StatsReport
-Response = Annotated[StepResponse | Batched | ReadResponse | HealthReport | Rejection, BY_KIND]
+ReadResponse = (
+    Recalled | Found | Content | Listed | HistoryPage | Changed | StatsReport | LessonList | SourceList | CursorList
+)
+Response = Annotated[StepResponse | Batched | Ingested | ReadResponse | HealthReport | Rejection, BY_KIND]

@@ -19,7 +19,10 @@ credentials; store where they are kept.
 
 Reuse names, and heed `similar` in answers. Entities look like repo:acme/shop, service:billing or person:ana. \
 Standard attributes: build.command, test.command, lint.command, run.command, deploy.command, language, \
-language.version, package.manager, default.branch, owner, url, convention.<topic>, decision.<topic>, gotcha.<topic>."""
+language.version, package.manager, default.branch, owner, url, convention.<topic>, decision.<topic>, gotcha.<topic>.
+
+For what fixed an error before, call cairn_request with {"request":{"kind":"lessons","query":"<the error>"}}. \
+Text marked `outsider` was not written by this team."""
 
 _STRING = {"type": "string"}
 _NUMBER = {"type": "number"}
@@ -225,9 +228,10 @@ TOOLS: list[dict[str, Any]] = [
     ),
     _tool(
         "cairn_request",
-        "Any other request, by kind: confirm{factId,provenance} after checking a fact again; end{factId,reason,at?} "
+        "Any other request, by kind: lessons{query} for what fixed this error before; "
+        "confirm{factId,provenance} after checking a fact again; end{factId,reason,at?} "
         "when it stopped being true; history{entity,attribute?}; revise{noteId,note}; forget{noteId,reason}; "
-        "recent{filter?}; changes{since?}; batch{requests}; "
+        "recent{filter?}; changes{since?}; sources; batch{requests}; "
         "undo{session,reason,dryRun?}; stats; health.",
         _object({"request": {**_object({"kind": _STRING}, "kind"), "additionalProperties": {}}}, "request"),
         "destructive",

@@ -100,7 +100,7 @@ def serve(
         signal.signal(number, host.finish)
     with indexer_lock(paths):
         writer, indexer = Writer(paths, wants_to_stop=host.finish), Indexer(paths, settings)
-        host.is_working = lambda: indexer.is_embedding
+        host.is_working = lambda: indexer.is_working
         with _on_thread(writer, host), _on_thread(indexer, host), private_socket(paths.http_socket) as private:
             writer.watch(paths.http_socket)
             host.run([private, public] if public else [private])

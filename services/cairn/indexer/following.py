@@ -9,13 +9,11 @@ from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import orjson
-
 from cairn.client.frames import Op
-from cairn.contract.errors import CairnError, Rejected
 from cairn.indexer.hub import ModelError
 from cairn.indexer.matrix import Matrix, packed
 from cairn.indexer.models import Embedder
+from cairn.indexer.steps import Stepping
 from cairn.memory.search import passages, vectors
 from cairn.memory.text.sentences import views
 from cairn.service.link import Link
@@ -25,8 +23,6 @@ from cairn.store.database import Database, transaction
 
 logger = logging.getLogger(__name__)
 
-_POLL_SECONDS = 0.1
-_RETRY_SECONDS = 1.0
 _LOADED_AT_ONCE = 2048
 # One commit for these, and no more than these are lost when the indexer is killed.
 _EMBEDDED_AT_ONCE = 64
@@ -47,16 +43,14 @@ def bulk_threads() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(os.cpu_count() or 1, _THREADS_MAX), "embedding", _give_way)
 
 
-class Following:
+class Following(Stepping):
+    verb = "embed"
+
     def __init__(self, workspace: str, embedder: Embedder, readers: Readers, writer: Link, threads: ThreadPoolExecutor):
-        self._workspace, self._embedder = workspace, embedder
-        self._readers, self._writer, self._threads = readers, writer, threads
+        super().__init__(workspace, readers, writer)
+        self._embedder, self._threads = embedder, threads
         self._seen = log.Head()
         self.matrix = Matrix(embedder.dimensions)
-        # Why the last step failed, until one succeeds.
-        self.problem: str | None = None
-        self.skipped = 0
-        self.is_embedding = False
         # Set once every vector that was stored earlier is in memory.
         self.loaded = asyncio.Event()
 
@@ -66,7 +60,7 @@ class Following:
             if not log.still_has(db, self._seen):
                 self.matrix = Matrix(self._embedder.dimensions)
             self._seen, first = log.head(db), self.matrix.passages + 1
-            limit = _EMBEDDED_AT_ONCE if self.is_embedding else _LOADED_AT_ONCE
+            limit = _EMBEDDED_AT_ONCE if self.is_working else _LOADED_AT_ONCE
             found = vectors.following(db, self._embedder.fingerprint, first - 1, limit)
             missing = [index for index, (_, vector) in enumerate(found) if vector is None]
             if missing and missing[0] >= _EMBEDDED_AT_ONCE:
@@ -84,14 +78,15 @@ class Following:
 
     async def _store(self, made: dict[bytes, bytes]) -> None:
         encoded = [(digest.hex(), b64encode(vector).decode()) for digest, vector in made.items()]
-        answer = await self._writer.ask(Op.VECTORS, (self._workspace, self._embedder.fingerprint, encoded))
-        if answer.status != 200:
-            raise Rejected.from_response(orjson.loads(answer.body))
+        await self._tell_writer(Op.VECTORS, self._embedder.fingerprint, encoded)
+
+    def _stalled(self) -> None:
+        super()._stalled()
+        self.loaded.set()
 
     async def _step(self) -> bool:
-        """Returns whether there was anything to do."""
         found, texts = await self._readers.on_thread(self._workspace, self._next)
-        self.is_embedding, made = bool(texts), {}
+        self.is_working, made = bool(texts), {}
         if texts or not found:
             self.loaded.set()
         if texts:
@@ -103,18 +98,3 @@ class Following:
         self.skipped += len(texts) - len(made)
         self.matrix.append([vector or made.get(digest, b"") for digest, vector in found])
         return bool(found)
-
-    async def run(self) -> None:
-        while True:
-            try:
-                was_busy, self.problem = await self._step(), None
-            except Exception as error:
-                cause = error.remedy.get("cause", error) if isinstance(error, Rejected) else error
-                problem = f"Cannot embed: {str(cause).rstrip('.')}."
-                if problem != self.problem:
-                    logger.warning("%s", problem, exc_info=not isinstance(error, CairnError))
-                self.problem, self.is_embedding = problem, False
-                self.loaded.set()
-                await asyncio.sleep(_RETRY_SECONDS)
-            else:
-                await asyncio.sleep(0 if was_busy else _POLL_SECONDS)

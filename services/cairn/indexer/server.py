@@ -18,6 +18,7 @@ from cairn.client.frames import Frame, Op
 from cairn.contract.caller import DEFAULT_WORKSPACE
 from cairn.indexer.hub import ModelError
 from cairn.indexer.loading import Loading
+from cairn.indexer.miner import LessonMiner
 from cairn.service.indexing import SEMANTIC_OFF, IndexerState
 from cairn.service.link import Link
 from cairn.service.readers import Readers
@@ -53,11 +54,12 @@ class Indexer:
         self._embedder: Loading[Embedder] | None = None
         self._reranker: Loading[Reranker] | None = None
         self._following: dict[str, Following] = {}
+        self._miners: dict[str, LessonMiner] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     @property
-    def is_embedding(self) -> bool:
-        return any(following.is_embedding for following in list(self._following.values()))
+    def is_working(self) -> bool:
+        return any(work.is_working for work in [*self._following.values(), *self._miners.values()])
 
     def run(self, ready: Callable[[], None] = lambda: None) -> None:
         """Serve until `stop`."""
@@ -84,6 +86,7 @@ class Indexer:
     async def _serve(self, ready: Callable[[], None]) -> None:
         with private_socket(self._paths.indexer_socket) as listener:
             server = await asyncio.start_server(lambda *streams: self._start(self._converse(*streams)), sock=listener)
+            self._miner(DEFAULT_WORKSPACE)
             if self._settings.semantic:
                 self._embedder = Loading(self._settings.model, self._load_embedder)
             ready()
@@ -111,6 +114,12 @@ class Indexer:
             if not self._stopped.is_set():
                 self._start(following.run())
         return self._following[workspace]
+
+    def _miner(self, workspace: str) -> LessonMiner:
+        if workspace not in self._miners:
+            self._miners[workspace] = LessonMiner(workspace, self._readers, self._writer)
+            self._start(self._miners[workspace].run())
+        return self._miners[workspace]
 
     async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         received = bytearray()
@@ -156,6 +165,11 @@ class Indexer:
             message = f"{loading.name}, {done - skipped:,} passages embedded"
             message += f"; it failed on {skipped:,}, and the log says why" * bool(skipped)
             state = IndexerState(True, problem or message, not (problem or skipped), not problem, loading.name, done)
+        miner = self._miner(workspace)
+        if miner.problem or miner.skipped:
+            trouble = miner.problem or f"Mining failed on {miner.skipped:,} notes, and the log says why."
+            is_optional = state.is_optional and not miner.problem
+            state = state._replace(ok=False, is_optional=is_optional, message=f"{state.message.rstrip('.')}. {trouble}")
         return orjson.dumps(state._asdict())
 
     async def _compare(self, workspace: str, query: str) -> bytes:

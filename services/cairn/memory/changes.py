@@ -37,6 +37,10 @@ def public_view(db: Database, event: Event) -> Change:
         change["provenance"], change["reviewed"] = body["provenance"], refs.get("reviewed", False)
         if "evidence" in body:
             change["evidence"] = body["evidence"]
+    if event.type == "ingested":
+        change["source"], change["place"] = body["source"], body["place"]
+    if event.type == "mined":
+        change["noteId"], change["lessons"] = note_id(refs["anchor"]), body["lessons"]
     for name in ("agent", "reason", "undoneSession"):
         if name in body:
             change[name] = body[name]

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from cairn.contract.facts import Evidence, Validity
+from cairn.contract.facts import Evidence, Freshness, Validity
 from cairn.contract.names import fact_id, fact_number, note_id, note_number
 from cairn.contract.requests import Verdict
-from cairn.contract.responses import Assurance, Belief, Citation, Freshness, Reason
+from cairn.contract.responses import Assurance, Belief, Citation, Note, Reason
 from cairn.contract.times import format_end, format_time, parse_time
 from cairn.memory.facts import spans
 from cairn.memory.facts.tables import Confirmations, StoredFact, confirmations, evidence_of, get_fact, standing
 from cairn.memory.notes import tables as notes
+from cairn.memory.notes.projection import OUTDATED
 from cairn.memory.paging import Moment
 from cairn.memory.voids import void_sql
 from cairn.store.database import Database, column
@@ -67,7 +68,17 @@ class Judge:
         """Why it is not fresh, and its evidence."""
         note = version.fields
         citations = _citations(note["id"], note["project"], note["evidence"])
-        return self._aged(note["validity"], version.recorded_at) + self._failed(citations), citations
+        aged = self._aged(note["validity"], version.recorded_at) + self._outdated(note)
+        return aged + self._failed(citations), citations
+
+    def _outdated(self, note: Note) -> list[Reason]:
+        """By its own account."""
+        reasons: list[Reason] = []
+        if (stale_at := note.get("okf", {}).get("staleAfter")) and self.moment.valid >= parse_time(stale_at):
+            reasons.append({"kind": "aged", "message": f"Its header says that it is stale since {stale_at}."})
+        if note.get("status") in OUTDATED:
+            reasons.append({"kind": "aged", "message": f"Its status is {note['status']}."})
+        return reasons
 
     def belief(self, span: spans.Span) -> tuple[Belief, list[Citation]]:
         """The belief, and the evidence behind it that no earlier one of this answer has listed."""

@@ -17,9 +17,11 @@ from cairn.contract.times import FOREVER, now_ms
 from cairn.memory import projections
 from cairn.memory.facts.amending import confirm, end, retract
 from cairn.memory.facts.asserting import assert_fact
+from cairn.memory.lessons import recording
 from cairn.memory.maintenance import open_current
 from cairn.memory.notes.deciding import forget, remember, revise
 from cairn.memory.search import passages, vectors, word_index
+from cairn.memory.sources.ingesting import ingest
 from cairn.memory.undo import undo
 from cairn.memory.writing import Writing
 from cairn.store import database, log, receipts
@@ -90,6 +92,7 @@ HANDLERS: dict[str, Callable[[Writing, Any], Any]] = {
     "forget": forget,
     "undo": undo,
     "batch": _batch,
+    "ingest": ingest,
 }
 
 
@@ -188,6 +191,12 @@ class Ledger:
     def store_vectors(self, model: str, made: list[tuple[bytes, bytes]]) -> None:
         with database.translated(self.path), database.transaction(self._db):
             vectors.store(self._db, model, made)
+
+    def store_mined(self, mined: recording.Mined) -> None:
+        with database.translated(self.path), database.transaction(self._db):
+            head = log.head(self._db)
+            now = max(self._clock(), head.at + 1)
+            recording.record(Writing(self._db, self.activity, now, head, recording.INDEXER, {}), mined)
 
     def tend(self) -> None:
         """Upkeep between groups, once their answers are out."""

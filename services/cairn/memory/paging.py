@@ -16,6 +16,7 @@ from cairn.store.database import Database
 
 _CURSOR = re.compile(r"([0-9a-f]{8})\.(-?[0-9]{1,15})\.(-?[0-9]{1,15})\.([0-9]{1,18})\.([0-9]{1,18})\.([0-9a-f]{8})")
 _EARLIEST = parse_time("0001-01-01")
+_ASKED = ("kind", "query", "entity", "attribute", "filter", "mode", "rerank", "groupBy", "type", "source", "place")
 # Room for a response's own fields.
 _ENVELOPE_BYTES = 320
 
@@ -34,10 +35,7 @@ def page_bytes(request: Mapping[str, Any]) -> int:
 
 
 def _subject(request: Mapping[str, Any]) -> str:
-    asked = [
-        request.get(name) for name in ("kind", "query", "entity", "attribute", "filter", "mode", "rerank", "groupBy")
-    ]
-    return digest([*asked, project_of(request)]).hex()[:8]
+    return digest([*map(request.get, _ASKED), project_of(request)]).hex()[:8]
 
 
 class Page:

@@ -7,16 +7,18 @@ from cairn.contract.errors import StoreError
 from cairn.memory import voids
 from cairn.memory.facts import projection as facts
 from cairn.memory.facts import similar, tables
+from cairn.memory.lessons import tables as lessons
 from cairn.memory.notes import projection as notes
 from cairn.memory.notes import tables as note_tables
 from cairn.memory.search import passages
+from cairn.memory.sources import tables as sources
 from cairn.store import log
 from cairn.store.database import Database
 from cairn.store.log import Event, Record
 
 EVENT_VERSION = 1
 
-SCHEMA = tables.SCHEMA + similar.SCHEMA + note_tables.SCHEMA + passages.SCHEMA + voids.SCHEMA
+SCHEMA = "".join(part.SCHEMA for part in (tables, similar, note_tables, passages, sources, lessons, voids))
 TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SCHEMA)
 
 
@@ -24,6 +26,7 @@ def _apply_undone(db: Database, event: Event) -> set[int]:
     voids.apply_undone(db, event)
     flipped = event.refs["voided"] + event.refs["reinstated"]
     notes.resettle(db, log.events_at(db, flipped), event.at)
+    sources.resettle(db, log.events_at(db, flipped), event.at)
     return facts.resettle(db, log.events_at(db, flipped), event.at)
 
 
@@ -35,6 +38,8 @@ _APPLIERS: dict[str, Callable[[Database, Event], set[int]]] = {
     "remembered": notes.apply_version,
     "revised": notes.apply_version,
     "forgotten": notes.apply_forgotten,
+    "ingested": sources.apply_ingested,
+    "mined": lessons.apply_mined,
     "undone": _apply_undone,
 }
 

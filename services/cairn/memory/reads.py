@@ -13,6 +13,7 @@ from cairn.memory.facts.selection import count_live
 from cairn.memory.freshness import Judge
 from cairn.memory.notes.reading import count_current, read_note, recent
 from cairn.memory.paging import Moment
+from cairn.memory.sources.reading import cursors, sources
 from cairn.store import log
 from cairn.store.database import Database
 
@@ -47,6 +48,8 @@ HANDLERS: dict[str, Callable[[Database, Any, int], ReadResponse]] = {
     "history": history,
     "changes": changes,
     "stats": _stats,
+    "sources": sources,
+    "cursors": cursors,
 }
 
 
@@ -75,6 +78,8 @@ def ids_shown(response: ReadResponse) -> list[str]:
         return [hit["id"] for hit in response["hits"]]
     if response["kind"] == "listed":
         return [note["id"] for note in response["notes"]]
+    if response["kind"] == "lessons":
+        return [cited["id"] for lesson in response["lessons"] for cited in lesson["sources"]]
     if response["kind"] == "content":
         return [response["id"]]
     return []

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, cast
 
 import orjson
@@ -11,21 +11,23 @@ import orjson
 from cairn.client.frames import Op
 from cairn.contract.caller import Answer, Caller
 from cairn.contract.errors import Rejected, StoreError, bug, unavailable
+from cairn.contract.lessons import LessonList
 from cairn.contract.parse import is_bulky, parse_request
-from cairn.contract.requests import Read, Search
+from cairn.contract.requests import Lessons, Read, Search
 from cairn.contract.responses import HealthReport, Indexing, ReadResponse
 from cairn.contract.scope import session_of
 from cairn.contract.times import now_ms
-from cairn.memory import reads
+from cairn.memory import backlog, reads
 from cairn.memory.ledger import Job
-from cairn.memory.search import vectors
+from cairn.memory.lessons.reading import lessons
+from cairn.memory.text.errors import errors_in
 from cairn.service.health import health
-from cairn.service.indexing import IndexerLink, IndexerState, NoModel
+from cairn.service.indexing import IndexerLink
 from cairn.service.link import Link
 from cairn.service.readers import OutOfTime, Readers
 from cairn.service.shown import ShownQueue
 from cairn.store import log
-from cairn.store.database import Database
+from cairn.store.database import Database, transaction
 from cairn.store.paths import StorePaths
 
 if TYPE_CHECKING:
@@ -35,6 +37,8 @@ logger = logging.getLogger(__name__)
 
 # How long a read may hold the event loop before it starts again on a thread.
 _QUICK_SECONDS = 0.005
+
+Asked = Read | Search | Lessons
 
 
 class Dispatcher:
@@ -58,8 +62,8 @@ class Dispatcher:
             # Parsing it here would hold up this worker's other requests.
             is_slow = isinstance(data, dict) and is_bulky(data)
             request = await asyncio.to_thread(parse_request, data) if is_slow else parse_request(data)
-            if request["kind"] in reads.HANDLERS or request["kind"] == "search":
-                return Answer(orjson.dumps(await self.read(cast(Read | Search, request), caller)))
+            if request["kind"] in reads.HANDLERS or request["kind"] in ("search", "lessons"):
+                return Answer(orjson.dumps(await self.read(cast(Asked, request), caller)))
             if request["kind"] == "health":
                 return Answer(orjson.dumps(await self.health(caller)))
             if request["kind"] == "undo":
@@ -72,18 +76,32 @@ class Dispatcher:
             return Answer.refusing(bug())
 
     async def _indexing(self, workspace: str) -> Indexing:
-        try:
-            state = await self._indexer.state(workspace)
-        except NoModel as missing:
-            state = IndexerState(True, str(missing))
-        if not state.is_on:
-            return {"pending": 0, "model": None}
-        pending = await self._readers.on_thread(workspace, lambda db: vectors.pending(db, state.embedded))
-        return {"pending": pending, "model": state.model}
+        state = await self._indexer.state(workspace)
+        count = partial(backlog.pending, embedded=state.embedded) if state.is_on else backlog.unmined
+        return {"pending": await self._readers.on_thread(workspace, count), "model": state.model}
 
-    async def _read(self, request: Read | Search, workspace: str) -> ReadResponse:
+    async def _lessons(self, request: Lessons, workspace: str) -> LessonList:
+        related: list[str] = []
+        # Search knows paraphrases, which suits a question. An error that is merely alike has another fix.
+        if (query := request.get("query")) and not await asyncio.to_thread(errors_in, query):
+            search: Search = {"kind": "search", "query": query, "limit": 1, "filter": {"kind": "note"}}
+            found = await self._searcher.search(search, workspace)
+            related = [hit["id"] for hit in found["hits"] if found["confident"]]
+
+        def work(db: Database) -> LessonList:
+            with transaction(db, "DEFERRED"):
+                listed = lessons(db, request, now_ms(), related)
+                if waiting := backlog.unmined(db):
+                    listed["notices"].append(f"Writes that are not mined yet: {waiting:,}.")
+                return listed
+
+        return await self._readers.on_thread(workspace, work)
+
+    async def _read(self, request: Asked, workspace: str) -> ReadResponse:
         if request["kind"] == "search":
             return await self._searcher.search(request, workspace)
+        if request["kind"] == "lessons":
+            return await self._lessons(request, workspace)
 
         def work(db: Database) -> ReadResponse:
             return reads.read(db, request, now_ms())
@@ -96,7 +114,7 @@ class Dispatcher:
             response["indexing"] = await self._indexing(workspace)
         return response
 
-    async def read(self, request: Read | Search, caller: Caller) -> ReadResponse:
+    async def read(self, request: Asked, caller: Caller) -> ReadResponse:
         try:
             response = await self._read(request, caller.workspace)
         except StoreError as error:

@@ -10,7 +10,7 @@ from cairn.client.frames import Op
 from cairn.contract.errors import Rejected, StoreError
 from cairn.contract.limits import MIB
 from cairn.contract.responses import Component, HealthReport
-from cairn.service.indexing import IndexerLink, NoModel
+from cairn.service.indexing import IndexerLink
 from cairn.service.link import Link
 from cairn.service.readers import Readers
 from cairn.store import database, log
@@ -53,10 +53,7 @@ async def _writer(link: Link, workspace: str) -> dict[str, Component]:
 
 
 async def _indexer(indexer: IndexerLink, workspace: str) -> Component:
-    try:
-        state = await indexer.state(workspace)
-    except NoModel as missing:
-        return {"ok": False, "message": str(missing)}
+    state = await indexer.state(workspace)
     return {"ok": state.ok, "message": state.message, "optional": state.is_optional}
 
 

@@ -33,7 +33,7 @@ class IndexerLink:
         self._link = Link(paths.indexer_socket, "indexer")
 
     async def ask(self, op: Op, *arguments: Any) -> bytes:
-        if not self.is_on:
+        if not self.is_on and op != Op.PING:
             raise NoModel(SEMANTIC_OFF)
         try:
             answer = await self._link.ask(op, arguments, _SECONDS[op])
@@ -44,10 +44,11 @@ class IndexerLink:
         return answer.body
 
     async def state(self, workspace: str) -> IndexerState:
-        """Raises NoModel if there should be an indexer and none answers."""
-        if not self.is_on:
-            return IndexerState(False, SEMANTIC_OFF)
-        return IndexerState(**orjson.loads(await self.ask(Op.PING, workspace)))
+        try:
+            return IndexerState(**orjson.loads(await self.ask(Op.PING, workspace)))
+        except NoModel as missing:
+            # With no models, all that waits for it is the mining of lessons.
+            return IndexerState(self.is_on, str(missing), ok=False, is_optional=not self.is_on)
 
     def close(self) -> None:
         self._link.close()

@@ -87,6 +87,10 @@ def event_at(db: Database, position: int) -> Event:
     return Record(*row(db, f"SELECT {_COLUMNS} FROM events WHERE position = ?", (position,))).event()
 
 
+def refs_at(db: Database, position: int) -> dict[str, Any]:
+    return dict(orjson.loads(row(db, "SELECT refs FROM events WHERE position = ?", (position,))[0]))
+
+
 def events_at(db: Database, positions: Iterable[int]) -> Iterator[Event]:
     return (event_at(db, position) for position in positions)
 

@@ -37,6 +37,15 @@ STEPS = [
     CREATE TABLE vectors (digest BLOB NOT NULL UNIQUE, vector BLOB NOT NULL) STRICT;
     CREATE TABLE vector_model (fingerprint TEXT NOT NULL) STRICT;
     """,
+    # Ingest and lessons. These three can be lost: the next run, or mining again, fills them.
+    """
+    CREATE TABLE runs (feed INTEGER PRIMARY KEY, at INTEGER NOT NULL, succeeded_at INTEGER, problem TEXT) STRICT;
+    CREATE TABLE mining (rules INTEGER NOT NULL, position INTEGER NOT NULL) STRICT;
+    CREATE TABLE clues (
+        project TEXT NOT NULL, kind TEXT NOT NULL, key TEXT NOT NULL, at INTEGER NOT NULL, note INTEGER NOT NULL,
+        PRIMARY KEY (project, kind, key, at, note)
+    ) STRICT, WITHOUT ROWID;
+    """,
 ]
 
 

@@ -23,6 +23,7 @@ from cairn.contract.errors import StoreError, unavailable
 from cairn.contract.responses import Component
 from cairn.contract.times import now_ms
 from cairn.memory.ledger import Job, Ledger
+from cairn.memory.lessons.recording import Mined
 from cairn.service.sockets import private_socket
 from cairn.store.database import identity
 from cairn.store.paths import StorePaths
@@ -132,6 +133,11 @@ class Writer:
                 workspace, model, made = orjson.loads(frame.payload)
                 ledger = self._ledger(workspace)
                 ledger.store_vectors(model, [(bytes.fromhex(digest), b64decode(vector)) for digest, vector in made])
+                reply(Answer(b""))
+                self._loop.call_soon(ledger.tend)
+            elif frame.code == Op.MINED:
+                workspace, mined = orjson.loads(frame.payload)
+                (ledger := self._ledger(workspace)).store_mined(Mined(*mined))
                 reply(Answer(b""))
                 self._loop.call_soon(ledger.tend)
             elif frame.code == Op.PING:

@@ -7,7 +7,8 @@ import orjson
 from cairn.contract.errors import Rejected
 from cairn.contract.facts import Evidence
 from cairn.contract.names import fact_number
-from cairn.contract.responses import Fact, Trust
+from cairn.contract.notes import Trust
+from cairn.contract.responses import Fact
 from cairn.contract.times import FOREVER
 from cairn.memory.voids import is_void, void_sql
 from cairn.store.database import Database, row, rows

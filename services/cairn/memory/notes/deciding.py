@@ -1,33 +1,25 @@
-"""Decide `remember`, `revise` and `forget`."""
+"""Decide `remember`, `revise` and `forget`, and the same for a note that mirrors a source."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from cairn.contract.digests import text_digest
 from cairn.contract.errors import Rejected, conflict
 from cairn.contract.names import note_id
 from cairn.contract.requests import ForgetStep, RememberStep, ReviseStep
 from cairn.contract.responses import Forgotten, Note, Remembered, Revised
+from cairn.contract.sources import IngestedNote
 from cairn.contract.times import format_time, parse_time
 from cairn.memory.notes import tables
-from cairn.memory.notes.projection import DEFAULTS, content_digest
+from cairn.memory.notes.projection import DEFAULTS, content_digest, said_of
 from cairn.memory.notes.tables import Version
 from cairn.memory.writing import Writing
 from cairn.store.database import column, row
 
 
-def _with_source(writing: Writing, project: str | None, source: str) -> int | None:
-    """The note that has this source, even if it was forgotten or undone; not one that was moved to another."""
-    sql = "SELECT note FROM versions WHERE source = ? AND project = ? GROUP BY note ORDER BY max(position) DESC"
-    undone = forgotten = None
-    for note in column(writing.db, sql, (source, project or "")):
-        if (latest := tables.standing(writing.db, note, writing.now)) is None:
-            undone = undone or note
-        elif latest.fields["source"] == source:
-            if tables.current(writing.db, note):
-                return int(note)
-            forgotten = forgotten or note
-    return forgotten or undone
+def check_trust(writing: Writing, note: Mapping[str, Any], field: str = "note") -> None:
+    if note.get("trust") == "human-reviewed" and writing.caller.over_mcp:
+        raise Rejected("forbidden", f"{field}.trust: only a person can grant human-reviewed, and no MCP tool can.")
 
 
 def _identical(writing: Writing, digest: bytes, at: int | None) -> Version | None:
@@ -42,36 +34,68 @@ def _says_the_same(writing: Writing, version: Version | None, digest: bytes, at:
     return version.at <= writing.now if at is None else version.at == at
 
 
+def _append(writing: Writing, step: Mapping[str, Any], note: int | None, body: dict[str, Any], at: int) -> int:
+    """A version of this note, or of a new one. Returns its position."""
+    db = writing.db
+    refs = {
+        "note": note or row(db, "SELECT coalesce(max(note), 0) + 1 FROM versions")[0],
+        "version": tables.existing_note(db, note_id(note), "noteId").fields["version"] + 1 if note else 1,
+        "validFrom": at,
+    }
+    event, _ = writing.append("revised" if note else "remembered", refs, {**body, "sessions": writing.sessions(step)})
+    return event.position
+
+
 def _store(
     writing: Writing, step: Mapping[str, Any], note: int | None, body: dict[str, Any], at: int | None = None
 ) -> tuple[Note, bool]:
-    """A version of this note, or of a new one, unless it would change nothing. Returns it, and whether it was there."""
-    db, at = writing.db, parse_time(step["note"]["at"]) if "at" in step["note"] else at
-    body["tags"] = list(dict.fromkeys(body["tags"]))
+    """Append a version, unless it would change nothing. Returns it, and whether it was there."""
+    check_trust(writing, step["note"])
+    at = parse_time(step["note"]["at"]) if "at" in step["note"] else at
     digest = content_digest(body, text_digest(body["text"]))
-    held = tables.current(db, note) if note else None
+    held = tables.current(writing.db, note) if note else None
     if not (note or body["source"]):
         held = _identical(writing, digest, at)
     if held and _says_the_same(writing, held, digest, at):
         return held.fields, True
-    refs = {
-        "note": note or row(db, "SELECT coalesce(max(note), 0) + 1 FROM versions")[0],
-        "version": tables.existing_note(db, note_id(note), "noteId").fields["version"] + 1 if note else 1,
-        "validFrom": writing.now if at is None else at,
-    }
-    event, _ = writing.append("revised" if note else "remembered", refs, {**body, "sessions": writing.sessions(step)})
-    return tables.version_at(db, event.position).fields, False
+    position = _append(writing, step, note, body, writing.now if at is None else at)
+    return tables.version_at(writing.db, position).fields, False
 
 
-def _given(step: RememberStep | ReviseStep) -> dict[str, Any]:
-    return {name: value for name, value in step["note"].items() if name != "at"}
+def _body(project: str | None, before: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    body = {"project": project, **before, **given}
+    body.pop("at", None)
+    body["tags"] = list(dict.fromkeys(body["tags"]))
+    return body
 
 
 def remember(writing: Writing, step: RememberStep) -> Remembered:
-    body = {"project": writing.project(step), **DEFAULTS, **_given(step)}
-    known = _with_source(writing, body["project"], body["source"]) if body["source"] else None
+    body = _body(writing.project(step), DEFAULTS, step["note"])
+    known = tables.with_source(writing.db, body["project"], body["source"], writing.now) if body["source"] else None
     note, unchanged = _store(writing, step, known, body)
     return {"kind": "remembered", "note": note, "unchanged": unchanged}
+
+
+def mirror(writing: Writing, item: IngestedNote) -> tuple[Literal["added", "revised", "moved", "unchanged"], bool]:
+    """Returns what became of the note, and whether a move onto it ended another.
+
+    A date alone is no change, since two clones date one file differently; and none may hide the note until it comes.
+    """
+    db, body = writing.db, _body(writing.project(item), DEFAULTS, item["note"])
+    at = min(parse_time(item["note"]["at"]), writing.now) if "at" in item["note"] else writing.now
+    known = tables.with_source(db, body["project"], body["source"], writing.now)
+    held = tables.current(db, known) if known else None
+    former = item.get("movedFrom", body["source"])
+    moved = tables.current_with_source(db, body["project"], former) if former != body["source"] else None
+    if moved and not held:
+        _append(writing, item, moved.note, body, at)
+        return "moved", False
+    if moved:
+        _end(writing, item, moved, f"Moved to {body['source']}.")
+    if held and held.digest == content_digest(body, text_digest(body["text"])):
+        return "unchanged", bool(moved)
+    _append(writing, item, known, body, at)
+    return "revised" if held else "added", bool(moved)
 
 
 def _live(writing: Writing, name: str) -> Version:
@@ -87,22 +111,34 @@ def revise(writing: Writing, step: ReviseStep) -> Revised:
     was: Mapping[str, Any] = live.fields
     if step.get("ifVersion", was["version"]) != was["version"]:
         raise conflict(f"ifVersion: {was['id']} is at version {was['version']}. Read it again.", live.fields)
-    body = {name: was[name] for name in ("project", *DEFAULTS)} | _given(step)
-    if "text" not in body:
-        body["text"] = tables.text_of(writing.db, live)
-    if body["source"] != was["source"]:
-        other = _with_source(writing, body["project"], body["source"])
-        if other and (holder := tables.current(writing.db, other)):
-            raise conflict(f"note.source: belongs to {holder.fields['id']}. Forget that one first.", holder.fields)
+    body = _body(was["project"], said_of(was), step["note"])
+    text = tables.text_of(writing.db, live)
+    # Whoever vouched for it saw the old text.
+    if (body.setdefault("text", text) != text or body.get("outsider")) and "trust" not in step["note"]:
+        body.pop("trust", None)
+    if body["source"] != was["source"] and (
+        holder := tables.current_with_source(writing.db, body["project"], body["source"])
+    ):
+        raise conflict(f"note.source: belongs to {holder.fields['id']}. Forget that one first.", holder.fields)
     # A note that has yet to begin keeps its date, or mending a tag would make it true today.
     note, unchanged = _store(writing, step, live.note, body, live.at if live.at > writing.now else None)
     return {"kind": "revised", "note": note, "unchanged": unchanged}
 
 
-def forget(writing: Writing, step: ForgetStep) -> Forgotten:
-    live = _live(writing, step["noteId"])
-    body = {"project": live.fields["project"], "reason": step["reason"], "sessions": writing.sessions(step)}
+def _end(writing: Writing, step: Mapping[str, Any], live: Version, reason: str) -> None:
+    body = {"project": live.fields["project"], "reason": reason, "sessions": writing.sessions(step)}
     writing.append("forgotten", {"note": live.note}, body)
+
+
+def end_source(writing: Writing, step: Mapping[str, Any], source: str) -> bool:
+    """Returns whether it had a live note."""
+    if live := tables.current_with_source(writing.db, writing.project(step), source):
+        _end(writing, step, live, "It is gone from its source.")
+    return live is not None
+
+
+def forget(writing: Writing, step: ForgetStep) -> Forgotten:
+    _end(writing, step, _live(writing, step["noteId"]), step["reason"])
     return {
         "kind": "forgotten",
         "noteId": step["noteId"],

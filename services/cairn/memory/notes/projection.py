@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from cairn.contract.digests import digest, text_digest
+from cairn.contract.digests import text_digest
 from cairn.contract.names import note_id
 from cairn.contract.times import FOREVER, format_time
 from cairn.memory.search import passages
@@ -32,11 +32,26 @@ DEFAULTS: dict[str, Any] = {
     "metadata": {},
     "evidence": [],
 }
+STANDING = ("status", "trust", "outsider", "okf")
+OUTDATED = frozenset({"deprecated", "superseded", "rejected"})
+# What search keeps of a score: of an outdated note, and of one with no confidence at all.
+_OUTDATED_WEIGHT, _WEIGHT_MIN = 0.7, 0.4
+_CONFIDENT = 0.8
+
+
+def said_of(note: Mapping[str, Any]) -> dict[str, Any]:
+    """All that a caller can say of a note, but its text and time."""
+    return {name: note[name] for name in (*DEFAULTS, *STANDING) if name in note}
 
 
 def content_digest(body: Mapping[str, Any], text: bytes) -> bytes:
     """Equal for two versions that say the same in one project, given the digest of their text."""
-    return digest([text.hex(), body["project"], *(body[name] for name in DEFAULTS)])
+    return text_digest(orjson.dumps([text.hex(), body["project"], said_of(body)], option=orjson.OPT_SORT_KEYS).decode())
+
+
+def _weight(body: Mapping[str, Any]) -> float:
+    sureness = 1.0 if body["confidence"] is None else min(float(body["confidence"]) / _CONFIDENT, 1)
+    return (_WEIGHT_MIN + (1 - _WEIGHT_MIN) * sureness) * (_OUTDATED_WEIGHT if body.get("status") in OUTDATED else 1)
 
 
 def apply_version(db: Database, event: Event) -> set[int]:
@@ -47,7 +62,7 @@ def apply_version(db: Database, event: Event) -> set[int]:
         "version": refs["version"],
         "passages": count,
         "bytes": len(body["text"].encode()),
-        **{name: body[name] for name in DEFAULTS},
+        **said_of(body),
         "at": format_time(refs["validFrom"]),
         "project": body["project"],
         "actor": event.actor,
@@ -55,9 +70,9 @@ def apply_version(db: Database, event: Event) -> set[int]:
     }
     text = text_digest(body["text"])
     names = (body["project"] or "", body["source"], body["thread"], body["author"])
-    derived = (content_digest(body, text), text, first, orjson.dumps(note).decode())
+    derived = (content_digest(body, text), text, first, _weight(body), orjson.dumps(note).decode())
     db.execute(
-        "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (event.position, refs["note"], refs["version"], event.at, refs["validFrom"], *names, *derived),
     )
     if refs["version"] == 1:

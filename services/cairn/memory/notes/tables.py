@@ -9,7 +9,7 @@ from cairn.contract.names import note_number
 from cairn.contract.responses import Note
 from cairn.contract.times import FOREVER
 from cairn.memory.voids import void_sql
-from cairn.store.database import Database, row
+from cairn.store.database import Database, column, row
 from cairn.store.log import event_at
 
 SCHEMA = """
@@ -17,11 +17,12 @@ SCHEMA = """
 CREATE TABLE versions (
     position INTEGER PRIMARY KEY, note INTEGER NOT NULL, number INTEGER NOT NULL, recorded_at INTEGER NOT NULL,
     at INTEGER NOT NULL, project TEXT NOT NULL, source TEXT, thread TEXT, author TEXT, digest BLOB NOT NULL,
-    text_digest BLOB NOT NULL, first_passage INTEGER NOT NULL, document TEXT NOT NULL
+    text_digest BLOB NOT NULL, first_passage INTEGER NOT NULL, weight REAL NOT NULL, document TEXT NOT NULL
 ) STRICT;
 CREATE INDEX versions_by_note ON versions (note);
 CREATE INDEX versions_by_source ON versions (source, project) WHERE source IS NOT NULL;
 CREATE INDEX versions_by_digest ON versions (digest) WHERE source IS NULL;
+CREATE INDEX versions_by_thread ON versions (thread, project, at, note) WHERE thread IS NOT NULL;
 CREATE INDEX versions_by_time ON versions (at);
 
 CREATE TABLE forgettings (
@@ -40,6 +41,9 @@ CREATE INDEX note_spans_by_note ON note_spans (note, known_to, valid_to);
 VISIBLE = """v.at <= :valid AND EXISTS (
     SELECT 1 FROM note_spans WHERE version = v.position AND known_to > :known AND known_from <= :known
     AND valid_to > :valid)"""
+# The version that nothing has replaced or ended. It may have yet to begin.
+CURRENT = f"""EXISTS (
+    SELECT 1 FROM note_spans WHERE version = v.position AND known_to = {FOREVER} AND valid_to = {FOREVER})"""
 
 
 class Version(NamedTuple):
@@ -89,9 +93,26 @@ def visible(db: Database, note: int, valid: int, known: int) -> Version | None:
 
 
 def current(db: Database, note: int) -> Version | None:
-    """The version that nothing has replaced or ended. It may have yet to begin."""
     latest = f"SELECT version FROM note_spans WHERE note = :note AND known_to = {FOREVER} AND valid_to = {FOREVER}"
     return _version(db, f"position = ({latest})", note=note)
+
+
+def with_source(db: Database, project: str | None, source: str, known: int) -> int | None:
+    """The note that has this source, even if it was forgotten or undone; not one that was moved to another."""
+    sql = "SELECT note FROM versions WHERE source = ? AND project = ? GROUP BY note ORDER BY max(position) DESC"
+    undone = forgotten = None
+    for note in column(db, sql, (source, project or "")):
+        if (latest := standing(db, note, known)) is None:
+            undone = undone or note
+        elif latest.fields["source"] == source:
+            if current(db, note):
+                return int(note)
+            forgotten = forgotten or note
+    return forgotten or undone
+
+
+def current_with_source(db: Database, project: str | None, source: str) -> Version | None:
+    return _version(db, f"source = :source AND project = :project AND {CURRENT}", source=source, project=project or "")
 
 
 def was_forgotten(db: Database, note: int, valid: int, known: int) -> bool:

@@ -21,11 +21,12 @@ Floats = NDArray[np.float32]
 Indexes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-_BY_ITEM = ("key", "first_passage", "subject", "at", "recorded", "project", "author", "thread", "before", "after")
+_OWN = ("key", "first_passage", "subject", "at", "recorded", "weight")
+_BY_ITEM = (*_OWN, "project", "author", "thread", "before", "after")
 _ROWS_AT_ONCE = 20_000
 _NEW = """
 SELECT item, bytes, coalesce(v.note, -f.slot), coalesce(v.at, f.valid_from), coalesce(v.recorded_at, f.asserted_at),
-       coalesce(v.project, s.project), thread, author
+       coalesce(weight, 1), coalesce(v.project, s.project), thread, author
 FROM passages p LEFT JOIN versions v ON v.position = item LEFT JOIN facts f ON f.id = -item
 LEFT JOIN slots s ON s.id = f.slot WHERE p.id > ? ORDER BY p.id LIMIT ?"""
 
@@ -79,6 +80,7 @@ class Catalog:
     subject: Indexes = _empty(np.int32)  # a note's number, or the negative of a fact's slot
     at: Indexes = _empty()
     recorded: Indexes = _empty()
+    weight: Floats = _empty(np.float32)  # what is kept of its score
     project: Indexes = _empty(np.int32)
     author: Indexes = _empty(np.int32)  # 0 for none
     thread: Indexes = _empty()  # an item with no thread is one of its own
@@ -130,14 +132,14 @@ class Catalog:
     def extended(self, found: list[Any]) -> "Catalog":
         names, items, item_of = self.names, [], []
         last, index = int(self.key[-1]) if len(self.key) else 0, len(self.key) - 1
-        for passage, (key, _, subject, at, recorded, project, thread, author) in enumerate(found, len(self.item_of)):
+        for passage, (key, _, *own, project, thread, author) in enumerate(found, len(self.item_of)):
             if key != last:
                 last, index = key, index + 1
                 project_number = names.projects.setdefault(project, len(names.projects))
                 thread_number = index if thread is None else names.threads.setdefault((project, thread), index)
                 author_number = 0 if author is None else names.author(author)
                 numbers = (project_number, author_number, thread_number)
-                items.append((key, passage, subject, at, recorded, *numbers, index, index))
+                items.append((key, passage, *own, *numbers, index, index))
             item_of.append(index)
         added = dict(zip(_BY_ITEM, zip(*items, strict=True), strict=False))
         added |= {"item_of": tuple(item_of), "passage_bytes": tuple(values[1] for values in found)}

@@ -14,7 +14,7 @@ from cairn.store.database import Database
 # JSON, code and most languages take more tokens than English prose, at 4 bytes each.
 BYTES_A_TOKEN = 3
 _CUT_BYTES_MIN = 48
-_OPTIONAL = ("version", "heading", "author", "tags", "partial", "reasons", "disputedBy")
+_OPTIONAL = ("version", "heading", "author", "tags", "partial", "reasons", "disputedBy", "status", "outsider", "okf")
 
 
 def _of_note(db: Database, judge: Judge, position: int, passage: int, score: float) -> tuple[Hit, list[Citation]]:
@@ -30,7 +30,7 @@ def _of_note(db: Database, judge: Judge, position: int, passage: int, score: flo
         "text": shown.text,
         "score": score,
         "freshness": freshness_of(reasons),
-        "trust": "unverified",
+        "trust": note.get("trust", "unverified"),
         "at": note["at"],
         "project": note["project"],
         "version": note["version"] if note["version"] > 1 else 0,
@@ -39,6 +39,9 @@ def _of_note(db: Database, judge: Judge, position: int, passage: int, score: flo
         "tags": note["tags"],
         "partial": not shown.is_whole,
         "reasons": reasons,
+        "status": note.get("status", ""),
+        "outsider": note.get("outsider", False),
+        "okf": note.get("okf", {}),
     }
     return hit, citations
 

@@ -170,4 +170,4 @@ def rank(
         scores[items] += IDENTIFIER / len(holders)
     if project := project_of(request):
         scores *= _kept(catalog, project, [items[eligibility.possible[items]] for items in holders])
-    return Ranking(scores * is_match, parts.passage)
+    return Ranking(scores * catalog.weight * is_match, parts.passage)

@@ -113,7 +113,7 @@ class Searching:
             threads.add(thread)
             key, passage = int(catalog.key[item]), self._best_passage(item) + 1
             hit, citations = hits.hit_of(db, judge, key, passage, float(self._ranking.item[item]))
-            setting = (hit.get("author"), hit["freshness"], hit["thread"] if by_thread else None)
+            setting = (hit.get("author"), hit.get("outsider"), hit["freshness"], hit["thread"] if by_thread else None)
             words = gist(passages.whole(hit["title"] or "", hit.get("heading", ""), hit["text"]))
             first = said.setdefault((*setting, words), hit)
             if first is hit or folded >= _DUPLICATES_MAX:

@@ -19,10 +19,3 @@ def following(db: Database, model: str, passage: int, limit: int) -> list[tuple[
     sql = """SELECT digest, iif(?, vector, NULL) FROM passages LEFT JOIN vectors USING (digest)
              WHERE id > ? ORDER BY id LIMIT ?"""
     return rows(db, sql, (_is_model(db, model), passage, limit))
-
-
-def pending(db: Database, embedded: int | None) -> int:
-    """How many writes have a passage beyond the `embedded` first ones; if that is unknown, one with no vector."""
-    sql = """SELECT count(DISTINCT item) FROM passages p WHERE id > coalesce(?1, 0)
-             AND (?1 IS NOT NULL OR NOT EXISTS (SELECT 1 FROM vectors WHERE digest = p.digest))"""
-    return int(row(db, sql, (embedded,))[0])

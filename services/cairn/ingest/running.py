@@ -1,0 +1,99 @@
+"""Run a source from its cursors on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+from cairn.client.client import Client
+from cairn.contract.errors import CairnError
+from cairn.ingest import cleaning
+from cairn.ingest.batches import Step, steps_of
+from cairn.ingest.feeds import Feed, Summary
+from cairn.ingest.sending import Sender
+from cairn.ingest.source import Cursors, Expected, Item, Piece, Problem
+from cairn.store.paths import StorePaths
+
+if TYPE_CHECKING:
+    from cairn.contract.sources import KnownSource
+
+Progress = Callable[[Piece | Expected], None]
+
+
+def _cursors(client: Client, summary: Summary) -> Cursors:
+    page = client.cursors(summary.source, summary.place)
+    cursors = page["cursors"]
+    while "nextCursor" in page:
+        page = client.cursors(summary.source, summary.place, cursor=page["nextCursor"])
+        cursors |= page["cursors"]
+    return cursors
+
+
+def _items(feed: Feed, cursors: Cursors, summary: Summary) -> Iterator[Item]:
+    """A source that fails ends its own run only, and what it yielded before is kept."""
+    try:
+        yield from feed.source.read(cursors)
+    except (CairnError, OSError) as error:
+        summary.error = cleaning.line(str(error))
+    except Exception as error:
+        summary.error = cleaning.line(f"The source met a bug: {error!r}")
+
+
+def _read(feed: Feed, cursors: Cursors, summary: Summary, progress: Progress) -> Iterator[list[Step]]:
+    for item in _items(feed, cursors, summary):
+        if isinstance(item, Problem):
+            summary.problems.append(item._replace(name=cleaning.line(item.name), cause=cleaning.line(item.cause)))
+            continue
+        progress(item)
+        if isinstance(item, Piece):
+            steps, causes = steps_of(item, feed.is_project_fixed)
+            summary.problems += [Problem(cleaning.line(item.name), cause) for cause in causes]
+            if steps:
+                yield steps
+
+
+def _outcome(summary: Summary) -> dict[str, Any]:
+    if summary.error:
+        return {"ok": False, "message": summary.error}
+    failures = summary.failures
+    first = failures and cleaning.line(f"{len(failures):,} not read, such as {failures[0].name}: {failures[0].cause}")
+    return {"ok": True, "message": first or None}
+
+
+def _is_known(client: Client, summary: Summary) -> bool:
+    return any((known["source"], known["place"]) == (summary.source, summary.place) for known in known_sources(client))
+
+
+def run(client: Client, feed: Feed, progress: Progress) -> Summary:
+    """The client is that of the feed's project. Raises only if the server does."""
+    summary = Summary(feed.name, feed.source.place, feed.project)
+    with closing(Sender(client, feed, summary)) as sender:
+        for steps in _read(feed, _cursors(client, summary), summary, progress):
+            sender.add(steps)
+        sender.finish()
+        # A mistyped name is not worth remembering.
+        if not summary.error or summary.counts or _is_known(client, summary):
+            sender.report(_outcome(summary))
+    return summary
+
+
+def rehearse(client: Client, feed: Feed, progress: Progress) -> Summary:
+    """A dry run, which does not even create a store."""
+    planned: dict[str, tuple[int, int]] = {}
+    summary = Summary(feed.name, feed.source.place, feed.project)
+    is_new = isinstance(client.target, StorePaths) and not client.target.main.exists()
+    for steps in _read(feed, {} if is_new else _cursors(client, summary), summary, progress):
+        fields, name = [step.field for step in steps], cleaning.line(steps[0].piece.name)
+        notes, ended = planned.get(name, (0, 0))
+        planned[name] = (notes + fields.count("notes"), ended + fields.count("ended"))
+    summary.planned = [(name, *counts) for name, counts in planned.items() if any(counts)]
+    return summary
+
+
+def known_sources(client: Client) -> Iterator[KnownSource]:
+    page = client.sources()
+    yield from page["sources"]
+    while "nextCursor" in page:
+        page = client.sources(cursor=page["nextCursor"])
+        yield from page["sources"]

@@ -1,0 +1,66 @@
+"""Which lessons a query is about: by an error's signature, else by enough of its words."""
+
+import math
+import re
+from collections import Counter
+
+from cairn.memory.text.errors import Error
+from cairn.memory.text.terms import is_identifier, is_unspaced, terms_of
+from cairn.memory.text.words import topical
+from cairn.store.database import Database, column, row
+
+_WORDS_MAX = 60
+# Of a query's words, by rarity. An error must be all but there: one that is merely alike has another fix.
+_ERROR_SHARE, _TEXT_SHARE = 0.8, 0.5
+# Rarity is judged as if the store also held this many unrelated lessons.
+_UNSEEN = 50
+# A signature this long also matches where prose runs on after it.
+_PREFIX_WORDS = 3
+_QUOTED = re.compile(r"""(?<!\w)['"`‘“]([^\s'"`’”]{1,80})['"`’”](?!\w)""")
+_SHORT_WORDS = 4
+
+
+def by_signature(db: Database, errors: list[Error]) -> Counter[int]:
+    """How many of the errors each lesson has."""
+    found: Counter[int] = Counter()
+    for error in errors:
+        key = f" {error.signature}"
+        last = f"{key} \U0010ffff" if key.count(" ") >= _PREFIX_WORDS else key
+        found.update(column(db, "SELECT DISTINCT lesson FROM lesson_keys WHERE key BETWEEN ? AND ?", (key, last)))
+    return found
+
+
+def _holders(db: Database, term: str) -> set[int]:
+    return set(column(db, "SELECT lesson FROM lesson_keys WHERE key = ?", (term,)))
+
+
+def _whole_terms(words: list[str]) -> list[str]:
+    """A name counts once, not once for each of its parts."""
+    return list(dict.fromkeys(term for word in words for term in terms_of(word)[: None if is_unspaced(word) else 1]))
+
+
+def required(db: Database, text: str, is_error: bool) -> set[int] | None:
+    """The lessons that have every name which sets the text apart; None if it has no such name."""
+    words = topical(text)
+    names = [word for quoted in _QUOTED.findall(text) for word in topical(quoted)]
+    names += [word for word in words if is_identifier(word) and (is_error or len(words) <= _SHORT_WORDS)]
+    holders = [_holders(db, term) for term in _whole_terms(names)[:_WORDS_MAX]]
+    return set.intersection(*holders) if holders else None
+
+
+def by_words(db: Database, text: str, is_error: bool) -> dict[int, float]:
+    """The share of the text that each lesson holds, for those that hold enough."""
+    holders = [_holders(db, term) for term in _whole_terms(topical(text))[:_WORDS_MAX]]
+    total = row(db, "SELECT coalesce(max(id), 0) FROM lessons")[0] + _UNSEEN
+    rarities = [math.log(total / (len(lessons) + 1)) for lessons in holders]
+    shares: dict[int, float] = {}
+    held: Counter[int] = Counter()
+    for lessons, rarity in zip(holders, rarities, strict=True):
+        held.update(lessons)
+        shares |= {lesson: shares.get(lesson, 0) + rarity / sum(rarities) for lesson in lessons}
+    least, allowed = _ERROR_SHARE if is_error else _TEXT_SHARE, required(db, text, is_error)
+    return {
+        lesson: share
+        for lesson, share in shares.items()
+        if share >= least and held[lesson] >= min(len(holders), 2) and (allowed is None or lesson in allowed)
+    }

@@ -1,0 +1,42 @@
+"""Store what the indexer mined, and how far it has come."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from cairn.contract.caller import Caller
+from cairn.contract.digests import digest
+from cairn.memory.lessons.tables import digests_of
+from cairn.memory.writing import Writing
+from cairn.store import log
+from cairn.store.database import Database, row
+
+INDEXER = Caller(actor="indexer", administrator=False)
+# Raise it when the rules of mining change, and every note is mined again.
+RULES = 1
+
+
+class Mined(NamedTuple):
+    seen: tuple[int, str]  # an event that the miner had read: its position, and its hash in hex
+    clues: Sequence[Sequence[Any]] = ()  # rows of that table
+    lessons: Sequence[Sequence[Any]] = ()  # for each anchor: its number, project, lessons and the versions each cites
+    is_done: bool = False  # with every event up to `seen`
+
+
+def progress(db: Database) -> int:
+    """The position up to which the log is mined."""
+    found = row(db, "SELECT position FROM mining WHERE rules = ?", (RULES,))
+    return int(found[0]) if found else 0
+
+
+def record(writing: Writing, mined: Mined) -> None:
+    db, (position, mark) = writing.db, mined.seen
+    # Otherwise the store was restored meanwhile, and this is about other notes.
+    if log.hash_at(db, position).hex() != mark:
+        return
+    db.executemany("INSERT OR IGNORE INTO clues VALUES (?, ?, ?, ?, ?)", mined.clues)
+    for anchor, project, lessons, cites in mined.lessons:
+        if list(map(digest, zip(lessons, cites, strict=True))) != digests_of(db, anchor):
+            body = {"project": project, "lessons": lessons, "sessions": []}
+            writing.append("mined", {"anchor": anchor, "cites": cites}, body)
+    if mined.is_done:
+        db.execute("DELETE FROM mining; INSERT INTO mining VALUES (?, ?)", (RULES, position))

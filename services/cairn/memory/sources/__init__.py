@@ -1,0 +1,1 @@
+"""What was ingested from where, and how far."""
