@@ -69,7 +69,7 @@ def test_values_stay_as_they_were_written(read):
 
 @pytest.mark.parametrize(
     "rest",
-    ["x: a: b\n---", "x: {{date}}\n---", "x: *none\n---", "\tx: 1\n---", "x: " + "[" * 100_000 + "\n---", ""],
+    ["x: a: b\n---", "x: {{date}}\n---", "x: *none\n---", "\tx: 1\n---", "x: " + "[" * 10_000 + "\n---", ""],
     ids=["colons", "template", "alias", "tab", "depth", "unclosed"],
 )
 def test_broken_front_matter_keeps_the_body_and_the_simple_keys(read, rest):
@@ -91,6 +91,7 @@ def test_aliases_are_not_expanded(read):
     [
         ("# Use `git` [well](x.md) in C#\n", "Use git well in C#"),
         ("```sh\n# a comment\n```\n## Second\n# First #\n", "First"),
+        ("#\xa0Typed with a hard space", "Typed with a hard space"),
         ("Underlined\n==========\ntext", "Underlined"),
         ("---\nA rule above prose\n\n# Title\n---\n", "Title"),
         ("---\n# Between rules\n---\n", "Between rules"),

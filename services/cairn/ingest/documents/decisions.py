@@ -9,9 +9,11 @@ from cairn.ingest.documents.prose import plain, sections
 TYPES = {"adr", "madr", "decision", "decision record", "architecture decision record"}
 
 _DECISION = {"decision", "decisions", "entscheidung", "決定", "決定事項", "决策", "决定", "결정"}
+_ENGLISH = re.compile(r"decision(?:s| outcome)?[^\w\n]*+\n")
+_TRANSLATED = _DECISION - {"decision", "decisions"}
 _CONTEXT = {"context", "context and problem statement", "kontext", "コンテキスト", "背景", "배경", "맥락"}
 _STATUS = ["status", "ステータス", "状態", "状态", "상태"]
-_NUMBERED = re.compile(r"(?:^|/)(?:(?:adrs?|decisions|decision-records)/(?:[^/]+/)?|adr[-_ ]?)\d+[^/]*$", re.I)
+_NUMBERED = re.compile(r"(?:^|/)(?:(?:adrs?|decisions|decision-records)/(?:[^/]+/)?|adr[-_ ]?)\d+[^/]*$")
 _LABEL = r"^[ \t*_|-]*(?:{})[ \t*_]*[:：|][ \t*_]*([^\n]*)"
 _STATUS_LINE = re.compile(_LABEL.format("|".join(_STATUS)), re.I | re.M)
 _DATE_LINE = re.compile(_LABEL.format("date|datum|日付|日期|날짜"), re.I | re.M)
@@ -54,9 +56,10 @@ def status_of(written: str) -> str:
 
 def decision_in(source: str, fields: Fields, body: str) -> Decision | None:
     is_named = scalar(fields.get("type")).lower() in TYPES
-    is_numbered = _NUMBERED.search(source)
+    is_numbered = _NUMBERED.search(source.lower())
     lower = body.lower()
-    if not (is_named or is_numbered or "decision" in lower or any(word in lower for word in _DECISION)):
+    # Most files need not be split into sections to be ruled out.
+    if not (is_named or is_numbered or _ENGLISH.search(lower) or any(map(lower.__contains__, _TRANSLATED))):
         return None
     found = list(sections(body))
     parts = dict(reversed(found))

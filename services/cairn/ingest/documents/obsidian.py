@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -15,7 +16,7 @@ from cairn.ingest.documents.page import Page
 from cairn.ingest.documents.prose import LINK, without_fences
 from cairn.ingest.files import File
 
-_HIDDEN = re.compile(r"(?<!`)(`++)(?:[^\n]|\n(?!\n))+?(?<!`)\1(?!`)|%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.S)
+_HIDDEN = re.compile(r"`(`*+)(?:[^\n]|\n(?!\n))+?(?<!`)`\1(?!`)|%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.S)
 _WIKILINK = re.compile(r"\[\[([^\[\]\n]++)\]\]")
 # Anything but spaces and punctuation, so emoji too.
 _TAG = re.compile(r"#(?<!\S#)((?:[\w/-]|[^\0-\xbf\s\u2000-\u206f\u3000-\u303f\uff00-\uff20])+)")
@@ -24,6 +25,7 @@ _ATTACHMENT = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp|pdf|mp[34]|m4a|w
 _LINKS_BYTES_MAX = 15 * KIB
 
 
+@lru_cache(maxsize=50_000)
 def _key(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold().removesuffix(".md")
 
@@ -78,7 +80,9 @@ class Obsidian(Markdown):
         written = page.fields.get("aliases") or page.fields.get("alias")
         if aliases := scalars(written.split(",") if isinstance(written, str) else written):
             page.metadata["aliases"] = "\n".join(aliases)
-        prose = _HIDDEN.sub(" ", without_fences(page.body))
+        prose = without_fences(page.body)
+        if "`" in prose or "%%" in prose or "<!--" in prose:
+            prose = _HIDDEN.sub(" ", prose)
         page.add_tags([tag for tag in _TAG.findall(_WIKILINK.sub("_", prose)) if not tag.isdigit()])
         header = span[1] if (span := header_span(text)) else ""
         page.links = _links(header + prose)
@@ -96,8 +100,8 @@ class Obsidian(Markdown):
         """From the vault's root, else from the note's folder, else the shallowest file with that name."""
         key = _key(name)
         named = self._by_ending.get(key, [])
-        if len(named) == 1:
-            return named[0]
+        if len(named) < 2 and "/" not in key:
+            return named[0] if named else ""
         starts = [_key(self._vault) + key.lstrip("/"), posixpath.join(_key(posixpath.dirname(source)), key)]
         found = (self._by_path.get(posixpath.normpath(path)) for path in (starts[::-1] if key[:1] == "." else starts))
         return next(filter(None, found), named[0] if named else "")

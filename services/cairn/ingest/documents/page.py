@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from cairn.contract import limits
+from cairn.contract.injected import without_injected
 from cairn.ingest.documents import decisions
 from cairn.ingest.documents.front_matter import part, scalar, scalars
 from cairn.ingest.documents.okf import Bundle, okf_of
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from cairn.contract.notes import NoteDraft
 
 _DATES = ["date", "created", "published", "updated", "modified", "lastmod"]
+_OUTDATED = {"deprecated", "superseded"}
 _TAKEN = {"title", "type", "tags", "tag", "author", "authors"}
 # Some room is left for what a decision record or a vault adds.
 _KEYS_MAX = limits.METADATA_MAX - 10
@@ -26,7 +28,7 @@ _DATED_NAME = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
 
 class Page:
     def __init__(self, path: str, source: str, text: str, bundle: Bundle | None) -> None:
-        written, self.body, fault = part(text)
+        written, self.body, fault = part(without_injected(text))
         self.source, self.name = source, os.path.splitext(os.path.basename(path))[0]
         self.fields = {key.lower(): value for key, value in written.items()}
         # Sentences for the user about what was not understood.
@@ -46,7 +48,7 @@ class Page:
             self._as_concept(bundle, path)
         elif decision := decisions.decision_in(source, self.fields, self.body):
             self._as_decision(decision)
-        elif (status := decisions.status_of(scalar(self.fields.get("status")))) in ("deprecated", "superseded"):
+        elif "status" in self.fields and (status := decisions.status_of(scalar(self.fields["status"]))) in _OUTDATED:
             self.note["status"] = status
         if dated := _DATED_NAME.match(self.name):
             self._date(dated[0])

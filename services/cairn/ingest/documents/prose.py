@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from cairn.contract.times import format_time, parse_time
 
 _FENCE = re.compile(r"\n[ \t>]*+(`{3,}+(?=[^`\n]*+(?:\n|\Z))|~{3,}+)(?:.*?\n[ \t>]*+\1[`~]*+[ \t]*+(?=\n|\Z)|.*)", re.S)
-_HEADING = re.compile(r"\n(?: {0,3}(#{1,6})[ \t]+([^\n]*+)|([^\n]++)\n(?:(=)={2,}|-{3,})[ \t]*(?=\n|\Z))")
+_HEADING = re.compile(r"\n(?: {0,3}(#{1,6})[^\S\n]+([^\n]*+)|([^\n]++)\n(?:(=)={2,}|-{3,})[ \t]*(?=\n|\Z))")
 LINK = re.compile(r"\[([^\[\]\n]*+)\]\(<?((?:[^()<>\n\"]|\([^()\n]*+\))*+)>?(?:\"[^\"\n]*+\")?\)")
 _MARKS = re.compile(r"`|\*\*|\s#+$|\s\{#[\w-]+\}$|<!--.*?-->|</?(?:a|img|br|span)\b[^<>]*>")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)(?!\d)")
