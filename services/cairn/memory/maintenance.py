@@ -132,6 +132,17 @@ def export(path: Path, file: BinaryIO) -> archive.Totals:
         return archive.write(db, file)
 
 
+@contextmanager
+def filling(path: Path) -> Iterator[Database]:
+    """One transaction on an empty store. Needs the writer lock."""
+    with _rewriting(path) as db:
+        if held := log.head(db).position:
+            raise StoreError(f"{path} already holds {held:,} events. Import into an empty store: set CAIRN_HOME.")
+        # An empty log can only have remembered rejections.
+        db.execute("DELETE FROM receipts")
+        yield db
+
+
 def import_(path: Path, file: io.BufferedReader) -> archive.Totals:
     """Needs the writer lock. All or nothing, and only into an empty store, because two chains cannot be joined."""
 
@@ -142,11 +153,7 @@ def import_(path: Path, file: io.BufferedReader) -> archive.Totals:
             else:
                 receipts.insert(db, item)
 
-    with _rewriting(path) as db:
-        if held := log.head(db).position:
-            raise StoreError(f"{path} already holds {held:,} events. Import into an empty store: set CAIRN_HOME.")
-        # An empty log can only have remembered rejections.
-        db.execute("DELETE FROM receipts")
+    with filling(path) as db:
         try:
             count = _recreate(db, _copied(events(db), db))
         except apsw.ConstraintError:

@@ -6,6 +6,7 @@ Hashed JSON travels as strings, and the file is ASCII, so that no tool or code p
 import hashlib
 import io
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
@@ -19,6 +20,10 @@ from cairn.store.receipts import Receipt
 
 FORMAT = "cairn-export"
 FORMAT_VERSION = 1
+UNKNOWN_FORMAT = (
+    "The file is not a Cairn export, the TypeScript Cairn's database (cairn.db) or the MCP memory server's "
+    "memory.jsonl, which are what `cairn import` reads. For documents, use `cairn ingest` or `cairn upload`."
+)
 _ASCII = json.JSONEncoder(separators=(",", ":"))
 _SHAPES: dict[str, type[Record] | type[Receipt]] = {"event": Record, "receipt": Receipt}
 
@@ -70,6 +75,12 @@ def write(db: Database, file: BinaryIO) -> Totals:
     return Totals(end["events"], end["receipts"])
 
 
+def begins(head: bytes) -> bool:
+    """Whether a file's first bytes are those of an export, in any encoding of JSON."""
+    text = head.decode(json.detect_encoding(head), errors="replace")
+    return bool(re.match(rf'\s*\{{[^\n]*"kind":\s*"{FORMAT}"', text))
+
+
 def _lines(file: io.BufferedReader) -> Iterator[tuple[int, dict[str, Any]]]:
     text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
     number = 0
@@ -108,9 +119,7 @@ def read(file: io.BufferedReader) -> Iterator[Record | Receipt]:
     lines = _lines(file)
     _, first = next(lines, (0, {}))
     if first.get("kind") != FORMAT:
-        raise BadArchive(
-            "The file is not a Cairn export: it does not begin with the header that `cairn export` writes."
-        )
+        raise BadArchive(UNKNOWN_FORMAT)
     if first.get("version") != FORMAT_VERSION:
         raise BadArchive(f"The file has export format {first.get('version')!r}, which is unknown here; upgrade Cairn.")
     tally = _Tally()

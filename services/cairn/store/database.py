@@ -1,8 +1,9 @@
 """Connections, and the checks that come before a store is trusted."""
 
 import os
+import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ WAL_BYTES_KEPT = 48 * MIB
 _WRITER_CACHE_KIB = 16 * 1024
 # Reading every page of a larger store would delay each start; `cairn verify` does that.
 _QUICK_CHECK_BYTES_MAX = 32 * MIB
-_MAGIC = b"SQLite format 3\x00"
+MAGIC = b"SQLite format 3\x00"
 
 Database = apsw.Connection
 
@@ -85,8 +86,22 @@ def identity(path: Path) -> tuple[int, int] | None:
 
 def check_header(db: Database, path: Path) -> None:
     # Through SQLite's own descriptor: closing another would drop this process's locks on the file.
-    if db.read("main", 0, 0, len(_MAGIC))[1] != _MAGIC:
+    if db.read("main", 0, 0, len(MAGIC))[1] != MAGIC:
         raise damaged(path, "it does not begin as a SQLite database")
+
+
+def _foreign(path: Path, tables: list[str]) -> StoreError:
+    if "stamps" not in tables:
+        return StoreError(
+            f"{path} is a database of another program. It was left untouched; set CAIRN_HOME to another folder."
+        )
+    aside = path.parent / "typescript"
+    old, folder, moved = (shlex.quote(str(each)) for each in (path, aside, aside / path.name))
+    # The star takes the -wal file along, which may hold the latest facts.
+    return StoreError(
+        f"{path} is a database of the TypeScript Cairn. It was left untouched. To keep its facts, stop that tool, "
+        f"then run: mkdir {folder} && mv {old}* {folder} && cairn import {moved}"
+    )
 
 
 def _format_of(db: Database, path: Path) -> int:
@@ -95,8 +110,7 @@ def _format_of(db: Database, path: Path) -> int:
     if not tables:
         return 0
     if db.pragma("application_id") != migrations.APPLICATION_ID:
-        owner = "the TypeScript Cairn" if "stamps" in tables else "another program"
-        raise StoreError(f"{path} is a database of {owner}. It was left untouched; set CAIRN_HOME to another folder.")
+        raise _foreign(path, tables)
     version: int = db.pragma("user_version")
     if version > migrations.latest():
         raise StoreError(
@@ -154,6 +168,13 @@ def inspect(path: Path) -> int:
             return version
         finally:
             db.close()
+
+
+def holds_events(path: Path) -> bool:
+    if _is_blank(path):
+        return False
+    with translated(path), closing(_connect(path, apsw.SQLITE_OPEN_READONLY)) as db:
+        return bool(_format_of(db, path) and row(db, "SELECT 1 FROM events LIMIT 1"))
 
 
 def open_writable(path: Path) -> Database:

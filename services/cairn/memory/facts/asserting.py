@@ -35,6 +35,7 @@ class Plan:
     # Where the value is visible already.
     held: list[spans.Span] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    number: int | None = None  # if it is not the next
 
 
 def _choose_slot(writing: Writing, draft: Draft, project: str | None) -> Slot:
@@ -136,7 +137,7 @@ def _restate(writing: Writing, draft: Draft, number: int, plan: Plan, sessions: 
 
 def _append(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: Premises, sessions: list[str]) -> Fact:
     refs = {
-        "fact": row(writing.db, "SELECT coalesce(max(id), 0) + 1 FROM facts")[0],
+        "fact": plan.number or row(writing.db, "SELECT coalesce(max(id), 0) + 1 FROM facts")[0],
         "onConflict": plan.on_conflict,
         "validFrom": plan.start,
         "validTo": None if plan.stop == FOREVER else plan.stop,
@@ -192,6 +193,25 @@ def assert_fact(writing: Writing, step: AssertStep) -> Asserted:
 
     sessions = writing.sessions(step, draft["provenance"])
     fact = (_fill_in if plan.held else _append)(writing, draft, slot, plan, premises, sessions)
+    return _asserted(fact, plan, suggestions)
+
+
+def adopt_fact(writing: Writing, draft: Draft, number: int, supersedes: int | None) -> Asserted:
+    """A shared fact that another ledger has decided on. Its premises exist, though they may be recorded later."""
+    slot = _choose_slot(writing, draft, SHARED)
+    found = sorted({span.fact for span in spans.overlapping(writing.db, slot.id or 0, writing.now, FOREVER)})
+    if supersedes:
+        displaced = [*(other for other in found if other != supersedes), supersedes]
+        plan = Plan("supersede", writing.now, FOREVER, displaced=displaced, number=number)
+    else:
+        plan = Plan("dispute" if found else "fail", writing.now, FOREVER, disputes=found, number=number)
+    provenance = draft["provenance"]
+    cited = map(fact_number, provenance["from"]) if provenance["kind"] == "inferred" else ()
+    premises = Premises(sorted(set(filter(None, cited))), [])
+    return _asserted(_append(writing, draft, slot, plan, premises, writing.sessions({}, provenance)), plan, [])
+
+
+def _asserted(fact: Fact, plan: Plan, suggestions: list[Similar]) -> Asserted:
     return {
         "kind": "asserted",
         "fact": fact,

@@ -103,16 +103,13 @@ def read_fact(db: Database, request: ReadOne, judge: Judge) -> Content:
 def history(db: Database, request: History, now: int) -> HistoryPage:
     page, project = Page(request, db, now), project_of(request)
     selected, known = selection.select(request, project), page.moment.known
-    where = f"ON slot = slots.id WHERE {selected.where} AND facts.id > :after"
+    where = f"ON slot = slots.id WHERE {selected.where} AND facts.id > :after AND asserted_at <= :known"
     sql = f"""SELECT facts.id FROM slots CROSS JOIN {HIDING_FACTS} {where} AND hides UNION ALL
               SELECT facts.id FROM slots CROSS JOIN {OTHER_FACTS} {where} AND NOT hides ORDER BY 1 LIMIT :limit"""
     response: HistoryPage = {"kind": "history", "entries": [], "knownAt": format_time(known), "similar": []}
     last = page.after
-    for number in column(db, sql, {**selected.bindings, "after": page.after, "limit": page.limit + 1}):
-        stored = get_fact(db, number)
-        if stored.asserted_at > known:
-            break
-        if not page.admits(entry := _entry(db, stored, page.moment)):
+    for number in column(db, sql, {**selected.bindings, "after": page.after, "known": known, "limit": page.limit + 1}):
+        if not page.admits(entry := _entry(db, get_fact(db, number), page.moment)):
             response["nextCursor"] = page.cursor(last)
             break
         response["entries"].append(entry)

@@ -1,0 +1,1 @@
+"""Other tools' memories, for `cairn import`."""
