@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
-from cairn.contract.times import FOREVER, parse_time
+from cairn.contract.times import FOREVER
 from cairn.ingest.lines import Record, parse
 
 # `stopped` is a refusal or an interruption, which says nothing about the command.
@@ -77,12 +78,14 @@ def exited(call: str, code: int, output: str) -> Result:
 
 
 def time_of(value: object) -> int | None:
-    if isinstance(value, int | float):
-        return int(value) if 0 < value < FOREVER else None
-    try:
-        return parse_time(value) if isinstance(value, str) else None
-    except ValueError:
-        return None
+    """From milliseconds, or any form of ISO 8601. Clients write UTC."""
+    if isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            return None
+        value = round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
+    return int(value) if isinstance(value, int | float) and 0 < value < FOREVER else None
 
 
 def first_text(record: Record, *names: str) -> str:
