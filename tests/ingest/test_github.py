@@ -1,5 +1,8 @@
 """The `github` source: its notes, and how it keeps up with a repository."""
 
+import subprocess
+import sys
+
 import pytest
 
 from cairn.ingest.github.closing import closed_issues
@@ -299,3 +302,9 @@ def test_it_is_polled_and_never_chosen_by_sync(hub, tmp_path):
     source = GitHub(Options(tmp_path, repo=REPO))
     assert (source.watched, GitHub.fits(tmp_path), hub.requests) == ([], False, [])
     assert all(isinstance(item, Piece) and not item.notes for item in source.read({}))
+
+
+def test_loading_the_sources_loads_no_heavy_library():
+    code = "import sys, cairn.ingest.github.conversations, cairn.ingest.github.actions; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"httpx2", "markdown_it", "pydantic"} & set(loaded)

@@ -5,18 +5,23 @@ that can happen, and a cursor for each run in that window says how many of its a
 filtered, because a filtered one ends after 1,000 runs.
 """
 
+from __future__ import annotations
+
 import json
 from collections.abc import Generator, Iterator
 from itertools import count
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cairn.contract.limits import INGEST_CURSORS_MAX
 from cairn.contract.times import DAY_MS
-from cairn.ingest.github.api import Api, ApiError, Page, Trail
+from cairn.ingest.github.answers import ApiError, Page, Trail
 from cairn.ingest.github.base import RepositorySource
 from cairn.ingest.github.records import Malformed, label, moment, moments, optional, required, text
 from cairn.ingest.github.runs import Runs
 from cairn.ingest.source import Cursors, Item, Piece
+
+if TYPE_CHECKING:
+    from cairn.ingest.github.api import Api
 
 # GitHub lets a run be repeated for 30 days, and an attempt last for 35.
 _RERUN_MS = 31 * DAY_MS

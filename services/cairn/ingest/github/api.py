@@ -5,18 +5,18 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import cache
-from hashlib import sha256
 from itertools import count
 from ssl import SSLContext
 from time import sleep
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import httpx2
 
 from cairn.contract.times import format_time
+from cairn.ingest.github.answers import ApiError, Page, Trail, digest
 from cairn.ingest.github.records import Malformed, optional, required
 from cairn.ingest.github.repository import Repository, is_loopback
-from cairn.ingest.source import Problem, SourceError
+from cairn.ingest.source import SourceError
 from cairn.version import VERSION
 
 T = TypeVar("T")
@@ -32,32 +32,6 @@ _RETRIES_MAX = 3
 _REDIRECTS_MAX = 5
 _WAIT_SECONDS_MAX = 120
 _LIMIT_BACKOFF_SECONDS = 60
-_GONE = (404, 410)
-
-
-class ApiError(SourceError):
-    """One request failed, and others may work. Any other SourceError ends the run."""
-
-    def __init__(self, cause: str, status: int | None = None) -> None:
-        super().__init__(cause)
-        self.status = status
-        self.is_gone = status in _GONE
-
-    def problem(self, name: str) -> Problem:
-        # 410 is how GitHub says that a feature is switched off.
-        return Problem(name, str(self), is_failure=self.status != 410)
-
-
-class Page(NamedTuple):
-    records: list[Any]
-    next: str | None
-    etag: str  # empty if it has none
-    digest: str
-    total: int | None = None
-
-
-def digest(data: bytes) -> str:
-    return sha256(data).hexdigest()[:16]
 
 
 # Loading the certificates costs more than the rest of a poll.
@@ -222,21 +196,10 @@ class Api:
         except Malformed:
             raise SourceError(f"{self.repository.api} does not answer as GitHub does. Check GITHUB_API_URL.") from None
         except ApiError as error:
+            if not error.is_gone:
+                return
             access = "set GITHUB_TOKEN" if self.is_anonymous else "give the token access to it"
             hint = f" Check the name; if it is private, {access}." if error.status == 404 else ""
             raise SourceError(f"Cannot read {address}. {error}{hint}") from None
         if name.lower() != self.repository.name:
             raise SourceError(f"{address} has moved to {name}. Update the git remote, or give --repo {name}.")
-
-
-class Trail:
-    """The pages of one listing, so that links in a circle come to an end."""
-
-    def __init__(self) -> None:
-        self._visited: set[str] = set()
-
-    def visit(self, place: str) -> str:
-        if place in self._visited:
-            raise ApiError("GitHub's pages link to each other in a circle.")
-        self._visited.add(place)
-        return place

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from cairn.ingest.github.api import ApiError
+from cairn.ingest.github.answers import ApiError
 from cairn.ingest.github.records import Malformed, label, required
 from cairn.ingest.source import Cursors, Item, Piece, Problem
 

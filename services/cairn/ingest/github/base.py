@@ -1,14 +1,19 @@
 """What the two GitHub sources share."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cairn.contract.times import parse_time
-from cairn.ingest.github.api import Api
 from cairn.ingest.github.repository import find_repository, find_token
 from cairn.ingest.source import Cursors, Item, Options, Source
+
+if TYPE_CHECKING:
+    from cairn.ingest.github.api import Api
 
 
 class RepositorySource(Source):
@@ -32,6 +37,8 @@ class RepositorySource(Source):
         return []
 
     def read(self, cursors: Cursors) -> Iterator[Item]:
+        from cairn.ingest.github.api import Api
+
         with closing(Api(self.repository, find_token(self.repository.host))) as api:
             yield from self._read(api, cursors)
 

@@ -1,16 +1,20 @@
 """The `github` source: issues, pull requests and discussions, with all that is said in them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cairn.ingest.github import notes
-from cairn.ingest.github.api import Api
 from cairn.ingest.github.backlog import Backlog, piece_of
 from cairn.ingest.github.base import RepositorySource
 from cairn.ingest.github.discussions import Discussions
 from cairn.ingest.github.listing import Listing
 from cairn.ingest.github.records import optional
 from cairn.ingest.source import Cursors, Item, Piece, Problem
+
+if TYPE_CHECKING:
+    from cairn.ingest.github.api import Api
 
 
 class GitHub(RepositorySource):

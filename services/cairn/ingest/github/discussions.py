@@ -1,11 +1,16 @@
 """Discussions, which only GraphQL offers. The queries give fields the names that REST has for them."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cairn.ingest.github.api import Api, ApiError, Page, Trail, digest
+from cairn.ingest.github.answers import ApiError, Page, Trail, digest
 from cairn.ingest.github.records import optional, required
+
+if TYPE_CHECKING:
+    from cairn.ingest.github.api import Api
 
 _SAID = """body html_url: url created_at: createdAt author_association: authorAssociation
   user: author { login type: __typename }"""

@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple
 
-from cairn.ingest.github.api import ApiError, Page, Trail
+from cairn.ingest.github.answers import ApiError, Page, Trail
 from cairn.ingest.github.records import Malformed, label, moment, moments
 from cairn.ingest.source import Cursors, Item, Piece, Problem
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from cairn.contract.limits import NAME_CHARS_MAX
 from cairn.contract.times import format_time
-from cairn.ingest.github.api import Api, ApiError
+from cairn.ingest.github.answers import ApiError
 from cairn.ingest.github.logs import Excerpt, failing_part
 from cairn.ingest.github.notes import NOISE_CONFIDENCE, given, signed
 from cairn.ingest.github.records import Malformed, moment, optional, required, text
@@ -17,6 +17,7 @@ from cairn.ingest.source import Item, Piece, Problem
 
 if TYPE_CHECKING:
     from cairn.contract.notes import NoteDraft
+    from cairn.ingest.github.api import Api
 
 _RED = {"failure": "failed", "timed_out": "timed out", "startup_failure": "failed to start"}
 _OUTCOMES = {"success": "passed", "cancelled": "was cancelled", "skipped": "was skipped", **_RED}
