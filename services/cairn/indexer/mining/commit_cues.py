@@ -6,7 +6,7 @@ from cairn.indexer.mining.matching import Cues
 REPAIRS = Cues(
     en="(bug|hot)?fix(e[sd]|ing)?; repair(s|ed)?; work(s|ed)? ?-?around; unbreak; (re)?solve[sd]? (an? |the )?~(issue|bug)",
     de="beh(oben|ebt|ebe|eben|ebung); (ge)?fix(t|ed); repariert; fehler(behebung|korrektur); bugfix",
-    ja="バグ修正; 不具合; 直[すし]; 解消",
+    ja="バグ修正; 不具合; [をが]直[すし]; 解消",
     ko="해결; 고침; 버그 ?(수정|픽스)",
     zh="修复; 修復; 解决",
 )
@@ -21,20 +21,37 @@ AMENDS = Cues(
     zh="修正; 修改; 防止; 避免; 处理; 优化",
 )
 
-# Names a defect, wherever it stands.
-DEFECT = Cues(
-    en=r"""crash(e[sd]|ing)?; seg(fault|v)\w*; sig(segv|abrt|bus); segmentation fault; panic(s|ked|king)?; npe; oops
-    null (pointer|deref\w*); nil (pointer|deref\w*); use.after.free; double.free; (data )?races?; racy; deadlock\w*
-    (memory |fd |resource )?leak(s|ed|ing)?; (over|under)flow(s|ed)?; out.of.(bounds|range); off.by.one; corrupt\w*
-    (infinite|endless) (loop|recursion); hang(s|ing)?; hung; regress(ion|ed); bugs?; buggy; broken; broke; flak(y|iness|e)
+# Claims that it is done right now, and so was not before.
+RIGHTS = Cues(
+    en="correct(s|ed) (?!for)\\w+; correctly; properly; correct (the )?\\w+ (of|for|in|when|on)",
+    de="korrigiert",
+)
+
+# Names a defect in behaviour, whatever else the subject speaks of.
+GRAVE = Cues(
+    en=r"""crash(e[sd]|ing)?; seg(fault|v)\w*; sig(segv|abrt|bus); segmentation fault; npe; nullpointerexception; bug
+    (null|nil) (pointer )?deref\w*; use.after.free; double.free; data race; race condition; deadlock\w*; off.by.one
+    (memory|fd|resource|goroutine) leaks?; (buffer|integer|stack|heap).(over|under)flow; infinite (loop|recursion)
+    (a|the) regression(?! test)""",
+    de="absturz; abstürze; endlosschleife; speicherleck; fehler (bei|beim|in|im)",
+    ja="不具合; クラッシュ; 異常終了; オーバーフロー; メモリリーク",
+    ko="버그; 크래시; 누수",
+    zh="崩溃; 闪退; 死锁; 死循环; 空指针; 内存泄[漏露]",
+)
+
+# Names a defect.
+DEFECT = GRAVE | Cues(
+    en=r"""panic(s|ked|king)?; (null|nil) pointer; races?; racy; leak(s|ed|ing)?; (over|under)flow(s|ed)?; corrupt\w*
+    out.of.(bounds|range); endless loop; hang(s|ing)?; hung; regress(ion|ed); bugs; buggy; broken; broke; flak(y|iness|e)
     incorrect(ly)?; wrong(ly)?; erroneous(ly)?; mistakenly; spurious(ly)?; bogus; undefined behaviou?r; uninitiali[sz]ed
     (divi\w+|divide) by zero; data loss; vulnerabilit\w+; xss; cve-\d+; chokes?; stuck; garbled; freez(es|ing); glitch\w*
-    (type|key|value|index|attribute|name|import|unicode\w*|reference|assertion|runtime)error; nullpointerexception""",
-    de=r"""absturz; abstürze; stürzte?; fehler; fehlerhaft\w*; falsch\w*; kaputt; endlosschleife; speicherleck; defekt""",
-    ja="""バグ; 不具合; 落ち[るた]; クラッシュ; リーク; 範囲外; 誤[っりる]; 不正; 文字化け; デッドロック; 無限ループ; 異常終了; デグレ
-    (ない|なかった|しまう|いた|なる|れる|する)(問題|の[をで]|件|現象); おかし; エラー[がにと]; ビルドエラー; 失敗する; 漏れ""",
-    ko="버그; 오류; 에러(?! ?(처리|메[시세]지|핸들|코드)); 크래시; 누수; 잘못; (않는|안 ?되는|되는|없는|하는|던) ?(문제|현상|이슈); 깨[지짐]; 누락",
-    zh="""崩溃; 闪退; 泄[漏露]; 死锁; 死循环; 空指针; 越界; 溢出; 报错; 乱码; 漏洞; 失效; 无效; 不生效; 不正确; 错位; 丢失; 出错
+    (type|key|value|index|attribute|name|import|unicode\w*|reference|assertion|runtime)error; flicker\w*
+    (build|compil\w+|link\w*|test|ci) (errors?|failures?)""",
+    de=r"stürzte?; fehler; fehlerhaft\w*; falsch\w*; kaputt; defekt",
+    ja="""バグ; 落ち[るた]; リーク; 範囲外; 誤[っりる]; 不正; 文字化け; デッドロック; 無限ループ; デグレ; おかし; エラー[がにと]; 漏れ
+    (ない|なかった|しまう|いた|なる|れる|する)(問題|の[をで]|件|現象); ビルドエラー; 失敗する""",
+    ko="오류; 에러(?! ?(처리|메[시세]지|핸들|코드)); 잘못; (않는|안 ?되는|되는|없는|하는|던) ?(문제|현상|이슈); 깨[지짐]; 누락",
+    zh="""泄[漏露]; 越界; 溢出; 报错; 乱码; 漏洞; 失效; 无效; 不生效; 不正确; 错位; 丢失; 出错; 导致
     (无法|不能|失败|异常|错误|不|无|未).{0,20}(问题|bug); 出现.{0,6}(异常|错误)""",
 )
 
@@ -45,12 +62,13 @@ SYMPTOM = Cues(
     (caus|lead|led|result|trigger)\w* ~(crash|panic|errors?|failures?|to fail|problems|hang|leak|deadlock|exception)\w*
     (was|were|is|are|got|been) (\w+ )?(broken|wrong|incorrect|failing|lost|corrupted|racy|flaky); broke; (it|this) breaks
     (currently|now|previously|would|builds?|tests?|always|sometimes) fail(s|ed|ing)?; fail(ed|s|ing) (with|on|when|to|because)
+    failed if
     incorrectly; wrongly; erroneously; mistakenly; silently (\w+ed|\w+ing); regression(?! tests?); regressed
     (didn't|did not|doesn't|does not|no longer|never|wasn't|stopped) work(ed|s|ing)?; (an?|this|the) (\w+ )?bug
-    (threw|raised|throws|raises|raising|throwing) (an? )?\w*(error|exception) (when|if|because); race condition; data race
-    use.after.free; double.free; null (pointer )?deref\w*; memory leak; infinite (loop|recursion); off.by.one""",
+    (threw|raised) (an? )?\w*(error|exception) (when|if|because); race condition; data race
+    chokes? on; use.after.free; double.free; null (pointer )?deref\w*; memory leak; infinite (loop|recursion); off.by.one""",
     de=r"""(wurden?|ging|gingen|funktionierte|funktioniert|klappte|konnten?|war|waren) .{0,50}?nicht; führte ~zu; stürzte
-    (schlug|schlägt) ~fehl; (war|waren|wurden?) ~(falsch|fehlerhaft|kaputt); kam es zu; (vermeidet|behebt) ~(problem|fehler)\w*""",
+    (schlug|schlägt) ~fehl; wirft ~fehler; (war|waren|wurden?) ~(falsch|fehlerhaft|kaputt); kam es zu; (vermeidet|behebt) ~(problem|fehler)\w*""",
     ja="(ない|なかった|しまう|しまっていた|落ちる|なる)(問題|不具合|バグ|現象); てしまって; (エラー|例外)が(発生|出); クラッシュし",
     ko="(않는|안 ?되는|되는|하는|던) ?(문제|현상|버그|오류); (에러|오류)가 (발생|나)",
     zh="(无法|不能|失败|异常|错误|报错|无效|失效|不生效).{0,20}(问题|bug); 导致.{0,20}(失败|异常|错误|崩溃|无法|报错)",
@@ -73,9 +91,10 @@ COSMETIC = Cues(
     formatting; (code|coding) style; style(?= *$); whitespace(?= *\W*$); indent(ation)?; lint\w*; clippy; (es|py|golangci-)lint
     flake8; pep ?8; mypy; ruff; rubocop; (go|rust)?fmt; prettier; checkstyle; (compiler |build |some )?warnings?; badges?
     (dead|broken) links?; links?(?= *\W*$| to| in); examples?; tutorial; nits?; merge conflicts?; review; naming; cs
-    translations?; type (hints?|annotations?); typings?; unused; credits; authors; todo; help text""",
+    translations?; type (hints?|annotations?); typings?; unused; credits; authors; todo; help text
+    capitali[sz]ation; anchors?; backticks; const correctness; sphinx; rst; markdown; (bad|the) merge; double spaces?""",
     de=r"\w*(tipp|schreib)fehler; rechtschreib\w+; doku\w*; kommentar\w*; formatierung; übersetzung\w*; text\w*; typo",
-    ja="誤字; 脱字; 誤記; タイポ; コメント; ドキュメント; 文言; 表記; インデント; 警告; ヘルプ; スペル; 翻訳; リンク切れ",
+    ja="誤字; 脱字; 誤記; タイポ; コメント; ドキュメント; 文言; 表記; インデント; 警告; 誤変換; スペル; 翻訳; リンク切れ",
     ko="오타; 주석; 문서; 문구; 표기; 컨벤션; 포맷팅; 린트; 리드미; 리뷰; 네이밍; (메서드|변수|함수)명",
     zh="错别字; 错字; 拼写; 注释; 文档; 文案; 格式化代码; 代码格式; 警告; 翻译; 手册",
 )
@@ -85,7 +104,8 @@ VAGUE = Cues(
     en=r"""(bug|hot)?fix\w*; bugs?; issues?; problems?; errors?; tests?; testing; specs?; builds?; ci; things?; stuff; code
     an?; the; some; few; more; minor; small; little; quick; another; other; various; several; misc; again; last; previous
     it; this; that; for; of; in; to; and; up; with; try; attempt; oops; commit; unit; failing; broken; closes?; refs?; see
-    wip; pr; gh; really; final; couple; potential; possible; stupid; silly; mistakes?; skip; patch; travis; github""",
+    wip; pr; gh; really; final; couple; potential; possible; stupid; silly; mistakes?; skip; patch; travis; github
+    two; bunch; versions?; names?; from \w+( \w+)?\W*$""",
     de="fehler; behoben; kleine[rn]?; einige; diverse; ein; korrigiert; problem",
     ja="バグ; 不具合; 修正; 軽微な; 細かい; テスト; エラー; [をの]",
     ko="버그; 오류; 에러; 수정; 해결; 테스트; 사소한; 문제",
@@ -95,7 +115,8 @@ VAGUE = Cues(
 # Opens a subject that brings something new, or moves what is there.
 BUILDS = Cues(
     en=r"""add(s|ed|ing)?; implement\w*; introduc\w+; support; allow; new; bump\w*; upgrade; release; prepare; refactor\w*
-    rename\w*; move[sd]?; document\w*; clarify; test; simplify; clean ?up; deprecate; improve\w*; optimi[sz]e; version""",
+    rename\w*; move[sd]?; document\w*; clarify; (regression )?tests?; simplify; clean ?up; deprecate; improve\w*; optimi[sz]e; version
+    v?\d+\.\d+""",
     zh="新增; 添加; 增加; 支持; 升级",
 )
 

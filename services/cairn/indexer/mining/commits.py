@@ -9,13 +9,15 @@ from cairn.indexer.mining.commit_cues import (
     COSMETIC,
     DEFECT,
     DONE,
+    GRAVE,
     HINT,
     REPAIRS,
+    RIGHTS,
     SYMPTOM,
     VAGUE,
 )
 from cairn.indexer.mining.finding import Finding
-from cairn.indexer.mining.matching import fold, has_cjk, words_of
+from cairn.indexer.mining.matching import fold, words_of
 from cairn.indexer.mining.outline import Unit, clipped, excerpt, outline
 from cairn.indexer.mining.reading import reason_in
 from cairn.indexer.mining.signs import shows_error
@@ -44,7 +46,11 @@ _LEADING_VERB = re.compile(
 _FIX_TYPES = {"fix", "fixed", "fixes", "bugfix", "hotfix", "bug"}
 _NEVER_TYPES = {"doc", "docs", "style", "release", "readme", "changelog", "deps", "lint", "typo", "example", "examples"}
 _OTHER_TYPES = {"feat", "feature", "refactor", "perf", "chore"}
-_ANY_CUE = REPAIRS | DEFECT | SYMPTOM | AMENDS
+_ALSO_REPAIRS = re.compile(r"(?:\band|\bto|,) fix(?! a few| some)|add\w* (?:a )?work-?around")
+_NO_CODE = re.compile(r"^ (?:add\w* )?(?:\w+ ){0,3}tests?\b|\bchangelog|^ v?\d+\.\d|^ bump")
+_UNCHANGING = re.compile(r" (?:an?|is|with|to|use|the) fixed\b| fixed[ -](?:width|size|length|point)\b")
+_HANGUL = re.compile("[가-힣]")
+_ANY_CUE = REPAIRS | DEFECT | SYMPTOM | AMENDS | RIGHTS
 
 
 def _parts(message: str) -> tuple[str, str]:
@@ -70,32 +76,39 @@ def _says_which(words: str) -> bool:
 
 def _explains_defect(body: list[Unit]) -> bool:
     for unit in body:
-        repairs = REPAIRS.opens(unit.words.removeprefix(" this").removeprefix(" also")) and DEFECT.within(unit.words)
-        if (repairs or SYMPTOM.within(unit.words)) and not COSMETIC.within(unit.words):
+        words = unit.words.removeprefix(" this").removeprefix(" also")
+        repairs = REPAIRS.opens(words) and (DEFECT.within(words) or HINT.within(words))
+        if (repairs or SYMPTOM.within(words)) and not COSMETIC.within(words):
             return True
     return any(unit.kind == "code" and shows_error(unit.text) for unit in body)
+
+
+def _undoes_defect(words: str, body: list[Unit]) -> bool:
+    """Of a revert, whose quoted subject says nothing of why."""
+    reasons = [words.rpartition('"')[2], *(unit.words for unit in body)]
+    return _explains_defect(body) or any(map(DEFECT.within, reasons))
 
 
 def _repairs(kind: str, words: str, body: list[Unit], closes: bool) -> bool:
     """By its type, the words of its subject, its body, and whether it says that it fixes an issue."""
     if kind == "revert" or words.startswith(" revert"):
-        reason = words.rpartition('"')[2]
-        return _explains_defect(body) or any(map(DEFECT.within, [reason, *(unit.words for unit in body)]))
-    names_defect = DEFECT.within(words)
-    if COSMETIC.within(words) and not (names_defect and SYMPTOM.within(COSMETIC.removed_from(words))):
+        return _undoes_defect(words, body)
+    if COSMETIC.within(words) and not (GRAVE.within(words) and (REPAIRS.within(words) or AMENDS.opens(words))):
         return False
-    if kind in _FIX_TYPES or (REPAIRS.within(words) and not BUILDS.opens(words)):
+    names_defect, builds = DEFECT.within(words), BUILDS.opens(words)
+    if kind in _FIX_TYPES or (REPAIRS.within(words) and (not builds or _ALSO_REPAIRS.search(words))):
         is_plain = kind not in _OTHER_TYPES or names_defect or HINT.within(words)
         return (is_plain and _says_which(words)) or _explains_defect(body)
-    if kind in _OTHER_TYPES or (BUILDS.opens(words) and re.search(r"\btests?\b|\bchangelog", words)):
+    if kind in _OTHER_TYPES or (builds and _NO_CODE.search(words)):
         return False
-    if names_defect and AMENDS.within(words):
+    if (names_defect and AMENDS.within(words)) or (not builds and (GRAVE.within(words) or RIGHTS.within(words))):
         return _says_which(words)
     if SYMPTOM.within(words):
         return True
-    if closes and not BUILDS.opens(words) and (names_defect or AMENDS.within(words) or HINT.within(words)):
+    if closes and not builds and (names_defect or AMENDS.within(words) or HINT.within(words)):
         return True
-    return _explains_defect(body[:3] if BUILDS.opens(words) else body)
+    # A long body tells of many things, and one that brings a feature seldom of a defect.
+    return _explains_defect(body[: 3 if builds else 8])
 
 
 def _sorted_out(body: list[Unit]) -> tuple[list[Unit], list[Unit], list[Unit]]:
@@ -104,7 +117,7 @@ def _sorted_out(body: list[Unit]) -> tuple[list[Unit], list[Unit], list[Unit]]:
     part, named = "cause", ""
     for unit in body:
         if unit.level:
-            named = "problem" if unit.role == "symptom" else unit.role
+            named = {"symptom": "problem", "afterword": ""}.get(unit.role, unit.role)
             continue
         if named:
             part = named
@@ -143,12 +156,12 @@ def fix_in(message: str) -> Finding | None:
     said = subject[typed.end() :] if typed else subject
     closes = any("fix" in found[0].lower() for found in _REFERENCE.finditer(f"{subject}\n{text}"))
     said = _NUMBER.sub("", _REFERENCE.sub("", said)).strip(" ,:-")
-    words = words_of(said)
+    words = _UNCHANGING.sub(" ", words_of(said))
     body = [unit for unit in outline(_REFERENCE.sub("", text), cues.ROLES) if unit.text.strip(" .,")] if text else []
-    # In these languages a type of "fix" is as often put on any change.
+    # In Korean a type of "fix" is as often put on any change.
     if (
         kind in _FIX_TYPES
-        and has_cjk(said)
+        and _HANGUL.search(said)
         and not (DEFECT.within(words) or HINT.within(words) or REPAIRS.within(words))
     ):
         kind = ""

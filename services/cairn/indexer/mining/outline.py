@@ -1,23 +1,25 @@
 """Read Markdown or plain text as a flat run of headings, labels, sentences and code, and quote from it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from cairn.indexer.mining.finding import EXCERPT_CHARS
-from cairn.indexer.mining.matching import Cues, fold, has_cjk, words_of
+from cairn.indexer.mining.matching import Roles, fold, has_cjk, words_of
 
 Kind = Literal["heading", "label", "sentence", "code", "row"]
-Roles = Mapping[str, Cues]
 
 # A label ranks below every heading.
 LABEL_LEVEL = 7
 _NAME_CHARS = 48
 _CODE_CHARS = 700
+_SPAN_CHARS = 400
+# A longer sentence is pasted output.
+_WORDS_CHARS = 2000
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n\w[\w -]*+[:=].*?\n(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _UNSEEN = re.compile(
-    r"<!--.{0,2000}?-->|!\[[^\]\n]{0,600}+\]\([^)\n]{0,600}+\)|<(?:img|br|/?(?:div|details|summary|p))\b[^<>]{0,900}+>",
+    r"<!--(?:(?!<!--).)*?-->|!\[[^\[\]\n]*+\]\([^()\n]*+\)|<(?:img|br|/?(?:div|details|summary|p))\b[^<>]{0,900}+>",
     re.DOTALL,
 )
 _BLOCK = re.compile(
@@ -27,13 +29,22 @@ _BLOCK = re.compile(
     r"|[ \t]*+(?:(?P<row>\|)|(?P<item>[-*+>] |\d{1,3}[.)] ))"
     r"|(?P<indented> {4}|\t)"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\.[a-z]\.)(?<!\d\.)(?<!\bvs\.)\s+(?![a-z])|(?<=[。！？])(?![」）”])\s*|\0")
-_NUMBER_END = re.compile(r"(?<=\w\w\.)(?<=\d\.)\s+(?=[A-Z])|(?<=[ .=]\d\.)\s+(?=[A-Z])")
+# Not after "e.g." or the number of a list item.
+_SENTENCE_END = re.compile(
+    r"(?=[.!?。！？\0])(?:(?P<stop>[。！？](?![」）”])|(?<!\.[a-z])(?<!^\d)(?<!\0\d)(?<!\bvs)[.!?](?=\s++[^a-z]))|\0)\s*+"
+)
 _LABEL = re.compile(r"([^:：]{1,48}+)[:：](?![/:])[*_]*+\s*+|\W{0,4}[*【\[]([^*】\]]{1,48}+)[*】\]]++\s*+")
 _MARKER = re.compile(r"\s*+(?:(?:[-*+>]|\d{1,3}[.)]) ++)*+")
 _ORNAMENT = re.compile(r"^(?:[\W\d_]|[一二三四五六七八九十]、)++|[(（].*|[\W\d_一二三①-⑨]++$")
+_TRANSLATION = re.compile(r"\s[A-Za-z /]+$")
 _LINK = re.compile(r"\[([^\[\]\n]{1,300}+)\]\((?:https?:|[./#])[^)\s]{0,600}+\)")
 _FAILURE_LINE = re.compile(r"error|exception|fail|fatal|panic|denied|not found|cannot|invalid", re.IGNORECASE)
+PLACEHOLDER = re.compile(
+    r"\W*+(?:tbd|todo|n/?a|none|unknown|not yet|wip|_?no response_?|未定|なし|없음|暂无|待定|offen)?\W*+$"
+    r"|\W{0,3}(?:[\[<({（][^\n]*[\]>)}）]\W{0,3}$|(?:please |briefly )?(?:describe|explain)\b|a clear and concise)"
+    r"|.{0,60}(?:(?:作成|記載|記入|記述)してください|(?:작성|설명)(?:해 ?주세요|하세요)|请(?:描述|填写))",
+    re.IGNORECASE,
+)
 
 
 class Unit(NamedTuple):
@@ -45,13 +56,17 @@ class Unit(NamedTuple):
     opens: bool = True  # whether it begins a paragraph or a list item
 
 
+def sentence(text: str) -> Unit:
+    return Unit("sentence", text, words_of(text))
+
+
 def role_of(name: str, roles: Roles) -> str:
     """The role that a heading or label names, whatever numbers, emoji or translation go with it."""
     if len(name) > _NAME_CHARS:
         return ""
-    name = _ORNAMENT.sub("", name)
-    words = fold(re.sub(r"\s[A-Za-z /]+$", "", name) if has_cjk(name) else name)
-    return next((role for role, cues in roles.items() if cues.is_all_of(words)), "")
+    name = _ORNAMENT.sub("", name).rstrip("*_ ")
+    words = fold(_TRANSLATION.sub("", name) if has_cjk(name) else name)
+    return roles.named(words)
 
 
 def _labelled(text: str, roles: Roles) -> tuple[str, str]:
@@ -67,7 +82,17 @@ def _heading(text: str, level: int, roles: Roles) -> Iterator[Unit]:
     role, rest = _labelled(text, roles)
     yield Unit("heading", text, words_of(text), role or role_of(text, roles), level)
     if role and rest:
-        yield Unit("sentence", rest, words_of(rest))
+        yield sentence(rest)
+
+
+def _sentences(text: str) -> Iterator[str]:
+    """None ends inside a span of code."""
+    start = 0
+    for end in _SENTENCE_END.finditer(text):
+        if end.start() - start > _SPAN_CHARS or not text.count("`", start, end.start()) % 2:
+            yield text[start : end.start() + len(end["stop"] or "")]
+            start = end.end()
+    yield text[start:]
 
 
 def _paragraph(lines: list[str], roles: Roles) -> Iterator[Unit]:
@@ -76,17 +101,17 @@ def _paragraph(lines: list[str], roles: Roles) -> Iterator[Unit]:
     if len(lines) > 1:
         text = "".join(("\0" if _LABEL.match(line) or has_cjk(line) else "\n") + line for line in lines)[1:]
     opens = True
-    for sentence in filter(None, _SENTENCE_END.split(_NUMBER_END.sub("\0", text))):
-        start = _MARKER.match(sentence)
-        bare = sentence[start.end() :] if start else sentence
+    for said in _sentences(text):
+        start = _MARKER.match(said)
+        bare = said[start.end() :] if start else said
         role, rest = _labelled(bare, roles)
-        if not role and opens and len(bare) < 24 and bare[-1:] not in ".。" and (role := role_of(bare, roles)):
+        if not role and opens and len(bare) < 24 and bare[-1:] not in '.。"`' and (role := role_of(bare, roles)):
             rest = ""
         if role:
             yield Unit("label", bare[: len(bare) - len(rest)], "", role, LABEL_LEVEL, opens)
-            sentence = bare = rest
+            said = bare = rest
         if bare:
-            yield Unit("sentence", sentence, words_of(bare), opens=opens or bool(role))
+            yield Unit("sentence", said, words_of(bare[:_WORDS_CHARS]), opens=opens or bool(role))
         opens = False
 
 
@@ -152,6 +177,11 @@ def section_end(units: list[Unit], start: int) -> int:
     return len(units)
 
 
+def is_placeholder(body: list[Unit]) -> bool:
+    """Whether a section is empty, or still holds its template's prompt."""
+    return bool(PLACEHOLDER.match(next((unit.text for unit in body if not unit.level), "")[:300]))
+
+
 def clipped(text: str, most: int = EXCERPT_CHARS) -> str:
     if len(text) <= most:
         return text
@@ -171,7 +201,7 @@ def _telling_lines(text: str, most: int) -> str:
 def _shown(unit: Unit, room: int, is_output: bool) -> str:
     text = unit.text
     if unit.kind == "code":
-        room = min(room, _CODE_CHARS) if is_output else room
+        room = min(room, _CODE_CHARS)
         if is_output and _FAILURE_LINE.search(text):
             text = _telling_lines(text, room - 8)
         return f"```\n{clipped(text, room - 8)}\n```"

@@ -5,24 +5,27 @@ from itertools import chain, islice
 from cairn.indexer.mining import cues, sections, stories
 from cairn.indexer.mining.finding import Finding
 from cairn.indexer.mining.matching import fold
+from cairn.indexer.mining.outline import is_placeholder
 from cairn.indexer.mining.reading import Reading
 from cairn.indexer.mining.signs import Sign, may_show_error
 
 LESSONS_MAX = 20
 # A note of more sentences than this is not about the one problem or fix that it mentions.
 _MEMO_UNITS = 12
-_ANY_CUE = cues.TROUBLE | cues.ROLES["solution"] | cues.ROLES["problem"] | cues.CURE
+_OPENING_CHARS = 800
+_ANY_CUE = cues.TROUBLE | cues.CURE
+_SURE_CUE = cues.MISHAP | cues.SECTION_STEMS
 
 
 def _only_fix(note: Reading) -> Finding | None:
     for index, unit in enumerate(note.units):
         if unit.role == "solution" and len(note.units) <= _MEMO_UNITS:
             span = sections.body_of(note, index)
-        elif (index == 0 or len(note.units) <= _MEMO_UNITS) and note.remedy(index) is Sign.CLEAR:
+        elif (index == 0 or len(note.units) <= _MEMO_UNITS) and note.remedy(index) >= Sign.CLEAR:
             span = range(index, min(len(note.units), index + _MEMO_UNITS))
         else:
             continue
-        if span and not note.says(cues.OPEN, span):
+        if not is_placeholder(note.units[span.start : span.stop]) and not note.says(cues.OPEN, span):
             return note.lesson(span, span)._replace(problem="")
     return None
 
@@ -39,9 +42,17 @@ def _only_problem(note: Reading) -> Finding | None:
     return note.lesson(span, (), sorted({*note.symptoms(span), *stated}))
 
 
+def _may_tell(title: str, text: str) -> bool:
+    """Vague trouble counts only at the start of a note, or with a message or a remedy."""
+    words = fold(f"{title}\n{text}")
+    if _SURE_CUE.within(words) or _ANY_CUE.within(words[: len(title) + _OPENING_CHARS]):
+        return True
+    return may_show_error(text) or (cues.CURE.within(words) and cues.TROUBLE.within(words))
+
+
 def fixes_in(title: str, text: str) -> list[Finding]:
     """The lessons of a note, or else one finding with the only side that it tells of."""
-    if not (_ANY_CUE.within(fold(f"{title}\n{text}")) or may_show_error(text)):
+    if not _may_tell(title, text):
         return []
     note = Reading(title, text)
     laid_out = chain(sections.labelled(note), sections.catalogued(note), sections.tabulated(note))

@@ -1,14 +1,25 @@
 """A note with its signs of trouble and remedy, and the excerpts that a lesson quotes from it."""
 
+import re
 from collections.abc import Sequence
 
 from cairn.indexer.mining import cues
-from cairn.indexer.mining.finding import Finding
+from cairn.indexer.mining.finding import EXCERPT_CHARS, Finding
 from cairn.indexer.mining.matching import fold, has_cjk, words_of
 from cairn.indexer.mining.outline import Unit, clipped, excerpt, outline
 from cairn.indexer.mining.signs import Sign, remedy_in, trouble_in
 
 _TITLE_CHARS = 200
+# Trouble told within so many sentences of the title is the trouble that the title names.
+_TITLE_REACH = 12
+_LEAD_CHARS = 300
+
+
+def _is_topic(title: Unit) -> bool:
+    """Not "Showing errors in a form", which names no one error."""
+    return not re.search(r"\b(?:error|exception|failure|warning|timeout|bug)s\b", title.words) or cues.FIXING.within(
+        title.words
+    )
 
 
 class Reading:
@@ -20,7 +31,10 @@ class Reading:
             units.insert(0, Unit("heading", title, words_of(title), level=1))
         self.units = units
         self.trouble = [Sign.NONE if unit.role else trouble_in(unit) for unit in units]
-        self.is_about_trouble = bool(units and units[0].kind == "heading" and self.trouble[0])
+        for index, unit in enumerate(units[:-1]):
+            if unit.role == "symptom":
+                self.trouble[index + 1] = Sign.CLEAR
+        self.is_about_trouble = bool(units and units[0].kind == "heading" and self.trouble[0]) and _is_topic(units[0])
         self._remedies: dict[int, Sign] = {}
 
     def remedy(self, index: int) -> Sign:
@@ -41,14 +55,17 @@ class Reading:
 
     def symptoms(self, span: range) -> list[int]:
         """What tells of the trouble, with the output that it introduces and the sentence that leads up to it."""
-        told = [index for index in span if self.trouble[index]]
-        if not told:
-            return list(span[-6:])
-        kept = {*told[:6], *(index + 1 for index in told[:6] if index + 1 in span and self.is_shown(index + 1))}
-        lead = told[0] - 1
-        if lead >= 0 and self.units[lead].kind != "heading" and len(self.units[lead].text) < 300 and lead in span:
-            kept.add(lead)
-        return sorted(kept)
+        told = [index for index in span if self.trouble[index] and (index or self.units[0].kind != "heading")][:6]
+        kept = {*told, *(index + 1 for index in told if self.is_shown(index + 1))}
+        # "A strange problem" is followed by what it is, and "that gave an error" follows what did.
+        kept.update(index + 1 for index in told[:2] if index + 1 in span and not self.units[index + 1].opens)
+        kept.update(
+            index - 1
+            for index in told[:1]
+            if index - 1 in span and not self.units[index - 1].level and len(self.units[index - 1].text) < _LEAD_CHARS
+        )
+        kept = {index for index in kept if index in span} or set(span[-6:])
+        return sorted(kept | {0} if self.is_about_trouble and span.start < _TITLE_REACH else kept)
 
     def lesson(self, before: range, remedy: Sequence[int], problem: Sequence[int] = ()) -> Finding:
         """With its problem and cause taken from what comes before the remedy."""
@@ -59,7 +76,13 @@ class Reading:
             cause = reason_in(self.quote(causes))
         else:
             cause = self.quote(sorted({*causes, *shown} - {*problem}) or causes)
-        return Finding(self.quote(problem, is_output=True), cause, self.quote(remedy))
+        return Finding(self.quote(problem, is_output=True), cause, self.quote(self._gist(remedy)))
+
+    def _gist(self, span: Sequence[int]) -> Sequence[int]:
+        """Of a remedy too long to quote: its start, its steps and its code, with what introduces the code."""
+        if sum(len(self.units[index].text) for index in span) <= EXCERPT_CHARS:
+            return span
+        return [at for at in span if at == span[0] or self.remedy(at) or self.is_shown(at) or self.is_shown(at + 1)]
 
 
 def reason_in(sentence: str) -> str:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from cairn.indexer.mining import cues
 from cairn.indexer.mining.finding import Finding
-from cairn.indexer.mining.outline import LABEL_LEVEL, clipped, role_of, section_end
+from cairn.indexer.mining.outline import LABEL_LEVEL, PLACEHOLDER, clipped, is_placeholder, role_of, section_end
 from cairn.indexer.mining.reading import Reading
 from cairn.indexer.mining.signs import Sign
 
@@ -14,12 +14,6 @@ from cairn.indexer.mining.signs import Sign
 _REACH = 80
 _PROBLEMS = ("problem", "symptom")
 _NO_REMEDY = cues.OPEN | cues.UNCURED
-_PLACEHOLDER = re.compile(
-    r"\W*+(?:tbd|todo|n/?a|none|unknown|not yet|wip|_?no response_?|未定|なし|없음|暂无|待定|offen)?\W*+$"
-    r"|\W{0,3}(?:[\[<({（][^\n]*[\]>)}）]\W{0,3}$|(?:please |briefly )?(?:describe|explain)\b|a clear and concise)"
-    r"|.{0,60}(?:(?:作成|記載|記入|記述)してください|(?:작성|설명)(?:해 ?주세요|하세요)|请(?:描述|填写))",
-    re.IGNORECASE,
-)
 
 
 def body_of(note: Reading, head: int) -> range:
@@ -27,8 +21,7 @@ def body_of(note: Reading, head: int) -> range:
     body = range(head + 1, head + section_end(note.units[head : head + _REACH], 0))
     if note.units[head].level == LABEL_LEVEL:
         body = body[:12]
-    texts = (note.units[index].text for index in body if not note.units[index].level)
-    return range(0) if _PLACEHOLDER.match(next(texts, "")[:300]) else body
+    return range(0) if is_placeholder(note.units[body.start : body.stop]) else body
 
 
 def _entry_start(note: Reading, floor: int, head: int) -> int:
@@ -36,6 +29,8 @@ def _entry_start(note: Reading, floor: int, head: int) -> int:
     start, level = None, note.units[head].level
     for index in range(head - 1, floor - 1, -1):
         unit = note.units[index]
+        if unit.role == "solution" and start is not None:
+            break
         if unit.role in _PROBLEMS:
             start, level = index, min(level, unit.level)
         elif unit.kind == "heading" and not unit.role and unit.level < level:
@@ -77,10 +72,10 @@ def labelled(note: Reading) -> Iterator[Finding]:
         if unit.role != "solution" or head < floor or not (remedy := body_of(note, head)):
             continue
         before = range(_entry_start(note, max(floor, head - _REACH), head), head)
-        if before and _is_malfunction(note, before) and not _is_denied(note, remedy):
-            found = _laid_out(note, before, remedy)
-            if found.problem:
-                yield found
+        if not before or not _is_malfunction(note, before) or _is_denied(note, remedy):
+            continue
+        if (found := _laid_out(note, before, remedy)).problem:
+            yield found
         # A label's section has no marked end, so the next problem may begin in it.
         floor = remedy.stop if unit.kind == "heading" else _paragraph_end(note, remedy)
 
@@ -90,7 +85,9 @@ def _paragraph_end(note: Reading, body: range) -> int:
 
 
 def _is_denied(note: Reading, remedy: range) -> bool:
-    return len(remedy) <= 2 and note.says(_NO_REMEDY, remedy[:1]) and not any(map(note.remedy, remedy))
+    """Whether the section only asks for a remedy, or says that there is none."""
+    is_asked = note.units[remedy.start].text.endswith(("?", "？"))
+    return len(remedy) <= 2 and (is_asked or note.says(_NO_REMEDY, remedy[:1])) and not any(map(note.remedy, remedy))
 
 
 def catalogued(note: Reading) -> Iterator[Finding]:
@@ -120,5 +117,5 @@ def tabulated(note: Reading) -> Iterator[Finding]:
         for row in rows if "solution" in roles else ():
             cells = {role: clipped(cell.strip()) for role, cell in zip(roles, row, strict=False)}
             problem, solution = cells.get("symptom") or cells.get("problem", ""), cells.get("solution", "")
-            if not (_PLACEHOLDER.match(problem) or _PLACEHOLDER.match(solution)):
+            if not (PLACEHOLDER.match(problem) or PLACEHOLDER.match(solution)):
                 yield Finding(problem, cells.get("cause", ""), solution)

@@ -4,6 +4,7 @@ import re
 from enum import IntEnum
 
 from cairn.indexer.mining import cues
+from cairn.indexer.mining.matching import has_cjk
 from cairn.indexer.mining.outline import Unit
 
 # An error's name, or the way a program reports one. Source code that raises or catches errors does not match.
@@ -13,8 +14,13 @@ _ERROR_NAME = re.compile(
 _REPORT = re.compile(
     r"(?:Error|Exception|ERROR|FATAL|error|fatal|panic|Warning|WARNING)(?:\[\w+\]| [A-Z]{0,4}\d+[^:\n]{0,30})?[:!\]] +[^\s{]"
     r"|Traceback \(most|ERR!|Segmentation fault|ommand not found|ermission denied|No such file|onnection refused"
-    r"|Exception in |ERROR +\w|^E: |^(?:\S+: )*(?:Failed to|Unable to|Could not|Cannot|failed to|cannot) ",
+    r"|Exception in |ERROR +\w|^E: |^(?:\S{1,80}: ){0,4}(?:Failed to|Unable to|Could not|Cannot|failed to|cannot) ",
     re.MULTILINE,
+)
+# Part of every match of those two, and many times quicker to rule out.
+_MAY_REPORT = re.compile(
+    r"E(?:rror|xception|RR|NO|ACCES|PERM|CONN|ADDR|PIPE|: )|W(?:arning|ARN)|F(?:ATAL|ailed to)|Traceback|Segmentation"
+    r"|Unable to|C(?:ould not|annot)|No such|error|f(?:atal|ailed to|ound|used)|panic|denied|cannot"
 )
 _SOURCE_CODE = re.compile(
     r"""\b(?:raise|throw|except|catch|print\w*|echo|log\w*|return|class|def)\b|["']\s*\w*$|[{(]"""
@@ -26,20 +32,21 @@ class Sign(IntEnum):
     NONE = 0
     FAINT = 1
     CLEAR = 2
+    PROVEN = 3  # a remedy that is said to have worked
 
 
 def shows_error(text: str) -> bool:
     """Whether it holds an error message as a program prints one."""
     if len(text) > 2 * _SCANNED_CHARS:
         text = f"{text[:_SCANNED_CHARS]}\n{text[-_SCANNED_CHARS:]}"
-    return any(
+    return _MAY_REPORT.search(text) is not None and any(
         not _SOURCE_CODE.search(text[max(0, report.start() - 80) : report.start()].rpartition("\n")[2])
         for report in _REPORT.finditer(text)
     )
 
 
 def may_show_error(text: str) -> bool:
-    return bool(_REPORT.search(text) or _ERROR_NAME.search(text))
+    return _MAY_REPORT.search(text) is not None and bool(_ERROR_NAME.search(text) or _REPORT.search(text))
 
 
 def trouble_in(unit: Unit) -> Sign:
@@ -47,7 +54,9 @@ def trouble_in(unit: Unit) -> Sign:
         return Sign.FAINT if shows_error(unit.text) else Sign.NONE
     if cues.TROUBLE.within(unit.words):
         words = cues.HARMLESS.removed_from(unit.words)
-        if cues.MISHAP.within(words) and not cues.SUPPOSED.within(words):
+        # "It failed if the list was empty" did happen. In Japanese and Korean the condition comes last.
+        mishap = cues.MISHAP.find(words)
+        if mishap and not cues.SUPPOSED.within(words if has_cjk(words) else words[: mishap[1]]):
             return Sign.CLEAR
         if cues.TROUBLE.within(words):
             return Sign.FAINT
@@ -65,7 +74,7 @@ def remedy_in(unit: Unit) -> Sign:
         return Sign.NONE
     words = cues.HARMLESS.removed_from(cues.UNCURED.removed_from(unit.words))
     if cues.CURE.within(words):
-        return Sign.CLEAR
+        return Sign.PROVEN if cues.CURED.within(words) else Sign.CLEAR
     return (
         Sign.FAINT if (cues.STEP.within(words) or is_order(unit)) and not cues.UNCURED.within(unit.words) else Sign.NONE
     )
