@@ -144,7 +144,9 @@ def family(process):
 
 
 def memory_mib(pid, kind="VmRSS"):
-    return int(re.search(rf"{kind}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+    """0 for a process that has just ended."""
+    found = re.search(rf"{kind}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
 
 
 def machine():

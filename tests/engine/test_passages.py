@@ -3,8 +3,11 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
+from cairn.memory.text.blocks import blocks
 from cairn.memory.text.markdown import PASSAGE_BYTES, split, title_of, without_markup
+from cairn.memory.text.terms import spaced_terms, terms
 
 
 @pytest.mark.parametrize(
@@ -87,3 +90,45 @@ def test_no_note_makes_many_more_passages_or_bytes_than_it_must(text):
     passages = split(text)
     assert len(passages) <= 2 * len(text) // PASSAGE_BYTES
     assert sum(len(passage.text) for passage in passages) <= 1.1 * len(text)
+
+
+LINES = [
+    "",
+    "  ",
+    "a",
+    "b c",
+    "# H",
+    "## H #",
+    "#",
+    "#x",
+    "  ### H ##  ",
+    "# a#",
+    "    # H",
+    "\t# H",
+    "####### x",
+    "* x",
+]
+LINES += ["---", "===", "- - -", "***", "-", "= =", "  --- ", "    ---", "_ _ _"]
+LINES += ["```", "```py", "````", "~~~", "~~~ a`b", "``` a`b", "   ```", "      ```", "```~", "~~~`"]
+
+
+@settings(max_examples=500, deadline=None)
+@given(st.lists(st.sampled_from(LINES), max_size=9))
+def test_blocks_are_those_of_commonmark(lines):
+    parser = MarkdownIt("commonmark", {"html": False}).disable(["code", "reference", "list", "blockquote"])
+    tokens = parser.parse(text := "\n".join(lines))
+    expected = [
+        (
+            "\n".join(lines[slice(*token.map)]).rstrip(),
+            token.type == "fence",
+            *((int(token.tag[1]), tokens[index + 1].content) if token.type == "heading_open" else (0, "")),
+        )
+        for index, token in enumerate(tokens)
+        if token.map and not token.level and token.type != "hr"
+    ]
+    assert [(block.text.rstrip(), *block[1:]) for block in blocks(text)] == expected
+
+
+@given(st.lists(st.sampled_from([*"aAé1 ._-/'’:+#(*\n认Σ", "ing", "v1.2", "\x1b[0m"]), max_size=12).map("".join))
+def test_the_quick_way_to_terms_gives_the_same(text):
+    assert spaced_terms(text).split() == terms(text)

@@ -33,6 +33,8 @@ def store(machine):
         engine.remember("# Deploys\n\nMigrate first.", source="deploy.md", tags=["ops"])
         engine.revise("n-0001", text="# Deploys\n\nDrain the queue first.")
         engine.write("forget", noteId=engine.remember("Deploy on Fridays."))
+        engine.ingest({"source": "a.md", "text": "Problem: it hangs\nFix: restart"}, cursors={"a.md": "1"})
+        engine.mine()
     return machine.paths.main
 
 
@@ -53,7 +55,7 @@ def contents(path):
         ("UPDATE events SET body = replace(body, '20', '21') WHERE position = 2", "Event 2 was altered: its body"),
         ("UPDATE events SET actor = 'eve' WHERE position = 3", "Event 3 was altered: its header"),
         ("DELETE FROM events WHERE position = 4", "Event 4 is missing"),
-        ("DELETE FROM events WHERE position = 12", "Event 12 is missing"),
+        ("DELETE FROM events WHERE position >= 14", "Event 14 is missing"),
     ],
 )
 def test_a_broken_chain_is_named_and_neither_exported_nor_rebuilt_from(machine, store, sql, finding):
@@ -142,12 +144,12 @@ def test_export_and_import_round_trip_a_store(machine, store):
     recalled = machine.request(recalling())["beliefs"]
     machine.run("export", "memory.jsonl")
     copy = {"CAIRN_HOME": str(machine.root / "copy")}
-    assert "12 events and 13 receipts" in machine.run("import", "memory.jsonl", **copy).out
+    assert "15 events and 14 receipts" in machine.run("import", "memory.jsonl", **copy).out
     assert contents(machine.root / "copy" / "cairn.db") == contents(store)
     assert machine.run("export", **copy).stdout == (machine.work / "memory.jsonl").read_bytes()
     assert machine.request(recalling(), **copy)["beliefs"] == recalled
     assert machine.request(REMEMBERED, **copy)["fact"]["id"] == "f-0001"
-    assert "already holds 12 events" in machine.run("import", "memory.jsonl", expect=2, **copy).err
+    assert "already holds 15 events" in machine.run("import", "memory.jsonl", expect=2, **copy).err
     assert "the store itself" in machine.run("export", store, expect=2).err
     assert machine.run("export", "/dev/stdout").stdout == machine.run("export").stdout
 

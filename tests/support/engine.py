@@ -6,8 +6,11 @@ from cairn.contract.caller import Caller
 from cairn.contract.errors import Rejected
 from cairn.contract.parse import parse_request
 from cairn.contract.times import format_time, parse_time
-from cairn.memory import reads
+from cairn.indexer.mining.digging import Digging
+from cairn.memory import backlog, reads
 from cairn.memory.ledger import Job, Ledger
+from cairn.memory.lessons import recording
+from cairn.memory.lessons.reading import lessons
 from cairn.memory.search.catalog import Follower
 from cairn.memory.search.searching import Searching
 from cairn.store import database, log
@@ -47,6 +50,8 @@ class Engine:
                 return reads.read(self.reader, parsed, self.now)
             if parsed["kind"] == "search":
                 return self._by_keyword(parsed)
+            if parsed["kind"] == "lessons":
+                return lessons(self.reader, parsed, self.now, [])
         except Rejected as rejection:
             return rejection.response()
         return json.loads(self.ledger.commit([Job.of(caller, parsed)])[0].body)
@@ -61,7 +66,7 @@ class Engine:
 
     def write(self, kind, caller=PERSON, **fields):
         """Any write but an assert, with a key, a session and a reason."""
-        extra = {} if kind in ("confirm", "batch", "remember", "revise") else {"reason": "because"}
+        extra = {} if kind in ("confirm", "batch", "remember", "revise", "ingest") else {"reason": "because"}
         return self.send({"kind": kind, "idempotencyKey": key(), "session": "s-1", **extra, **fields}, caller)
 
     def tell(self, value="make test", on="supersede", project=None, **fields):
@@ -99,6 +104,23 @@ class Engine:
 
     def search(self, query, **fields):
         return self.send({"kind": "search", "query": query, **fields})
+
+    def ingest(self, *notes, caller=PERSON, source="files", place="/notes", **fields):
+        items = [note if "note" in note else {"note": note} for note in notes]
+        return self.write("ingest", caller, source=source, place=place, notes=items, **fields)
+
+    def mine(self):
+        """As the indexer would."""
+        while (found := backlog.next_unmined(self.reader, recording.progress(self.reader)))[0]:
+            seen = (found[1], log.hash_at(self.reader, found[1]).hex())
+            digging = Digging(backlog.notes_of(self.reader, found[0]))
+            self.ledger.store_mined(recording.Mined(seen, clues=digging.clues(self.reader)))
+            self.ledger.store_mined(recording.Mined(seen, lessons=digging.lessons(self.reader), is_done=True))
+            assert not digging.failed
+
+    def lessons(self, query=None, **fields):
+        self.mine()
+        return self.send({"kind": "lessons", "query": query, **fields})["lessons"]
 
     def pages(self, request):
         yield (page := self.send(request))

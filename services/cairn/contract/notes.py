@@ -52,12 +52,11 @@ class Standing(TypedDict, total=False):
     okf: Okf
 
 
-class About(Standing, total=False):
-    """All of a note but its text."""
+class Described(Standing, total=False):
+    """All of a note but its text and its source."""
 
     title: Title
     tags: Tags
-    source: Name
     at: Time
     author: Name
     thread: Name
@@ -69,11 +68,13 @@ class About(Standing, total=False):
     evidence: EvidenceList
 
 
-class NoteDraft(About):
+class NoteDraft(Described):
+    source: NotRequired[Name]
     text: NoteText
 
 
-class NoteChanges(About):
+class NoteChanges(Described):
+    source: NotRequired[Name]
     text: NotRequired[NoteText]
 
 

@@ -164,8 +164,6 @@ def parse_request(data: Any) -> Request:
             _check_step(step, ("requests", index), has_session)
     elif request["kind"] == "ingest":
         for index, item in enumerate(request.get("notes", ())):
-            if "source" not in item["note"]:
-                raise invalid(f"notes[{index}].note.source", "is required")
             _check_note(item["note"], ("notes", index, "note"))
     elif request["kind"] == "undo":
         if "idempotencyKey" not in request and not request.get("dryRun"):

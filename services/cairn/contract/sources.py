@@ -4,8 +4,8 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from cairn.contract.fields import Name, Text
-from cairn.contract.notes import NoteDraft
+from cairn.contract.fields import Name, NoteText, Text
+from cairn.contract.notes import Described
 
 
 class Feed(TypedDict):
@@ -15,8 +15,13 @@ class Feed(TypedDict):
     place: Text
 
 
+class SourcedNote(Described):
+    source: Name
+    text: NoteText
+
+
 class IngestedNote(TypedDict):
-    note: NoteDraft
+    note: SourcedNote
     movedFrom: NotRequired[Name]
     project: NotRequired[Name]
 

@@ -69,14 +69,12 @@ def identifier(text: str) -> str:
 
 
 def cleaned(note: Mapping[str, Any]) -> dict[str, Any] | None:
-    """None if it says nothing but what Cairn put there."""
+    """None if it says nothing, or only what Cairn put there."""
     if not isinstance(note.get("text"), str) or not isinstance(note.get("source"), str):
         raise Unfit("Its source gave a note with no text or no source.")
     text = redact(_printable(without_injected(note["text"])))
     if not _SHOWS(text):
-        if _SHOWS(note["text"]):
-            return None
-        raise Unfit("It is blank.")
+        return None
     if len(text) > limits.NOTE_BYTES_MAX // 4 and (size := len(text.encode())) > limits.NOTE_BYTES_MAX:
         raise Unfit(f"It has {size:,} bytes; the limit for a note is {limits.NOTE_BYTES_MAX:,}.")
     fields = _field("", {name: value for name, value in note.items() if name not in ("text", "source", "metadata")})

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from cairn.contract.errors import invalid
@@ -38,9 +39,12 @@ def _unmarked_utf16(data: bytes) -> str | None:
 
 def _is_utf8(data: bytes) -> bool:
     """Even with a few damaged bytes, for which a code page would garble all the rest."""
+    with suppress(UnicodeDecodeError):
+        data.decode()
+        return True
     text = data.decode(errors="surrogateescape")
     damaged = len(re.findall("[\udc80-\udcff]+", text))
-    return not damaged or len(re.findall("[^\0-\x7f\udc80-\udcff]", text)) > 4 * damaged
+    return len(re.findall("[^\0-\x7f\udc80-\udcff]", text)) > 4 * damaged
 
 
 def _code_page(data: bytes) -> str:
@@ -65,7 +69,8 @@ def _as_text(name: str, data: bytes, encoding: str) -> str:
     if "\0" in text:
         raise invalid(name, "is binary data, not text: it holds NUL")
     # DOS editors end a file with Ctrl-Z.
-    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").removesuffix("\x1a"))
+    text = text.lstrip("\ufeff").removesuffix("\x1a")
+    return re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
 
 
 def decode(name: str, data: bytes, encoding: str | None = None) -> Decoded:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cairn.contract.scope import project_of
+from cairn.contract.secrets import redact
 from cairn.ingest import registry
 from cairn.ingest.source import Options, Problem, Source
 
@@ -37,7 +38,7 @@ class Feed(NamedTuple):
         # Then the folder that the command ran in does not matter, and must not count as a change.
         if options["path"] or options["repo"]:
             del options["folder"]
-        return {name: "true" if value is True else str(value) for name, value in options.items() if value}
+        return {name: "true" if value is True else redact(str(value)) for name, value in options.items() if value}
 
 
 @dataclass

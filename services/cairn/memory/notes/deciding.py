@@ -1,14 +1,13 @@
-"""Decide `remember`, `revise` and `forget`, and the same for a note that mirrors a source."""
+"""Decide `remember`, `revise` and `forget`."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 from cairn.contract.digests import text_digest
 from cairn.contract.errors import Rejected, conflict
 from cairn.contract.names import note_id
 from cairn.contract.requests import ForgetStep, RememberStep, ReviseStep
 from cairn.contract.responses import Forgotten, Note, Remembered, Revised
-from cairn.contract.sources import IngestedNote
 from cairn.contract.times import format_time, parse_time
 from cairn.memory.notes import tables
 from cairn.memory.notes.projection import DEFAULTS, content_digest, said_of
@@ -34,7 +33,7 @@ def _says_the_same(writing: Writing, version: Version | None, digest: bytes, at:
     return version.at <= writing.now if at is None else version.at == at
 
 
-def _append(writing: Writing, step: Mapping[str, Any], note: int | None, body: dict[str, Any], at: int) -> int:
+def append_version(writing: Writing, step: Mapping[str, Any], note: int | None, body: dict[str, Any], at: int) -> int:
     """A version of this note, or of a new one. Returns its position."""
     db = writing.db
     refs = {
@@ -58,11 +57,11 @@ def _store(
         held = _identical(writing, digest, at)
     if held and _says_the_same(writing, held, digest, at):
         return held.fields, True
-    position = _append(writing, step, note, body, writing.now if at is None else at)
+    position = append_version(writing, step, note, body, writing.now if at is None else at)
     return tables.version_at(writing.db, position).fields, False
 
 
-def _body(project: str | None, before: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+def body_of(project: str | None, before: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     body = {"project": project, **before, **given}
     body.pop("at", None)
     body["tags"] = list(dict.fromkeys(body["tags"]))
@@ -70,32 +69,10 @@ def _body(project: str | None, before: Mapping[str, Any], given: Mapping[str, An
 
 
 def remember(writing: Writing, step: RememberStep) -> Remembered:
-    body = _body(writing.project(step), DEFAULTS, step["note"])
+    body = body_of(writing.project(step), DEFAULTS, step["note"])
     known = tables.with_source(writing.db, body["project"], body["source"], writing.now) if body["source"] else None
     note, unchanged = _store(writing, step, known, body)
     return {"kind": "remembered", "note": note, "unchanged": unchanged}
-
-
-def mirror(writing: Writing, item: IngestedNote) -> tuple[Literal["added", "revised", "moved", "unchanged"], bool]:
-    """Returns what became of the note, and whether a move onto it ended another.
-
-    A date alone is no change, since two clones date one file differently; and none may hide the note until it comes.
-    """
-    db, body = writing.db, _body(writing.project(item), DEFAULTS, item["note"])
-    at = min(parse_time(item["note"]["at"]), writing.now) if "at" in item["note"] else writing.now
-    known = tables.with_source(db, body["project"], body["source"], writing.now)
-    held = tables.current(db, known) if known else None
-    former = item.get("movedFrom", body["source"])
-    moved = tables.current_with_source(db, body["project"], former) if former != body["source"] else None
-    if moved and not held:
-        _append(writing, item, moved.note, body, at)
-        return "moved", False
-    if moved:
-        _end(writing, item, moved, f"Moved to {body['source']}.")
-    if held and held.digest == content_digest(body, text_digest(body["text"])):
-        return "unchanged", bool(moved)
-    _append(writing, item, known, body, at)
-    return "revised" if held else "added", bool(moved)
 
 
 def _live(writing: Writing, name: str) -> Version:
@@ -111,7 +88,7 @@ def revise(writing: Writing, step: ReviseStep) -> Revised:
     was: Mapping[str, Any] = live.fields
     if step.get("ifVersion", was["version"]) != was["version"]:
         raise conflict(f"ifVersion: {was['id']} is at version {was['version']}. Read it again.", live.fields)
-    body = _body(was["project"], said_of(was), step["note"])
+    body = body_of(was["project"], said_of(was), step["note"])
     text = tables.text_of(writing.db, live)
     # Whoever vouched for it saw the old text.
     if (body.setdefault("text", text) != text or body.get("outsider")) and "trust" not in step["note"]:
@@ -125,20 +102,13 @@ def revise(writing: Writing, step: ReviseStep) -> Revised:
     return {"kind": "revised", "note": note, "unchanged": unchanged}
 
 
-def _end(writing: Writing, step: Mapping[str, Any], live: Version, reason: str) -> None:
+def append_end(writing: Writing, step: Mapping[str, Any], live: Version, reason: str, **refs: bool) -> None:
     body = {"project": live.fields["project"], "reason": reason, "sessions": writing.sessions(step)}
-    writing.append("forgotten", {"note": live.note}, body)
-
-
-def end_source(writing: Writing, step: Mapping[str, Any], source: str) -> bool:
-    """Returns whether it had a live note."""
-    if live := tables.current_with_source(writing.db, writing.project(step), source):
-        _end(writing, step, live, "It is gone from its source.")
-    return live is not None
+    writing.append("forgotten", {"note": live.note, **refs}, body)
 
 
 def forget(writing: Writing, step: ForgetStep) -> Forgotten:
-    _end(writing, step, _live(writing, step["noteId"]), step["reason"])
+    append_end(writing, step, _live(writing, step["noteId"]), step["reason"])
     return {
         "kind": "forgotten",
         "noteId": step["noteId"],

@@ -35,7 +35,7 @@ DEFAULTS: dict[str, Any] = {
 STANDING = ("status", "trust", "outsider", "okf")
 OUTDATED = frozenset({"deprecated", "superseded", "rejected"})
 # What search keeps of a score: of an outdated note, and of one with no confidence at all.
-_OUTDATED_WEIGHT, _WEIGHT_MIN = 0.7, 0.4
+_OUTDATED_WEIGHT, _WEIGHT_MIN = 0.6, 0.15
 _CONFIDENT = 0.8
 
 

@@ -17,8 +17,7 @@ from cairn.memory.notes import filters, tables
 from cairn.memory.notes.tables import Version
 from cairn.memory.paging import Moment, Page, page_bytes, resync
 from cairn.memory.search import passages
-from cairn.memory.voids import is_void, void_sql
-from cairn.store import log
+from cairn.memory.voids import is_void
 from cairn.store.database import Database, row
 
 _CURSOR = re.compile(r"([0-9]{1,18})\.([0-9]{1,9})\.([0-9a-f]{8})")
@@ -59,9 +58,8 @@ def _standing(db: Database, version: Version, moment: Moment) -> Content:
     elif version in (visible, current):
         content["status"] = "live" if version == visible else "scheduled"
     elif not (visible or current):
-        sql = f"SELECT max(position) FROM forgettings f WHERE note = :note AND NOT {void_sql('f.position')}"
-        position = row(db, sql, {"note": version.note, "known": moment.known})[0]
-        content["status"], content["reason"] = "forgotten", log.event_at(db, position).body["reason"]
+        content["status"] = "forgotten"
+        content["reason"] = tables.last_forgetting(db, version.note, moment.known).body["reason"]
     return content
 
 

@@ -10,7 +10,7 @@ from cairn.contract.responses import Note
 from cairn.contract.times import FOREVER
 from cairn.memory.voids import void_sql
 from cairn.store.database import Database, column, row
-from cairn.store.log import event_at
+from cairn.store.log import Event, event_at
 
 SCHEMA = """
 -- `position` is that of the event, whose body holds the text. An empty project is a shared note.
@@ -113,6 +113,12 @@ def with_source(db: Database, project: str | None, source: str, known: int) -> i
 
 def current_with_source(db: Database, project: str | None, source: str) -> Version | None:
     return _version(db, f"source = :source AND project = :project AND {CURRENT}", source=source, project=project or "")
+
+
+def last_forgetting(db: Database, note: int, known: int) -> Event:
+    """For a note that is forgotten."""
+    sql = f"SELECT max(position) FROM forgettings f WHERE note = :note AND NOT {void_sql('f.position')}"
+    return event_at(db, row(db, sql, {"note": note, "known": known})[0])
 
 
 def was_forgotten(db: Database, note: int, valid: int, known: int) -> bool:

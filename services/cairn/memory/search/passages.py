@@ -34,12 +34,13 @@ def whole(title: str, heading: str, text: str) -> str:
 
 
 def _add(db: Database, item: int, title: str, passages: list[markdown.Passage]) -> None:
+    added = []
     for heading, text in passages:
         # A title is often the first heading again.
         own = "" if heading.partition(" > ")[0] == title else title
         full = whole(own, heading, text)
-        values = (item, len(full.encode()), text_digest(full), own, heading, text)
-        db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)
+        added.append((item, len(full.encode()), text_digest(full), own, heading, text))
+    db.executemany("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)", added)
 
 
 def add_note(db: Database, position: int, title: str | None, text: str) -> tuple[int, int]:

@@ -1,9 +1,10 @@
 """The keyword index: FTS5 over terms that Python has made, so that any SQLite can read the file."""
 
+from itertools import starmap
+
 import orjson
 
-from cairn.memory.search.passages import whole
-from cairn.memory.text.terms import terms
+from cairn.memory.text.terms import spaced_terms
 from cairn.store.database import Database, row, rows
 
 OFFSET_BITS = 12
@@ -20,13 +21,16 @@ SELECT id, title, heading, text, source, document -> 'tags' FROM passages
 LEFT JOIN versions ON position = item AND first_passage = id WHERE id > ? ORDER BY id LIMIT 512"""
 
 
+def _entry(passage: int, title: str, heading: str, text: str, source: str | None, tags: str | None) -> tuple[int, str]:
+    labels = [source or "", *orjson.loads(tags)] if tags else []
+    return passage, spaced_terms(" ".join([title, heading, text, *labels]))
+
+
 def index_after(db: Database, passage: int) -> None:
     """Once a commit, not once a write: any statement that might be rolled back makes FTS5 write a segment."""
     while found := rows(db, _UNINDEXED, (passage,)):
-        for passage, title, heading, text, source, tags in found:
-            labels = [source or "", *orjson.loads(tags)] if tags else []
-            indexed = terms(" ".join([whole(title, heading, text), *labels]))
-            db.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (passage, " ".join(indexed)))
+        db.executemany("INSERT INTO words (rowid, terms) VALUES (?, ?)", starmap(_entry, found))
+        passage = found[-1][0]
 
 
 def recreate(db: Database) -> None:

@@ -1,10 +1,52 @@
 """Decide `ingest`: notes from a source, and its cursors, in one commit."""
 
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from cairn.contract.digests import text_digest
 from cairn.contract.requests import Ingest
-from cairn.contract.sources import Ingested
-from cairn.memory.notes import deciding
+from cairn.contract.sources import Ingested, IngestedNote
+from cairn.contract.times import parse_time
+from cairn.memory.notes import tables as notes
+from cairn.memory.notes.deciding import append_end, append_version, body_of, check_trust
+from cairn.memory.notes.projection import DEFAULTS, content_digest
 from cairn.memory.sources import tables
 from cairn.memory.writing import Writing
+
+
+def _is_as_it_was(writing: Writing, note: int, body: Mapping[str, Any]) -> bool:
+    """A date alone is no change, since two clones date one file differently. What somebody forgot stays forgotten."""
+    db, live = writing.db, notes.current(writing.db, note)
+    last = live or notes.standing(db, note, writing.now)
+    if last is None or last.digest != content_digest(body, text_digest(body["text"])):
+        return False
+    return live is not None or not notes.last_forgetting(db, note, writing.now).refs.get("gone")
+
+
+def _mirror(writing: Writing, item: IngestedNote) -> tuple[Literal["added", "revised", "moved", "unchanged"], bool]:
+    """Returns what became of the note, and whether its move onto another ended one of the two."""
+    db, body = writing.db, body_of(writing.project(item), DEFAULTS, item["note"])
+    # A date in the future would hide the note until then.
+    at = min(parse_time(item["note"]["at"]), writing.now) if "at" in item["note"] else writing.now
+    known = notes.with_source(db, body["project"], body["source"], writing.now)
+    held = notes.current(db, known) if known else None
+    former = item.get("movedFrom", body["source"])
+    moved = notes.current_with_source(db, body["project"], former) if former != body["source"] else None
+    if moved and not held:
+        append_version(writing, item, moved.note, body, at)
+        return "moved", False
+    if moved:
+        append_end(writing, item, moved, f"Moved to {body['source']}.", gone=True)
+    if known and _is_as_it_was(writing, known, body):
+        return "unchanged", bool(moved)
+    append_version(writing, item, known, body, at)
+    return "revised" if held else "added", bool(moved)
+
+
+def _end(writing: Writing, request: Ingest, source: str) -> bool:
+    if live := notes.current_with_source(writing.db, writing.project(request), source):
+        append_end(writing, request, live, "It is gone from its source.", gone=True)
+    return live is not None
 
 
 def _advance(writing: Writing, request: Ingest) -> None:
@@ -26,11 +68,11 @@ def _advance(writing: Writing, request: Ingest) -> None:
 def ingest(writing: Writing, request: Ingest) -> Ingested:
     counts: Ingested = {"kind": "ingested", "added": 0, "revised": 0, "moved": 0, "unchanged": 0, "ended": 0}
     for index, item in enumerate(request.get("notes", ())):
-        deciding.check_trust(writing, item["note"], f"notes[{index}].note")
+        check_trust(writing, item["note"], f"notes[{index}].note")
     for item in request.get("notes", ()):
-        effect, displaced = deciding.mirror(writing, item)
+        effect, displaced = _mirror(writing, item)
         counts[effect] += 1
         counts["ended"] += displaced
-    counts["ended"] += sum(deciding.end_source(writing, request, source) for source in request.get("ended", ()))
+    counts["ended"] += sum(_end(writing, request, source) for source in request.get("ended", ()))
     _advance(writing, request)
     return counts

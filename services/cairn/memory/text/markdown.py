@@ -7,6 +7,8 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from cairn.memory.text.blocks import blocks as blocks_of
+
 # About 220 tokens of English, or 330 characters of Japanese: what a small embedding model reads well.
 PASSAGE_BYTES = 1000
 # Code is of little use in halves.
@@ -18,8 +20,6 @@ _PASSAGES_MAX = 8000
 
 # Without these rules, `List<T>`, `C:\_x`, `&amp;` and an indented stack trace stay as they were written.
 _UNREAD = ["escape", "entity", "code", "reference", "autolink"]
-# Lists and quotes stay inside their paragraphs, which keeps their marks and is several times faster.
-_BLOCKS = MarkdownIt("commonmark", {"html": False}).disable([*_UNREAD, "list", "blockquote", "inline", "text_join"])
 _INLINE = MarkdownIt("commonmark", {"html": False}).disable([*_UNREAD, "newline"])
 
 _MAY_HAVE_HEADING = re.compile(r"^ {0,3}(?:#{1,6}\s|[=-]+\s*$)", re.MULTILINE)
@@ -73,23 +73,19 @@ def _packed(blocks: list[tuple[str, bool]]) -> Iterator[str]:
 
 def _sections(text: str) -> Iterator[tuple[list[str], list[tuple[str, bool]]]]:
     """Each run of blocks, with the headings above it. A heading with nothing at all below it has no blocks."""
-    above: list[tuple[str, str]] = []
+    above: list[tuple[int, str]] = []
     blocks: list[tuple[str, bool]] = []
     if header := _FRONT_MATTER.match(text):
         # Its closing line would make a heading of it.
         yield [], [(header[0].strip("-.\n"), False)]
         text = text[header.end() :]
-    lines, tokens = text.split("\n"), _BLOCKS.parse(text)
-    for index, token in enumerate(tokens):
-        if token.level or token.map is None or token.type == "hr":
-            continue
-        name = tokens[index + 1].content if token.type == "heading_open" else ""
+    for block, is_fence, level, name in blocks_of(text):
         if not name or len(name) > _HEADING_CHARS or "\n" in name:
-            blocks.append(("\n".join(lines[slice(*token.map)]), token.type == "fence"))
+            blocks.append((block, is_fence))
             continue
-        if blocks or (above and above[-1][0] >= token.tag):
+        if blocks or (above and above[-1][0] >= level):
             yield [name for _, name in above], blocks
-        above, blocks = [*(level for level in above if level[0] < token.tag), (token.tag, name)], []
+        above, blocks = [*(higher for higher in above if higher[0] < level), (level, name)], []
     if blocks or above:
         yield [name for _, name in above], blocks
 

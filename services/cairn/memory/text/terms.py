@@ -4,7 +4,7 @@ import re
 import threading
 import unicodedata
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 
 import Stemmer
 
@@ -42,6 +42,9 @@ _ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u065f]")
 _STEMMERS = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
 _TERM_CHARS = 64
 _TOKEN_CHARS_CACHED = 80
+_RUNS_CACHED = 100_000
+# No token begins or ends with one of these.
+_PUNCTUATION = ".,;:!?()[]{}*\"'`"
 
 _local = threading.local()
 
@@ -68,33 +71,34 @@ def _term(name: str) -> str:
     """`getUserById` and `get_user_by_id` are one term. `1.2` and `12` are two."""
     word = (name if name.isalnum() else _JOINTS.sub(lambda joint: "." if joint[1] else "", name)).casefold()
     word = word[:_TERM_CHARS]
-    if word and script_of(word) == "LATIN":
-        return _stem(_unaccented(word))
-    return word and _unaccented(_stem(word))
+    # No English ending is a digit.
+    if word.isascii():
+        return _stem(word) if word[-1:].isalpha() else word
+    return _stem(_unaccented(word)) if script_of(word) == "LATIN" else _unaccented(_stem(word))
 
 
-def _names(name: str, level: int = 0) -> list[str]:
-    """The whole, then its parts."""
+def _whole_and_parts(name: str, level: int = 0) -> tuple[str, ...]:
+    if name.isdecimal() or (name.isalpha() and name[1:].islower()):
+        return (_term(name),)
     if is_hash(name) or _UUID.fullmatch(name):
-        return [name.replace("-", "")]
+        return (_term(name.replace("-", "")),)
     if version := _VERSION.fullmatch(name):
-        return list(dict.fromkeys(version.groups()))
+        return tuple(map(_term, dict.fromkeys(version.groups())))
     for depth in range(level, len(_LEVELS)):
-        parts = list(filter(None, _LEVELS[depth].split(name)))
-        if len(parts) > 1:
-            return [name, *(inner for part in parts for inner in _names(part, depth + 1))]
-    return [name]
+        if len(parts := _LEVELS[depth].split(name)) > 1 and len(parts := list(filter(None, parts))) > 1:
+            inner = _remembered_part if len(name) <= _TOKEN_CHARS_CACHED else _whole_and_parts
+            return (_term(name), *chain.from_iterable(map(inner, parts, repeat(depth + 1))))
+    return (_term(name),)
 
 
 def _analyse(token: str) -> tuple[str, ...]:
     if is_unspaced(token):
         return (*map("".join, pairwise(token)), *_SINGLES.findall(token)) or (token,)
-    if token.isalpha() and token[1:].islower():
-        return (_term(token),)
-    return tuple(filter(None, map(_term, _names(_CLITIC.sub("", token) or token))))
+    return tuple(filter(None, _whole_and_parts(token if token.isalnum() else _CLITIC.sub("", token) or token)))
 
 
 _remembered = lru_cache(maxsize=50_000)(_analyse)
+_remembered_part = lru_cache(maxsize=10_000)(_whole_and_parts)
 
 
 def terms_of(token: str) -> tuple[str, ...]:
@@ -113,3 +117,26 @@ def tokens(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     return list(chain.from_iterable(map(terms_of, tokens(text))))
+
+
+class _Spelt(dict[str, str]):
+    """The terms of each run of text between spaces, each followed by a space."""
+
+    def __missing__(self, run: str) -> str:
+        if (core := run.strip(_PUNCTUATION)) != run:
+            spelt = self[core]
+        else:
+            spelt = " ".join([*(_analyse(run) if run.isascii() and run.isalnum() else terms(run)), ""])
+        if len(run) <= _TOKEN_CHARS_CACHED:
+            if len(self) >= _RUNS_CACHED:
+                self.clear()
+            self[run] = spelt
+        return spelt
+
+
+_spelt = _Spelt()
+
+
+def spaced_terms(text: str) -> str:
+    """The same as `terms`, as one text. Most runs come again and again, so this seldom leaves C."""
+    return "".join(map(_spelt.__getitem__, text.split()))
