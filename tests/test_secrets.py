@@ -2,11 +2,15 @@
 
 import base64
 import time
+from itertools import product
 
 import pytest
 
 from cairn.contract.limits import BODY_BYTES_MAX
 from cairn.contract.secrets import find_secret, names_its_secret, safe_to_quote
+from cairn.contract.secrets.forms import FORMS
+from cairn.contract.secrets.hints import Finder
+from cairn.contract.secrets.named import HINTS
 from tests.support.machine import post
 from tests.support.requests import asserting, code, key, recalling, step, told, values
 
@@ -29,7 +33,11 @@ LOGIN = base64.b64encode(b"ana:" + b"sunflower").decode()
 UUID = "0b9f6c1e-52d4-4c7a-9e31-7a8d2f5b6c40"
 
 BY_FORM = {
-    "a GitHub token": [GITHUB, "gh" + "s_" + mixed(36), "github" + "_pat_" + mixed(22) + "_" + mixed(59)],
+    "a GitHub token": [
+        GITHUB,
+        *(f"gh{kind}_{mixed(36)}" for kind in "ousr"),
+        "github" + "_pat_" + mixed(22) + "_" + mixed(59),
+    ],
     "a GitLab token": ["gl" + kind + mixed(20) for kind in ("pat-", "rt-", "dt-")],
     "an AWS access key": ["AK" + "IA" + mixed(16).upper(), "AS" + "IA" + mixed(16).upper()],
     "an Azure signature": ["https://files.example/a?sv=2026&si" + "g=" + mixed(43) + "%3D"],
@@ -42,7 +50,10 @@ BY_FORM = {
         *("s" + kind + mixed(48) for kind in ("k-", "k-proj-", "k-ant-api03-")),
         *(start + mixed(52) for start in ("gsk_", "xai-", "pplx-", "lin_api_", "ntn_")),
     ],
-    "a Stripe key": ["s" + "k_live_" + mixed(24), "r" + "k_test_" + mixed(24), "wh" + "sec_" + mixed(32)],
+    "a Stripe key": [
+        *(f"{kind}k_{mode}_{mixed(24)}" for kind in "sr" for mode in ("live", "test")),
+        "wh" + "sec_" + mixed(32),
+    ],
     "a Google credential": ["AI" + "za" + mixed(35), "ya" + "29." + mixed(60), "GOC" + "SPX-" + mixed(28)],
     "a registry token": [start + mixed(44) for start in ("npm_", "pypi-Ag", "hf_", "dckr_pat_")],
     "a service token": [
@@ -223,6 +234,7 @@ def test_a_credential_is_known_by_its_name_and_a_placeholder_is_not(template):
 @pytest.mark.parametrize(("name", "value"), BY_NAME_AND_VALUE)
 def test_a_clear_name_gives_away_a_value_that_alone_would_pass(name, value):
     assert find_secret(name + value) == "a password or key"
+    assert find_secret(f"(with {name}{value}).") == "a password or key"
     assert find_secret(value) is None
 
 
@@ -343,6 +355,20 @@ def test_hostile_text_takes_linear_time(unit):
     small, large = (seconds_to_pass(unit * (size // len(unit))) for size in (2**14, 2**19))
     # 32 times the text. Quadratic work would take 1,000 times as long.
     assert large < 150 * small + 0.05
+
+
+ALL_HINTS = sorted({*(form.hint for form in FORMS), *HINTS})
+FINDER = Finder(ALL_HINTS)
+
+
+def test_no_hint_hides_another_that_overlaps_it():
+    for first, second in product(ALL_HINTS, repeat=2):
+        for shared in range(len(second)):
+            if first.endswith(second[:shared]):
+                text = first + second[shared:]
+                held = {hint for hint in ALL_HINTS if hint in text}
+                # A long text is searched in another way.
+                assert FINDER.hints_in(text) == FINDER.hints_in(text + "\n" * 300) == held, text
 
 
 def test_a_credential_is_found_at_the_end_of_the_largest_body():

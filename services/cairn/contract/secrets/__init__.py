@@ -6,7 +6,8 @@ Randomness alone is never enough: commit hashes and UUIDs are what agents store 
 from collections.abc import Iterator
 
 from cairn.contract.secrets.extents import Sighting
-from cairn.contract.secrets.forms import FORMS, Form
+from cairn.contract.secrets.forms import FORMS
+from cairn.contract.secrets.hints import Finder
 from cairn.contract.secrets.named import HINTS, assigned, names_its_secret
 
 __all__ = ["REDACTED", "find_secret", "names_its_secret", "redact", "redact_value", "safe_to_quote"]
@@ -14,32 +15,19 @@ __all__ = ["REDACTED", "find_secret", "names_its_secret", "redact", "redact_valu
 REDACTED = "[REDACTED]"
 # Removing one credential can uncover another. Only text built for it does so this often, and then all of it goes.
 _PASSES_MAX = 8
-_RARE_FIRST = "_zjxyvwgbfh"
-
-
-def _by_rarest_character() -> list[tuple[str, list[tuple[str, Form]]]]:
-    """Every request is scanned, and one absent character rules out a whole group of hints."""
-    groups: dict[str, list[tuple[str, Form]]] = {}
-    for form in FORMS:
-        rarest = next((character for character in _RARE_FIRST if character in form.hint), "")
-        groups.setdefault(rarest, []).append((form.hint, form))
-    return list(groups.items())
-
-
-_GROUPS = _by_rarest_character()
+_FINDER = Finder([*(form.hint for form in FORMS), *HINTS])
 
 
 def _sightings(text: str) -> Iterator[Sighting]:
     # Positions must agree in both, and this is the one letter whose lower case is longer.
     lowered = text.replace("\u0130", "I").lower()
-    for character, group in _GROUPS:
-        if character in lowered:
-            for hint, form in group:
-                if hint in lowered:
-                    yield from form.sightings(text, lowered)
-    for hint in HINTS:
-        if hint in lowered:
-            yield from assigned(hint, text, lowered)
+    if hints := _FINDER.hints_in(lowered):
+        for form in FORMS:
+            if form.hint in hints:
+                yield from form.sightings(text, lowered)
+        for hint in HINTS:
+            if hint in hints:
+                yield from assigned(hint, text, lowered)
 
 
 def find_secret(text: str) -> str | None:
@@ -54,7 +42,7 @@ def _without(text: str, sightings: list[Sighting]) -> str:
     done = 0
     for sighting in sorted(sightings, key=lambda each: (each.start, -each.seen)):
         # Following one that lies inside another to its end would read the same text again and again.
-        if sighting.seen <= done:
+        if sighting.seen < done:
             continue
         if sighting.start >= done:
             kept += text[done : sighting.start], REDACTED

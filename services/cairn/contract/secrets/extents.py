@@ -33,7 +33,8 @@ _BASE64 = r"(?:[A-Za-z0-9+/=]|\\/)"
 # Lines of a key may be indented, quoted, numbered, timed or escaped.
 _MARGIN = r"(?:\\++[rnt]|(?<=\d)[TZ]|[^A-Za-z]){0,64}?"
 _KEY_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,100}+"
-_LAST_LINE = rf"(?:\r?\n|(?:\\++[rn]){{1,2}})[ \t\d>|#→]{{0,64}}+{_BASE64}{{1,19}}+(?! ?[A-Za-z]|[-:])"
+_GUTTER = r"(?:[\d:.-]{10}T[\d:.]{8,20}Z)?[ \t\d>|#→]{0,64}+"
+_LAST_LINE = rf"(?:\r?\n|(?:\\++[rn]){{1,2}}){_GUTTER}{_BASE64}{{1,19}}+(?! ?[A-Za-z]|[-:])"
 _KEY_LINES = rf"{_BASE64}*+(?:{_MARGIN}(?:{_KEY_HEADER}|{_BASE64}{{20,}}+))*+(?:{_LAST_LINE})?"
 _KEY_BLOCK = r"(?:[^-]++|-(?!----(?:BEGIN|END) ))*+-----END [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-{0,5}"
 

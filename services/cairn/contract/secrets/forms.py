@@ -67,7 +67,7 @@ FORMS = (
         "a private key",
         "private key",
         r"-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
-        r"""(?=[\r\n]|\\[rn]|$|[\s"'+,]{0,40}[A-Za-z0-9+/]{20})""",
+        r"""(?=[\r\n]|\\{1,4}[rn]|$|[\s"'+,]{0,40}[A-Za-z0-9+/]{20})""",
         bool,
         end_in=key_end,
     ),

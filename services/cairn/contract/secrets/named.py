@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 
 from cairn.contract.secrets.extents import Sighting, value_end
-from cairn.contract.secrets.values import is_identifier, is_literal, is_name_in_code, looks_made_up, looks_random
+from cairn.contract.secrets.values import (
+    is_identifier,
+    is_literal,
+    is_name_in_code,
+    looks_made_up,
+    looks_random,
+    unpunctuated,
+)
 
 # Each word has a pattern of its own, because `re` is fast only when a pattern begins with literal text.
 _WORDS = {
@@ -23,7 +30,8 @@ _SIGN = r"""(?P<sign>
     | \ is:?\  | > | \ ) (?=[^\s,;]{6}|["']\w)"""
 _MENTIONS = {hint: re.compile(word + _SIGN, re.VERBOSE) for hint, word in _WORDS.items()}
 _LAST_WORD = re.compile(f"(?:{'|'.join(_WORDS.values())})$")
-_VALUE = re.compile(r"""(?:\\?(?P<quote>["'`]))?(?P<value>[^\s"'`,;]{6,256})""")
+_VALUE_CHARS = 256
+_VALUE = re.compile(rf"""(?:\\?(?P<quote>["'`]))?(?P<value>[^\s"'`,;]{{6,{_VALUE_CHARS}}})""")
 _NEXT_PART = re.compile(r"&\w{1,40}=|</|\\[nr]|\\$")
 _PHRASE = re.compile(r"""(["'])(\w[^\n"']{11,200})\1""")
 
@@ -72,7 +80,11 @@ def _holds(text: str, lowered: str, mention: re.Match[str], given: re.Match[str]
     before = lowered[max(0, start - _BEFORE_CHARS) : start][::-1]
     if sign == " " and not _is_spaced_setting(word, before, quote):
         return False
-    if sign == ">" and not lowered.startswith("</", given.start("value") + len(value)):
+    if (
+        sign == ">"
+        and len(value) < _VALUE_CHARS - 1
+        and not lowered.startswith("</", given.start("value") + len(value))
+    ):
         return False
     may_be_code = not (quote or is_upper or (is_password and value[:1].isupper()))
     if may_be_code and is_name_in_code(value):
@@ -80,7 +92,8 @@ def _holds(text: str, lowered: str, mention: re.Match[str], given: re.Match[str]
     if is_password and len(value) >= 6:
         # Quotes, or PASSWORD=, leave no doubt that even a plain word is the password itself.
         is_quoted = quote in ("'", '"') and text.startswith(quote, given.end()) and " is" not in sign
-        is_plain = (is_quoted and "password" not in value.lower()) or value.isdigit() or (sign == "=" and is_upper)
+        is_number = len(bare := unpunctuated(value)) >= 6 and bare.isdigit()
+        is_plain = (is_quoted and "password" not in value.lower()) or is_number or (sign == "=" and is_upper)
         if is_plain and is_literal(value):
             return True
     if is_upper and word == "token" and sign == "=":

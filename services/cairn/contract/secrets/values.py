@@ -43,6 +43,10 @@ _WELL_MIXED = re.compile(r"(?=(?:[^a-z]*+[a-z]){6})(?=(?:[^A-Z]*+[A-Z]){6})(?=(?
 _LOGIN = re.compile(rb"[!-9;-~]*:([!-~]+)")
 
 
+def unpunctuated(value: str) -> str:
+    return value.rstrip(".:?)]}>*")
+
+
 def is_literal(value: str) -> bool:
     """The thing itself. Enough where nothing but a password can stand."""
     if _STAND_IN.match(value):
@@ -54,7 +58,7 @@ def looks_made_up(value: str) -> bool:
     """A password or key, as opposed to a word that describes one."""
     if _ELIDED.search(value):
         return False
-    value = value.rstrip(".:?)]}>*")
+    value = unpunctuated(value)
     if len(value) < 6 or not value.isascii() or not _LETTER.search(value):
         return False
     # A last "!" after one lower-case word is punctuation.
@@ -66,7 +70,7 @@ def looks_made_up(value: str) -> bool:
 
 def looks_random(value: str) -> bool:
     """Long, with digits and both cases: no word, hash or UUID. For names that only may mean a credential."""
-    return len(value) >= 24 and bool(_WELL_MIXED.match(value)) and looks_made_up(value)
+    return len(value) >= 24 and bool(_WELL_MIXED.match(unpunctuated(value))) and looks_made_up(value)
 
 
 def is_identifier(value: str) -> bool:
