@@ -350,8 +350,9 @@ def statements(engine):
         jsonl(*GRAPH).decode().encode("utf-16"),
         jsonl(*GRAPH).decode().encode("utf-16-be"),
         json.dumps({"entities": GRAPH[:2], "relations": GRAPH[2:]}, indent=2).encode(),
+        json.dumps(GRAPH).encode(),
     ],
-    ids=["plain", "windows", "utf-16", "unmarked", "document"],
+    ids=["plain", "windows", "utf-16", "unmarked", "document", "list"],
 )
 def test_a_graph_becomes_notes_and_facts(engine, data):
     assert load(engine, data).problems == []

@@ -44,11 +44,13 @@ def _as_utf8(data: bytes) -> bytes:
 
 
 def _listed(data: bytes) -> list[tuple[str, Any]]:
-    """The records of a graph saved as one document, as the server's `read_graph` returns it."""
+    """The records of a graph saved as one document, as the server's `read_graph` returns it, or as a list."""
     try:
         document = json.loads(data)
     except (ValueError, RecursionError):
         return []
+    if isinstance(document, list):
+        return [(f"item {number}", record) for number, record in enumerate(document, 1)]
     return [
         (f"{name}[{index}]", {"type": kind, **record} if isinstance(record, dict) else record)
         for name, kind in _LISTS.items()

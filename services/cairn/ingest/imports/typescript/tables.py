@@ -84,6 +84,8 @@ def read(file: Opened, report: Report) -> Tables:
             _copy(file.path.resolve(), copy)
         else:
             copy.write_bytes(file.stream.read())
-            report.notice(file.name, "A pipe brings no -wal file, which may hold the latest writes; name the file.")
+            report.notice(
+                "its -wal file", "A pipe does not bring it, and it may hold the latest writes; name the file."
+            )
         with database.translated(Path(file.name)), closing(apsw.Connection(str(copy))) as db:
             return _tables(db, file.name, report)
