@@ -129,7 +129,7 @@ def memory(prompts, answers):
         server = harness.memory_mib(lock.holder(machine.paths).pid, "VmHWM")
         print(
             f"transcript of {path.stat().st_size / 1e9:.2f} GB: {run['added']:,} notes in "
-            f"{time.perf_counter() - began:.0f} s; peak memory {peak:.0f} MiB in the command, {server:.0f} in the server"
+            f"{time.perf_counter() - began:.0f} s; peak memory {peak:.0f} MiB (command), {server:.0f} (server)"
         )
 
 

@@ -46,7 +46,7 @@ def test_init_learns_a_repository_and_sync_keeps_up_with_it(machine):
     (shop / "docs/carts.md").rename(shop / "carts.md")
     (shop / "old.md").unlink()
     assert f"markdown {shop}: 1 moved, 1 ended" in machine.run("sync", "--all").out
-    assert (sources_found(machine, "walrus"), sources_found(machine, "cart login")) == ([], ["carts.md"])
+    assert (sources_found(machine, "walrus"), sources_found(machine, "login")) == ([], ["carts.md"])
     settled(machine)
     assert [each["source"] for each in machine.json("lessons", "KeyError: 'cart'")["lessons"]] == ["carts.md"]
 

@@ -13,7 +13,7 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSI
 from cairn.contract import facts, notes, requests, tools
 from cairn.contract.shapes import fields_of, forms_of
 from tests.support.agents import OBSERVED, call, over_stdio, tell
-from tests.support.machine import CAIRN, post
+from tests.support.machine import CAIRN, post, until
 from tests.support.requests import code, ids, noting, recalling, step, text, values
 
 pytestmark = pytest.mark.anyio
@@ -24,6 +24,7 @@ SHOP = "github.com/acme/shop"
 @pytest.fixture(scope="module")
 def stack(shared_machine):
     shared_machine.writer()
+    shared_machine.start(CAIRN, "serve", "indexer")
     shared_machine.api, shared_machine.bridge = shared_machine.role("api").url, shared_machine.role("bridge").url
     shared_machine.shop = shared_machine.repository("shop", "git@github.com:acme/shop.git")
     return shared_machine
@@ -132,6 +133,14 @@ async def test_a_note_is_written_flat_and_found(agent, name):
     assert ids(await call(agent, "cairn_request", request={"kind": "recent", "filter": {"tags": [name]}})) == []
 
 
+async def test_a_memo_becomes_a_lesson_that_the_same_error_brings_back(agent, stack, name):
+    error = f"LookupError: no handler for '{name.partition('[')[2].strip(']').replace(' ', '_')}'"
+    await call(agent, "cairn_remember", text=f"Problem: {error}\nFix: register it in routes.py", source=name)
+    await asyncio.to_thread(until, lambda: not post(stack.api, {"kind": "stats"}).json()["indexing"]["pending"])
+    found = await call(agent, "cairn_request", request={"kind": "lessons", "query": f"E   {error}"})
+    assert [(each["source"], each["solution"]) for each in found["lessons"]] == [(name, "register it in routes.py")]
+
+
 async def pages(agent, tool, **arguments):
     found = []
     while not found or "nextCursor" in found[-1]:
@@ -189,7 +198,8 @@ def test_the_assert_schema_keeps_up_with_the_contract():
 def test_the_note_schemas_keep_up_with_the_contract():
     offered = {tool["name"]: tool["inputSchema"]["properties"] for tool in tools.TOOLS}
     filled_in = {"kind", "context", "project", "session", "maxBytes"}
-    assert offered["cairn_remember"].keys() == {*fields_of(notes.NoteDraft), "idempotencyKey"}
+    by_an_agent = fields_of(notes.NoteDraft).keys() - fields_of(notes.Standing)
+    assert offered["cairn_remember"].keys() == {*by_an_agent, "idempotencyKey"}
     assert offered["cairn_search"].keys() == fields_of(requests.Search).keys() - filled_in
     assert offered["cairn_search"]["filter"]["properties"].keys() == fields_of(notes.Filter).keys()
     assert offered["cairn_read"].keys() == fields_of(requests.ReadOne).keys() - filled_in

@@ -132,6 +132,6 @@ def test_trust_stays_with_the_text_that_earned_it(engine):
 
 @pytest.mark.parametrize("fields", [{"confidence": 0.3}, {"status": "superseded"}])
 def test_noise_and_outdated_notes_rank_lower(engine, fields):
-    engine.remember("We moved the parser to lodash, since it was slow before.")
+    engine.remember("We moved the parser to lodash.")
     engine.remember("Bump lodash", **fields)
     assert texts(engine.search("lodash"))[1] == "Bump lodash"

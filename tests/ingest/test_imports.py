@@ -87,7 +87,7 @@ class OldStore:
 
     def adopted_by(self, engine):
         rows, facts, report = self.read(engine)
-        adopting.adopt(engine.paths, facts, keys_of(rows.stamps, facts, report), SHOP)
+        adopting.adopt(engine.paths, facts, keys_of(rows.stamps, facts, report))
         assert maintenance.verify(engine.paths.main).findings == []
         return report
 
@@ -147,7 +147,7 @@ def test_an_empty_store_keeps_ids_times_supersessions_and_revivals(engine, old):
     assert engine.belief("f-0117")["freshness"] == "stale"
 
 
-@pytest.mark.parametrize("project", [None, SHOP])
+@pytest.mark.parametrize("project", [None, SHOP, "github.com/acme/other"])
 def test_an_old_key_replays_its_response_and_refuses_another_request(engine, old, project):
     requests = fill(old)
     old.stamp("refused", {"kind": "rejected", "error": {"code": "conflict"}})
@@ -161,6 +161,8 @@ def test_an_old_key_replays_its_response_and_refuses_another_request(engine, old
         part = "fact" if "fact" in first else "retraction"
         assert again[part].items() >= first[part].items()
     assert again["restored"] == ["f-0102"]
+    assert client.request({**requests[0], "onConflict": "supersede"})["fact"]["id"] == "f-0084"
+    assert code(client.request({**requests[3], "onConflict": "fail"})) == "idempotency-conflict"
     assert code(client.request({**requests[0], "idempotencyKey": "refused"})) == "idempotency-conflict"
     assert engine.position == position
 

@@ -12,6 +12,7 @@ from cairn.contract.errors import StoreError
 from cairn.memory import maintenance, projections
 from cairn.store import filesystem, lock, migrations
 from tests.support.engine import Engine
+from tests.support.machine import until
 from tests.support.requests import asserting, ids, inferred, recalling, told
 
 REMEMBERED = {**asserting("Größe \u2028 🙂"), "idempotencyKey": "remembered"}
@@ -62,7 +63,7 @@ def test_a_broken_chain_is_named_and_neither_exported_nor_rebuilt_from(machine, 
     assert machine.json("verify") | {"head": ""} == {
         "kind": "verified",
         "ok": True,
-        "events": 12,
+        "events": 15,
         "head": "",
         "findings": [],
     }
@@ -98,7 +99,7 @@ def test_rebuild_recreates_the_projections_and_keeps_the_receipts(machine, store
     edit(store, "UPDATE facts SET document = replace(document, '22', '23'); DROP TABLE spans")
     assert "cairn rebuild" in machine.run("recall", expect=2).err
     assert "spans is missing" in machine.run("verify", expect=1).out
-    assert "12 events" in machine.run("rebuild").out
+    assert "15 events" in machine.run("rebuild").out
     assert contents(store) == before
 
 
@@ -121,12 +122,21 @@ def test_search_answers_alike_after_a_rebuild_and_an_import(machine, store):
     assert searches(store) == searches(copy) == before
 
 
+def test_the_notes_of_a_store_from_before_lessons_are_mined(machine):
+    with closing(Engine(machine.paths.home)) as engine:
+        engine.remember("Problem: KeyError: 'cart'\nFix: create it on login")
+    edit(machine.paths.main, "DROP TABLE runs; DROP TABLE mining; DROP TABLE clues; PRAGMA user_version = 2")
+    assert until(lambda: machine.json("lessons", "KeyError: 'cart'")["lessons"])[0]["source"] == "n-0001"
+    assert maintenance.verify(machine.paths.main).findings == []
+
+
 def test_a_store_from_before_notes_is_migrated_and_its_facts_are_found(machine):
     with closing(Engine(machine.paths.home)) as engine:
         first = engine.send(REMEMBERED)
         engine.tell("make ship", attribute="deploy.command")
         engine.tell("just ship", attribute="deploy.command")
     added = ("versions", "forgettings", "note_spans", "passages", "word_places", "words", "vectors", "vector_model")
+    added += ("feeds", "feed_events", "cursors", "runs", "lessons", "citations", "lesson_keys", "mining", "clues")
     edit(machine.paths.main, "".join(f"DROP TABLE {table};" for table in added) + "PRAGMA user_version = 1")
     assert ids(machine.json("search", "ship")) == ["f-0003"]
     assert machine.request(REMEMBERED) == first

@@ -12,7 +12,6 @@ from cairn.cli.options import Project, client_for
 from cairn.cli.output import counted, say, warn
 from cairn.client.target import Remote, find_target
 from cairn.contract.errors import CairnError
-from cairn.contract.scope import project_of
 from cairn.contract.times import now_ms
 from cairn.store.filesystem import require_local
 from cairn.store.paths import StorePaths
@@ -65,7 +64,7 @@ def _typescript(file: Opened, project: str | None, report: Report) -> str:
             advice = "Only an empty local store keeps the old ids, recorded times and idempotency keys."
             return f"{advice} {_undoing(client.session, report)}" if report.added else ""
         with take_over(paths, Role.MAINTENANCE):
-            keys = adopt(paths, facts, keys_of(old.stamps, facts, report), project_of({"project": client.project}))
+            keys = adopt(paths, facts, keys_of(old.stamps, facts, report))
     report.added.update({"fact": len(facts), "retraction": sum(1 for fact in facts if fact.retraction), "key": keys})
     return f"They keep their ids and recorded times in {paths.main}."
 

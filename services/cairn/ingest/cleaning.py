@@ -1,62 +1,86 @@
 """Make what a source read fit to leave this machine, and fit for the contract."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from cairn.contract import limits
 from cairn.contract.injected import without_injected
-from cairn.contract.secrets import find_secret, redact, redact_value
+from cairn.contract.secrets import REDACTED, find_secret, names_its_secret, redact
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNPRINTABLE = re.compile("[\x00-\x07\x0e-\x1a\x1c-\x1f\x7f\ud800-\udfff]")
 _BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 _SHOWS = re.compile(r"[^\s\u200b-\u200d\u2060\ufeff]").search
-_NAMES = frozenset({"title", "author", "thread", "type", "status", "by", "concept", "version"})
+_NAMES = frozenset({"title", "tags", "author", "thread", "type", "status", "by", "concept", "version"})
 # A character is at most four bytes.
 _TEXT_CHARS = limits.FACT_TEXT_BYTES_MAX // 4
+
+Screen = Callable[[str], str]
 
 
 class Unfit(Exception):
     """The message says why, as a sentence."""
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub(lambda found: "\ufffd" if _SURROGATE.match(found[0]) else "", text)
 
 
-def _cut(text: str, most: int) -> str:
-    # Redacted before, so that no half of a credential is left; and after, because a cut can make a new one.
-    return text if len(text) <= most else redact(text[: most - 32]) + "…"
+def one_line(text: str) -> str:
+    return _BREAKS.sub(" ", text)
 
 
-def _name(text: str) -> str:
-    return _cut(redact(_BREAKS.sub(" ", _printable(text)).strip()), limits.NAME_CHARS_MAX)
+def cut(text: str, most: int) -> str:
+    """Redacted before, so that no half of a credential is left; and after, because a cut can make a new one."""
+    return text if len(text) <= most else redact(redact(text)[: most - 32]) + "…"
 
 
-def line(text: str) -> str:
+def _name(text: str, screen: Screen) -> str:
+    return cut(screen(printable(one_line(text)).strip()), limits.NAME_CHARS_MAX)
+
+
+def line(text: str, screen: Screen = redact) -> str:
     """As the contract's short text."""
-    text = redact(_printable(text))
-    return text if len(text.encode()) <= limits.FACT_TEXT_BYTES_MAX else _cut(text, _TEXT_CHARS)
+    text = screen(printable(text))
+    return text if len(text.encode()) <= limits.FACT_TEXT_BYTES_MAX else cut(text, _TEXT_CHARS)
 
 
 def _is_said(value: Any) -> bool:
     return bool(_SHOWS(value)) if isinstance(value, str) else value is not None
 
 
-def _field(name: str, value: Any) -> Any:
+def _metadata(given: Mapping[str, Any], screen: Screen) -> dict[str, str]:
+    pairs = ((_name(name, screen), line(str(value), screen)) for name, value in given.items() if value is not None)
+    kept = [(name, value) for name, value in pairs if _SHOWS(name) and _SHOWS(value)][: limits.METADATA_MAX]
+    return {name: REDACTED if names_its_secret(name, value) else value for name, value in kept}
+
+
+def _field(name: str, value: Any, screen: Screen) -> Any:
     if isinstance(value, str):
-        return _name(value) if name in _NAMES or name == "tags" else line(value)
+        return _name(value, screen) if name in _NAMES else line(value, screen)
     if isinstance(value, list | tuple):
-        return list(filter(_is_said, (_field(name, item) for item in value)))
-    if isinstance(value, Mapping):
-        return {key: cleaned for key, item in value.items() if _is_said(cleaned := _field(key, item))}
-    return value
+        items = list(filter(_is_said, (_field(name, item, screen) for item in value)))
+        return items[: limits.TAGS_MAX] if name == "tags" else items
+    if not isinstance(value, dict):
+        return value
+    if name == "metadata":
+        return _metadata(value, screen)
+    return {key: fit for key, item in value.items() if _is_said(fit := _field(key, item, screen))}
 
 
-def _metadata(given: Mapping[str, Any]) -> dict[str, str]:
-    pairs = ((_name(name), line(redact_value(name, str(value)))) for name, value in given.items() if value is not None)
-    return dict([pair for pair in pairs if all(map(_is_said, pair))][: limits.METADATA_MAX])
+def _fields(note: Mapping[str, Any]) -> dict[str, Any]:
+    """One scan of all its short texts is much quicker than one of each, and seldom finds anything."""
+    given, texts = {name: value for name, value in note.items() if name not in ("text", "source")}, list[str]()
+
+    def collect(text: str) -> str:
+        texts.append(text)
+        return text
+
+    fields = _field("", given, collect)
+    return dict(_field("", given, redact) if find_secret("\n".join(texts)) else fields)
 
 
 def identifier(text: str) -> str:
@@ -72,13 +96,9 @@ def cleaned(note: Mapping[str, Any]) -> dict[str, Any] | None:
     """None if it says nothing, or only what Cairn put there."""
     if not isinstance(note.get("text"), str) or not isinstance(note.get("source"), str):
         raise Unfit("Its source gave a note with no text or no source.")
-    text = redact(_printable(without_injected(note["text"])))
+    text = redact(printable(without_injected(note["text"])))
     if not _SHOWS(text):
         return None
     if len(text) > limits.NOTE_BYTES_MAX // 4 and (size := len(text.encode())) > limits.NOTE_BYTES_MAX:
         raise Unfit(f"It has {size:,} bytes; the limit for a note is {limits.NOTE_BYTES_MAX:,}.")
-    fields = _field("", {name: value for name, value in note.items() if name not in ("text", "source", "metadata")})
-    if "tags" in fields:
-        del fields["tags"][limits.TAGS_MAX :]
-    metadata = _metadata(note.get("metadata") or {})
-    return {"text": text, "source": identifier(note["source"]), **fields, "metadata": metadata}
+    return {"text": text, "source": identifier(note["source"]), **_fields(note)}

@@ -7,7 +7,7 @@ import orjson
 
 from cairn.contract.caller import Caller
 from cairn.contract.facts import Draft
-from cairn.contract.names import fact_id
+from cairn.contract.names import ALL_PROJECTS, fact_id
 from cairn.memory import maintenance
 from cairn.memory.facts.amending import retract
 from cairn.memory.facts.asserting import adopt_fact
@@ -65,14 +65,13 @@ def _replay(db: Database, activity: Activity, facts: list[OldFact]) -> dict[tupl
     return answers
 
 
-def adopt(paths: StorePaths, facts: list[OldFact], keys: Iterable[OldKey], project: str | None) -> int:
-    """Needs the writer lock. All or nothing. The keys hold with this project and with none. Returns their number."""
+def adopt(paths: StorePaths, facts: list[OldFact], keys: Iterable[OldKey]) -> int:
+    """Needs the writer lock. All or nothing. Returns the number of keys."""
     by_key = {old.key: old for old in keys}
     with maintenance.filling(paths.main) as db:
         answers = _replay(db, Activity(paths.activity()), facts)
         word_index.recreate(db)
         for old in by_key.values():
             position, response = answers.get((old.fact, old.is_retraction), (0, {}))
-            for scope in dict.fromkeys(("", project or "")):
-                receipts.insert(db, Receipt(scope, old.key, old.digest, position, orjson.dumps(response).decode()))
+            receipts.insert(db, Receipt(ALL_PROJECTS, old.key, old.digest, position, orjson.dumps(response).decode()))
     return len(by_key)

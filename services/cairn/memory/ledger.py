@@ -105,7 +105,7 @@ def _answer(writing: Writing, digest: bytes) -> Answer:
 
     project, key = project_of(request) or "", request["idempotencyKey"]
     if earlier := receipts.find(writing.db, project, key):
-        if earlier.digest == digest:
+        if earlier.is_for(digest):
             return Answer(earlier.response.encode(), replayed=True)
         message = f"idempotencyKey: {key!r} was already used for a different request. Use a new key."
         return Answer.refusing(Rejected("idempotency-conflict", message))

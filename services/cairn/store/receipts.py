@@ -3,21 +3,28 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cairn.contract.names import ALL_PROJECTS
 from cairn.store.database import Database, row
 
 _COLUMNS = "project, key, digest, position, response"
 
 
 class Receipt(NamedTuple):
-    project: str  # empty for a request with no project
+    project: str  # empty for a request with no project; * for an imported key, which holds in all
     key: str
     digest: bytes
     position: int  # the log's head when it was answered
     response: str
 
+    def is_for(self, digest: bytes) -> bool:
+        """An imported receipt has the digest of each request that it may have answered, one after another."""
+        return digest in self.digest
+
 
 def find(db: Database, project: str, key: str) -> Receipt | None:
-    found = row(db, f"SELECT {_COLUMNS} FROM receipts WHERE project = ? AND key = ?", (project, key))
+    found = row(
+        db, f"SELECT {_COLUMNS} FROM receipts WHERE project IN (?, ?) AND key = ?", (project, ALL_PROJECTS, key)
+    )
     return Receipt(*found) if found else None
 
 

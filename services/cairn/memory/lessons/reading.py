@@ -17,7 +17,7 @@ from cairn.memory.lessons import matching
 from cairn.memory.lessons.tables import STANDS, anchors_citing
 from cairn.memory.notes.tables import version_at
 from cairn.memory.paging import Page
-from cairn.memory.text.errors import main_errors
+from cairn.memory.text.errors import main_errors, says_nothing
 from cairn.store.database import Database, column, row, rows
 
 Match = Literal["signature", "search"]
@@ -58,6 +58,8 @@ def _latest(db: Database, request: Lessons, page: Page, judge: Judge) -> Iterato
 def _scores(db: Database, query: str, related: list[str]) -> dict[int, tuple[Match, float]]:
     errors = main_errors(query)
     scores: dict[int, tuple[Match, float]] = {}
+    if says_nothing(query):
+        return scores
     if related:
         sql = "SELECT id FROM lessons WHERE anchor IN (SELECT value FROM json_each(?))"
         anchors = anchors_citing(db, list(filter(None, map(note_number, related))))

@@ -14,7 +14,8 @@ _HASHES = r"\#{1,6}+(?![^ \t\n])"
 _UNDERLINE = rf"(?:=++|-++){_END}"
 _BLOCK = re.compile(
     rf"""^[ \t]*+(?:
-        (?P<fence>{_OPENING}) [^\n]*+ (?: \n(?![ \t]*+(?P=fence)(?:(?<=`)`*+|(?<=~)~*+){_END}) [^\n]*+ )*+ (?:\n[^\n]*+)?
+        (?P<fence>{_OPENING}) [^\n]*+
+        (?: \n(?![ \t]*+(?P=fence)(?:(?<=`)`*+|(?<=~)~*+){_END}) [^\n]*+ )*+ (?:\n[^\n]*+)?
       | (?P<rule>{_RULE})
       | (?P<hashes>{_HASHES}) (?P<name>[^\n]*+)
       | (?P<text> [^\n]++ (?: \n(?!{_END}|\ {{0,3}}+(?:{_UNDERLINE}|{_OPENING}|{_RULE}|{_HASHES})) [^\n]++ )*+ )

@@ -40,76 +40,14 @@ _VARYING = re.compile(
 )
 _WORD = re.compile(r"\w+")
 # These end every failing run, whatever went wrong.
-_SAYS_NOTHING = frozenset(
-    [
-        "a",
-        "and",
-        "above",
-        "aborting",
-        "assert",
-        "assertion",
-        "be",
-        "build",
-        "call",
-        "can",
-        "code",
-        "command",
-        "compilation",
-        "complete",
-        "completed",
-        "due",
-        "equal",
-        "err",
-        "errno",
-        "error",
-        "errors",
-        "exception",
-        "exit",
-        "exited",
-        "expected",
-        "fail",
-        "failed",
-        "failure",
-        "false",
-        "fatal",
-        "for",
-        "found",
-        "in",
-        "is",
-        "it",
-        "job",
-        "last",
-        "log",
-        "make",
-        "more",
-        "most",
-        "non",
-        "none",
-        "not",
-        "npm",
-        "of",
-        "on",
-        "previous",
-        "process",
-        "recent",
-        "returned",
-        "run",
-        "see",
-        "status",
-        "step",
-        "test",
-        "tests",
-        "the",
-        "this",
-        "to",
-        "traceback",
-        "true",
-        "was",
-        "with",
-        "zero",
-    ]
-)
+_FILLER = """a and above aborting assert assertion assertionerror be build call can code command compilation complete
+    completed due equal err errno error errors exception exit exited expected fail failed failure false fatal for found
+    in is it job last log make more most non none not npm of on previous process recent returned run see status step
+    test tests the this to traceback true was with zero"""
+_SAYS_NOTHING = frozenset(_FILLER.split())
 _SUMS_UP = re.compile(r"could not compile|make(?:\[\d+\])?: \*\*\* \[|ELIFECYCLE|CalledProcessError|complete log of")
+# A traceback quotes source lines, which name errors that did not happen.
+_CODE = re.compile(r"[\s>}]*(?:except|raise|throw|catch|rescue|import|class|with|from \S+ import)\b")
 
 
 class Error(NamedTuple):
@@ -142,15 +80,19 @@ def _start(line: str) -> int | None:
     return None
 
 
+def says_nothing(text: str) -> bool:
+    return _SAYS_NOTHING.issuperset(_WORD.findall(_VARYING.sub(" ", text).lower()))
+
+
 def errors_in(text: str) -> list[Error]:
     """Those that say what went wrong, each once."""
     found: dict[str, Error] = {}
     for line in _lines(text):
-        if (start := _start(line)) is None or _SUMS_UP.search(line):
+        if (start := _start(line)) is None or _SUMS_UP.search(line) or _CODE.match(line):
             continue
         said = line[start:].strip()
         error = Error(said, _VARYING.sub(" ", said), bool(_TYPED.match(said)))
-        if not _SAYS_NOTHING.issuperset(error.signature.split()[error.is_typed :]):
+        if not says_nothing(said):
             found.setdefault(error.signature, error)
         if len(found) == _ERRORS_MAX:
             break

@@ -15,27 +15,27 @@ from cairn.memory.adopting import OldFact, OldKey
 _OF_A_DRAFT = ("entity", "attribute", "value", "provenance", "validity")
 
 
-def _request(response: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
-    """The fact that it wrote or retracted, and the request without its key."""
+def _requests(response: Mapping[str, Any]) -> tuple[str, list[dict[str, Any]]]:
+    """The fact that it wrote or retracted, and each request that it may have answered, without the key."""
     if response["kind"] == "asserted":
         fact = response["fact"]
         # In an empty slot, `supersede` leaves the same trace as `fail`.
-        on_conflict = "supersede" if fact.get("supersedes") else "fail"
+        choices = ["supersede"] if fact.get("supersedes") else ["supersede", "fail"]
         draft = {name: fact[name] for name in _OF_A_DRAFT}
-        return fact["id"], {"kind": "assert", "onConflict": on_conflict, "draft": draft}
+        return fact["id"], [{"kind": "assert", "onConflict": choice, "draft": draft} for choice in choices]
     retraction = response["retraction"]
     fields = {name: retraction[name] for name in ("factId", "reason", "session")}
-    return fields["factId"], {"kind": "retract", **fields}
+    return fields["factId"], [{"kind": "retract", **fields}]
 
 
 def _replayable(key: str, response: Any, facts: Mapping[int | None, OldFact]) -> OldKey | None:
     try:
-        name, request = _request(response)
-        digest = request_digest(parse_request({**request, "idempotencyKey": key}))
+        name, requests = _requests(response)
+        digest = b"".join(request_digest(parse_request({**each, "idempotencyKey": key})) for each in requests)
         fact = facts[fact_number(name)]
     except (LookupError, TypeError, AttributeError, Rejected):
         return None
-    is_retraction = request["kind"] == "retract"
+    is_retraction = requests[0]["kind"] == "retract"
     return None if is_retraction and not fact.retraction else OldKey(key, digest, fact.number, is_retraction)
 
 
