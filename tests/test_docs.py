@@ -14,9 +14,11 @@ from cairn.contract import tools
 from cairn.contract.errors import CODES
 from cairn.contract.requests import Request
 from cairn.contract.shapes import field_names, forms_of
+from cairn.ingest import registry
 from cairn.service.settings import Settings
-from tests.support.machine import CAIRN
+from tests.support.machine import CAIRN, until
 from tests.support.requests import values
+from tests.support.sources import Reader
 
 ROOT = Path(__file__).parent.parent
 
@@ -50,6 +52,20 @@ def test_the_notes_example_finds_only_the_new_version(machine):
     assert re.findall(r"reset on (\w+)", printed) == ["Mondays", "Sundays"]
 
 
+def test_the_lessons_example_finds_its_fix(machine):
+    remember, _, ask = example("docs/lessons.md", "sh").partition("cairn lessons")
+    run(machine, "sh", "-ec", remember)
+    until(lambda: "same error" in run(machine, "sh", "-ec", f"cairn lessons{ask}"), what="the lesson")
+
+
+def test_the_example_source_reads_on_from_its_cursor(tmp_path):
+    exec(example("docs/ingest.md", "python"), names := {})
+    reader = Reader(names["Lines"], tmp_path, path=tmp_path / "log")
+    for content, new in (("one\n\n", ["one"]), ("one\n\ntwo\n", ["two"])):
+        (tmp_path / "log").write_text(content)
+        assert [note["text"] for note in reader.run().notes.values()] == new
+
+
 def test_the_python_example_runs(machine):
     printed = run(machine, sys.executable, "-c", example("docs/python.md", "python"))
     assert printed == "{'kind': 'text', 'text': 'make test'} fresh\nunknown-fact recall-first\n"
@@ -78,6 +94,7 @@ def variables():
         ("docs/contract.md", [f"`{m.upper()} {path}`" for path, item in document()["paths"].items() for m in item]),
         ("docs/mcp.md", [f"`{tool['name']}`" for tool in tools.TOOLS]),
         ("docs/cli.md", [f"| `cairn {command.name}" for command in app.registered_commands]),
+        ("docs/sources.md", [f"`{name}`" for name in registry.names()]),
         ("docs/settings.md", [f"`{variable}`" for variable in variables()]),
         ("README.md", [f"(docs/{path.name})" for path in (ROOT / "docs").glob("*.md")]),
     ],
