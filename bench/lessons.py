@@ -63,7 +63,7 @@ def mined(notes):
     with tempfile.TemporaryDirectory() as home, cairn.Client(Path(home)) as client:
         try:
             stores.load(client, notes)
-            until(lambda: not client.stats()["indexing"]["pending"], seconds=600, what="the indexer", pause=0.25)
+            until(lambda: not client.stats()["indexing"]["pending"], seconds=120, what="the indexer", pause=0.25)
             while True:
                 page = client.lessons(type="fix", limit=50, cursor=cursor)
                 for lesson in page["lessons"]:

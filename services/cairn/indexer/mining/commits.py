@@ -5,11 +5,14 @@ import re
 from cairn.indexer.mining import cues
 from cairn.indexer.mining.commit_cues import (
     AMENDS,
+    AMISS,
     BUILDS,
     COSMETIC,
     DEFECT,
     DONE,
+    FORMERLY,
     GRAVE,
+    GUARDS,
     HINT,
     REPAIRS,
     RIGHTS,
@@ -27,7 +30,8 @@ _MESSAGE_CHARS = 8000
 _SUBJECT_CHARS = 400
 
 _UNSAID = re.compile(
-    r"^(?:[\w-]+-(?:by|id|to|on|session)|cc|link|fixes(?=: \w{7,40} \()): .*|^This reverts commit .*(?:\nchanges made.*)?"
+    r"^(?:[\w-]+-(?:by|id|to|on|session)|cc|link|fixes(?=: \w{7,40} \()): .*"
+    r"|^This reverts commit .*(?:\nchanges made.*)?"
     r"|^\(cherry picked from .*|^ *[-*] \[[ x]\] .*",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -36,7 +40,8 @@ _TYPE = re.compile(
     r"\W{0,3}(?::\w+: *)?(?P<type>[a-z]+)(?: ?\((?P<scope>[^)]{0,60})\))?!? ?(?:[:：\]】]) *", re.IGNORECASE
 )
 _REFERENCE = re.compile(
-    r"\(?\b(?:this )?(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?)(?: issue| bug)?:? +(?:[\w./-]{0,80}#\d+|gh-\d+|https?://\S+)\)?",
+    r"\(?\b(?:this )?(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?)(?: issue| bug)?:? +"
+    r"(?:[\w./-]{0,80}#\d+|gh-\d+|https?://\S+)\)?",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"\(?(?:#|\b[A-Z]{2,10}-)\d+\)?")
@@ -47,10 +52,14 @@ _FIX_TYPES = {"fix", "fixed", "fixes", "bugfix", "hotfix", "bug"}
 _NEVER_TYPES = {"doc", "docs", "style", "release", "readme", "changelog", "deps", "lint", "typo", "example", "examples"}
 _OTHER_TYPES = {"feat", "feature", "refactor", "perf", "chore"}
 _ALSO_REPAIRS = re.compile(r"(?:\band|\bto|,) fix(?! a few| some)|add\w* (?:a )?work-?around")
-_NO_CODE = re.compile(r"^ (?:add\w* )?(?:\w+ ){0,3}tests?\b|\bchangelog|^ v?\d+\.\d|^ bump")
-_UNCHANGING = re.compile(r" (?:an?|is|with|to|use|the) fixed\b| fixed[ -](?:width|size|length|point)\b")
+_NO_CODE = re.compile(r"^ (?:add\w* )?(?:\w+ ){0,3}tests?\b|\bchangelog|^ v?\d+\.\d|^ (?:bump|clarify|document)")
+_NO_REPAIR = re.compile(
+    r" (?:(?:an?|is|with|use|the) fixed|fixed[ -](?:width|size|length|point)"
+    r"|error (?:mess|hand)\w+)"
+)
+_CONDITION = re.compile(r" (?:when|if|before|after|since|because|unless) ")
 _HANGUL = re.compile("[가-힣]")
-_ANY_CUE = REPAIRS | DEFECT | SYMPTOM | AMENDS | RIGHTS
+_ANY_CUE = REPAIRS | DEFECT | SYMPTOM | AMENDS | RIGHTS | GUARDS | AMISS | FORMERLY
 
 
 def _parts(message: str) -> tuple[str, str]:
@@ -76,9 +85,9 @@ def _says_which(words: str) -> bool:
 
 def _explains_defect(body: list[Unit]) -> bool:
     for unit in body:
-        words = unit.words.removeprefix(" this").removeprefix(" also")
-        repairs = REPAIRS.opens(words) and (DEFECT.within(words) or HINT.within(words))
-        if (repairs or SYMPTOM.within(words)) and not COSMETIC.within(words):
+        words = unit.words.removeprefix(" this").removeprefix(" also").removeprefix(" should")
+        repairs = REPAIRS.opens(words) and _says_which(words)
+        if (repairs or GRAVE.within(words) or SYMPTOM.within(words)) and not COSMETIC.within(words):
             return True
     return any(unit.kind == "code" and shows_error(unit.text) for unit in body)
 
@@ -87,6 +96,17 @@ def _undoes_defect(words: str, body: list[Unit]) -> bool:
     """Of a revert, whose quoted subject says nothing of why."""
     reasons = [words.rpartition('"')[2], *(unit.words for unit in body)]
     return _explains_defect(body) or any(map(DEFECT.within, reasons))
+
+
+def _is_implied(words: str, body: list[Unit], closes: bool) -> bool:
+    """No one of these signs says that it repairs something, but two together do."""
+    told = [unit.words for unit in body if not COSMETIC.within(unit.words)]
+    guards, is_amiss = GUARDS.opens(words), DEFECT.within(words) or AMISS.within(words)
+    is_conditional = guards and _CONDITION.search(words) is not None
+    is_recounted = any(FORMERLY.within(each) and (guards or HINT.within(each)) for each in told)
+    return (
+        closes + guards + is_amiss + is_recounted + (is_conditional and bool(told)) + any(map(DEFECT.within, told)) >= 2
+    )
 
 
 def _repairs(kind: str, words: str, body: list[Unit], closes: bool) -> bool:
@@ -105,10 +125,9 @@ def _repairs(kind: str, words: str, body: list[Unit], closes: bool) -> bool:
         return _says_which(words)
     if SYMPTOM.within(words):
         return True
-    if closes and not builds and (names_defect or AMENDS.within(words) or HINT.within(words)):
-        return True
     # A long body tells of many things, and one that brings a feature seldom of a defect.
-    return _explains_defect(body[: 3 if builds else 8])
+    body = [unit for unit in body[: 3 if builds else 8] if not unit.text.startswith("* ") or DEFECT.within(unit.words)]
+    return _explains_defect(body) or (not builds and _is_implied(words, body, closes))
 
 
 def _sorted_out(body: list[Unit]) -> tuple[list[Unit], list[Unit], list[Unit]]:
@@ -156,7 +175,9 @@ def fix_in(message: str) -> Finding | None:
     said = subject[typed.end() :] if typed else subject
     closes = any("fix" in found[0].lower() for found in _REFERENCE.finditer(f"{subject}\n{text}"))
     said = _NUMBER.sub("", _REFERENCE.sub("", said)).strip(" ,:-")
-    words = _UNCHANGING.sub(" ", words_of(said))
+    words = _NO_REPAIR.sub(" ", words_of(said))
+    if closes and _REFERENCE.match(subject) and not BUILDS.opens(words):
+        kind = "fix"
     body = [unit for unit in outline(_REFERENCE.sub("", text), cues.ROLES) if unit.text.strip(" .,")] if text else []
     # In Korean a type of "fix" is as often put on any change.
     if (

@@ -72,7 +72,10 @@ STEMS = (
     ),
 )
 
-_WHO = r"(?:^\W*(?!selected|picked|chosen)|\b(?:we|i|team|we've|i've|we're|i'm|we are) (?:have |has |had )?(?:\w+ly |also |therefore |now )?)"
+_WHO = (
+    r"(?:^\W*(?!selected|picked|chosen)"
+    r"|\b(?:we|i|team|we've|i've|we're|i'm|we are) (?:have |has |had )?(?:\w+ly |also |therefore |now )?)"
+)
 _CHOSE = (
     r"(?:chose|chosen|picked|selected|opted (?:for|to)|went with|going with|settled on|decided (?:on|to|that|against))"
 )
@@ -81,20 +84,24 @@ CHOICE = re.compile(
     rf"{_WHO}{_CHOSE} |\b(?:was|were) chosen\b|\bit was decided\b"
     r"|\b(?:wir|ich)\b.{0,200}?\b(?:entschieden|gewählt|beschlossen)\b"
     r"|(?:採用|選択|選定|決定)(?:し(?:た|ました)|する)(?:[。.]|$)|選(?:んだ|びました)(?:[。.]|$)|ことに(?:し|決め)(?:た|ました)"
-    r"|(?:선택|채택|결정)(?:했|하였|함)|기로 (?:했|하였|함)|(?:我们?|团队|最终|最后|于是|所以|因此)(?:还是)?(?:决定|选择|选用|采用)|^决定",
+    r"|(?:선택|채택|결정)(?:했|하였|함)|기로 (?:했|하였|함)"
+    r"|(?:我们?|团队|最终|最后|于是|所以|因此)(?:还是)?(?:决定|选择|选用|采用)|^决定",
     re.IGNORECASE,
 )
 
 _OPTION = r"(?P<option>[^,;。，、]{1,120}?)"
 _CLAUSE_END = (
-    r"(?=[,;:]|\.?$|\. | \(| [-–—] | (?:because|since|as|so|due to|given|for|which|weil|da|entschieden|gewählt)\b)"
+    r"(?=[,;:]|\.?$|\. | \(| [-–—] "
+    r"| (?:because|since|as|so|due to|given|for|which|weil|da|entschieden|gewählt)\b)"
 )
 # Names what was not chosen.
 REJECTIONS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"\b(?:instead of|rather than|decided against|in preference to|(?:an)?statt|anstelle von|und gegen) {_OPTION}{_CLAUSE_END}",
-        rf"\b(?:chose|chosen|picked|selected|opted for|with|settled on|decided on)\b.{{0,120}}? over {_OPTION}{_CLAUSE_END}",
+        rf"\b(?:instead of|rather than|decided against|in preference to|(?:an)?statt|anstelle von|und gegen) "
+        rf"{_OPTION}{_CLAUSE_END}",
+        rf"\b(?:chose|chosen|picked|selected|opted for|with|settled on|decided on)\b.{{0,120}}?"
+        rf" over {_OPTION}{_CLAUSE_END}",
         r"(?:^|[、。はでめ])(?P<option>[^、。はでめ]{1,40}?) ?(?:ではなく|の代わりに|は見送|は採用しな|は却下)",
         r"(?P<option>[^\s,]{1,40}?) ?(?:대신|[이가] 아니라|[이가] 아닌)",
         r"(?:而不是|而非|放弃了?)(?:使用|用)? ?(?P<option>[^，。；,]{1,40})",
@@ -113,7 +120,8 @@ REASON = Cues(
 # No choice has been made, or it was only to have a look.
 UNDECIDED = Cues(
     en=r"""if; whether; (not|never|\w+n't) (yet )?(decided|chosen|picked); undecided; picked up; suppose
-    decided to (try|see|look|check|find|figure|dig|explore|investigate|give|take a|have a|write (this|it) up|play|test)""",
+    decided to (try|see|look|check|find|figure|dig|explore|investigate)
+    decided to (give|take a|have a|write (this|it) up|play|test)""",
     de="ob; falls; (noch )?nicht (entschieden|gewählt)",
     ja="未定; 未決定; 場合; 試[しす]",
     ko="미정; 만약; 보기로",

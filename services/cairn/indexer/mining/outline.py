@@ -34,6 +34,8 @@ _SENTENCE_END = re.compile(
     r"(?=[.!?。！？\0])(?:(?P<stop>[。！？](?![」）”])|(?<!\.[a-z])(?<!^\d)(?<!\0\d)(?<!\bvs)[.!?](?=\s++[^a-z]))|\0)\s*+"
 )
 _LABEL = re.compile(r"([^:：]{1,48}+)[:：](?![/:])[*_]*+\s*+|\W{0,4}[*【\[]([^*】\]]{1,48}+)[*】\]]++\s*+")
+# A message as a program prints it, which keeps its first word.
+_PRINTED = re.compile(r"`|(?:Error|ERROR|error): +\S")
 _MARKER = re.compile(r"\s*+(?:(?:[-*+>]|\d{1,3}[.)]) ++)*+")
 _ORNAMENT = re.compile(r"^(?:[\W\d_]|[一二三四五六七八九十]、)++|[(（].*|[\W\d_一二三①-⑨]++$")
 _TRANSLATION = re.compile(r"\s[A-Za-z /]+$")
@@ -72,7 +74,7 @@ def role_of(name: str, roles: Roles) -> str:
 def _labelled(text: str, roles: Roles) -> tuple[str, str]:
     """The role named at its start, and what follows the name."""
     label = _LABEL.match(text)
-    if label and (role := role_of(label[1] or label[2], roles)):
+    if label and not _PRINTED.match(text) and (role := role_of(label[1] or label[2], roles)):
         return role, text[label.end() :]
     return "", text
 

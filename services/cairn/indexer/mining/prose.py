@@ -4,7 +4,7 @@ from itertools import chain, islice
 
 from cairn.indexer.mining import cues, sections, stories
 from cairn.indexer.mining.finding import Finding
-from cairn.indexer.mining.matching import fold
+from cairn.indexer.mining.matching import Cues, fold
 from cairn.indexer.mining.outline import is_placeholder
 from cairn.indexer.mining.reading import Reading
 from cairn.indexer.mining.signs import Sign, may_show_error
@@ -14,7 +14,7 @@ LESSONS_MAX = 20
 _MEMO_UNITS = 12
 _OPENING_CHARS = 800
 _ANY_CUE = cues.TROUBLE | cues.CURE
-_SURE_CUE = cues.MISHAP | cues.SECTION_STEMS
+_SURE_CUE = cues.MISHAP | cues.SECTION_STEMS | Cues(en="(error|exception):")
 
 
 def _only_fix(note: Reading) -> Finding | None:

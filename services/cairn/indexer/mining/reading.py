@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cairn.indexer.mining import cues
 from cairn.indexer.mining.finding import EXCERPT_CHARS, Finding
-from cairn.indexer.mining.matching import fold, has_cjk, words_of
+from cairn.indexer.mining.matching import Cues, fold, has_cjk, words_of
 from cairn.indexer.mining.outline import Unit, clipped, excerpt, outline
 from cairn.indexer.mining.signs import Sign, remedy_in, trouble_in
 
@@ -43,7 +43,7 @@ class Reading:
             self._remedies[index] = Sign.NONE if unit.role else remedy_in(unit)
         return self._remedies[index]
 
-    def says(self, phrases: cues.Cues, span: Sequence[int]) -> bool:
+    def says(self, phrases: Cues, span: Sequence[int]) -> bool:
         return any(phrases.within(self.units[index].words) for index in span)
 
     def quote(self, span: Sequence[int], is_output: bool = False) -> str:

@@ -1,7 +1,7 @@
 """Find lessons that a note lays out: under headings or labels, in a table, or as entries of a troubleshooting page."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from cairn.indexer.mining import cues
@@ -12,6 +12,9 @@ from cairn.indexer.mining.signs import Sign
 
 # How far above a remedy its problem is looked for, and how much of a section is read, in sentences.
 _REACH = 80
+_QUOTED_WHOLE = 6
+# A label's section has no marked end.
+_LABEL_UNITS = 12
 _PROBLEMS = ("problem", "symptom")
 _NO_REMEDY = cues.OPEN | cues.UNCURED
 
@@ -20,7 +23,7 @@ def body_of(note: Reading, head: int) -> range:
     """What a section holds, if that is more than a template's prompt."""
     body = range(head + 1, head + section_end(note.units[head : head + _REACH], 0))
     if note.units[head].level == LABEL_LEVEL:
-        body = body[:12]
+        body = body[:_LABEL_UNITS]
     return range(0) if is_placeholder(note.units[body.start : body.stop]) else body
 
 
@@ -57,9 +60,11 @@ def _laid_out(note: Reading, before: range, remedy: range) -> Finding:
     stated, cause = _under(note, before, _PROBLEMS), _under(note, before, ("cause",))
     if not stated and any(note.units[index].role in _PROBLEMS for index in before):
         return Finding()
-    if len(stated) > 8:
-        stated = sorted({*stated[:3], *note.symptoms(range(stated[0], stated[-1] + 1))})
-    told = stated or note.symptoms(range(before.start, cause[0] - 1) if cause else before)
+    told: Sequence[int] = stated or (range(before.start, cause[0] - 1) if cause else before)
+    if len(told) > _QUOTED_WHOLE:
+        told = [*stated[:3], *note.symptoms(range(told[0], told[-1] + 1))]
+    elif not stated:
+        told = [index for index in told if note.trouble[index] or not note.units[index].level]
     heads = [index for index in (0, before.start) if note.units[index].kind == "heading" and note.trouble[index]]
     found = note.lesson(before, remedy, sorted({*heads[-1:], *told}))
     return found._replace(cause=note.quote(cause) or found.cause)
@@ -76,7 +81,7 @@ def labelled(note: Reading) -> Iterator[Finding]:
             continue
         if (found := _laid_out(note, before, remedy)).problem:
             yield found
-        # A label's section has no marked end, so the next problem may begin in it.
+        # The next problem may begin in what a label seems to hold.
         floor = remedy.stop if unit.kind == "heading" else _paragraph_end(note, remedy)
 
 

@@ -12,7 +12,8 @@ _ERROR_NAME = re.compile(
     r"[a-z](?:Error|Exception|Warning)\b|\bE(?:NO[A-Z]{2,}|ACCES|PERM|CONN[A-Z]+|ADDR[A-Z]+|PIPE)\b"
 )
 _REPORT = re.compile(
-    r"(?:Error|Exception|ERROR|FATAL|error|fatal|panic|Warning|WARNING)(?:\[\w+\]| [A-Z]{0,4}\d+[^:\n]{0,30})?[:!\]] +[^\s{]"
+    r"(?:Error|Exception|ERROR|FATAL|error|fatal|panic|Warning|WARNING)"
+    r"(?:\[\w+\]| [A-Z]{0,4}\d+[^:\n]{0,30})?[:!\]] +[^\s{]"
     r"|Traceback \(most|ERR!|Segmentation fault|ommand not found|ermission denied|No such file|onnection refused"
     r"|Exception in |ERROR +\w|^E: |^(?:\S{1,80}: ){0,4}(?:Failed to|Unable to|Could not|Cannot|failed to|cannot) ",
     re.MULTILINE,

@@ -20,7 +20,9 @@ _FAR, _NEAR, _NEXT = 40, 12, 4
 _OPENING_UNITS = 6
 _MEMO_UNITS = 4
 _REMEDY_UNITS = 16
-_CLAUSE_END = re.compile(r"[,;:] +| +(?:[-–—]+|->|=>|→) +| (?=(?:so|but|until|and) )|[、，；]|(?<=[서데만로]) ")
+_CLAUSE_END = re.compile(
+    r"[,;:] +| +(?:[-–—]+|->|=>|→) +|(?<!doing) (?=(?:so|but|until|and) )|[、，；]|(?<=[서데만로]) "
+)
 _CLAUSES_MAX = 12
 
 
@@ -30,7 +32,12 @@ def _shows_message(note: Reading, index: int) -> bool:
     shown = [at for at in (index + 1, index + 2, index - 1) if at >= 0 and note.is_shown(at)]
     if may_show_error(note.units[index].text) or any(note.trouble[at] for at in shown):
         return True
-    return index + 1 in shown and note.trouble[index] is Sign.CLEAR and note.says(cues.MESSAGE, [index])
+    is_told = note.trouble[index] is Sign.CLEAR or (
+        note.units[index].text.endswith(":")
+        and note.says(cues.SHOWS, [index])
+        and not note.says(cues.SUPPOSED, [index])
+    )
+    return index + 1 in shown and is_told and note.says(cues.MESSAGE, [index])
 
 
 def _evidence(note: Reading, index: int) -> int:
@@ -40,7 +47,8 @@ def _evidence(note: Reading, index: int) -> int:
         return sign + (note.is_about_trouble or len(note.units) <= 2)
     is_prominent = index <= _OPENING_UNITS and (sign is Sign.CLEAR or is_shown or len(note.units) <= _FAR)
     is_memo = len(note.units) <= _MEMO_UNITS and note.units[index].kind == "sentence"
-    is_answered = sign is Sign.CLEAR and any(map(note.remedy, range(index + 1, min(len(note.units), index + 3))))
+    following = range(index + 1, min(len(note.units), index + 3 + is_shown))
+    is_answered = (sign is Sign.CLEAR or is_shown) and any(map(note.remedy, following))
     return sign + is_shown + note.is_about_trouble + (is_prominent or is_answered) + is_memo
 
 
@@ -89,6 +97,19 @@ def _candidates(note: Reading, index: int, evidence: int) -> Iterator[int]:
             yield at
 
 
+def _code_after(note: Reading, index: int, evidence: int) -> int | None:
+    """After plain trouble, a sentence that brings in code is a remedy even without the words for one."""
+    if evidence < _ENOUGH - 1 or note.trouble[index] is not Sign.CLEAR:
+        return None
+    for at in range(index + 1, min(len(note.units) - 1, index + _OPENING_UNITS)):
+        unit, is_code = note.units[at], note.units[at + 1].kind == "code"
+        if unit.level:
+            break
+        if unit.kind == "sentence" and is_code and not (note.trouble[at] or note.trouble[at + 1]):
+            return None if note.says(cues.EVIDENCE, [at]) else at
+    return None
+
+
 def _remedy_for(note: Reading, index: int, evidence: int) -> int | None:
     """The first clear remedy, or else the first step taken, by preference one that comes with code."""
     steps: list[int] = []
@@ -101,7 +122,9 @@ def _remedy_for(note: Reading, index: int, evidence: int) -> int | None:
     coded = [at for at in steps if _has_code(note, range(at, at + 2))]
     if cure is None:
         ahead = range(index, min(len(note.units), index + _FAR))
-        return None if not steps or note.says(cues.OPEN, ahead) else (coded or steps)[0]
+        if note.says(cues.OPEN, ahead):
+            return None
+        return next(iter(coded or steps), None) or _code_after(note, index, evidence)
     # "So that worked" says nothing of what was done.
     is_verdict = note.says(cues.THAT_DID_IT, [cure]) and not note.is_shown(cure + 1) and not note.is_shown(cure - 1)
     return next((at for at in coded if is_verdict and cure - at <= _NEAR), cure)
@@ -113,7 +136,9 @@ def _is_concrete(note: Reading, index: int, at: int, remedy: range) -> bool:
         return True
     signs = (note.trouble[index] is Sign.CLEAR, note.remedy(at) is Sign.CLEAR, note.is_about_trouble)
     # The vague cues of Japanese, Korean and Chinese are bare nouns, which any textbook has.
-    is_vague = note.trouble[index] is Sign.FAINT and has_cjk(note.units[index].text) and len(note.units) > _NEAR
+    is_vague = (
+        note.trouble[index] is Sign.FAINT and has_cjk(note.units[index].text) and len(note.units) > _OPENING_UNITS
+    )
     return sum(signs) + _has_code(note, remedy) >= 2 + is_vague
 
 
@@ -165,20 +190,26 @@ def _for_want_of(note: Reading, floor: int, index: int) -> tuple[Finding, int]:
     return note.lesson(range(index, stop), remedy, range(index, stop)), stop
 
 
+def _with_shown(note: Reading, index: int, found: Finding) -> tuple[Finding, int]:
+    """With the message or the code that may stand here."""
+    if not note.is_shown(index):
+        return found, index
+    if note.trouble[index]:
+        return found._replace(problem=clipped(f"{found.problem}\n{note.quote([index], is_output=True)}")), index + 1
+    return found._replace(solution=clipped(f"{found.solution}\n{note.quote([index])}")), index + 1
+
+
 def _told_from(note: Reading, floor: int, index: int) -> tuple[Finding, int] | None:
     """The lesson whose trouble is told here, and where it ends."""
     evidence, unit = _evidence(note, index), note.units[index]
     at = _remedy_for(note, index, evidence)
-    if unit.kind == "sentence" and (at is None or note.remedy(at) is Sign.FAINT):
-        if note.trouble[index] is Sign.CLEAR and evidence >= _ENOUGH - Sign.FAINT and note.says(cues.LACKING, [index]):
+    if unit.kind == "sentence" and (at is None or note.remedy(at) < Sign.CLEAR):
+        if note.says(cues.LACKING, [index]) and _shows_message(note, index):
             return _for_want_of(note, floor, index)
         within = _in_one_sentence(unit) if evidence > Sign.FAINT or note.remedy(index) else None
         is_told = within and evidence + within[1] >= _ENOUGH and not note.says(cues.OPEN, [index])
         if within and is_told and _is_concrete(note, index, index, range(index, index + 2)):
-            shown = range(index + 1, index + 1 + note.is_shown(index + 1))
-            side = "problem" if shown and note.trouble[index + 1] else "solution"
-            whole = f"{getattr(within[0], side)}\n{note.quote(shown, side == 'problem')}"
-            return within[0]._replace(**{side: clipped(whole.strip())}), shown.stop
+            return _with_shown(note, index + 1, within[0])
     if at is None:
         return None
     remedy = _remedy_span(note, index + 1 + note.is_shown(index + 1), at)
