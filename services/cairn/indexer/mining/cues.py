@@ -205,8 +205,9 @@ STEP = Cues(
     by \w+ing; (this|that|which|it) works; eventually; the (trick|key|answer) (is|was); figured (it |this )?out; until i
     (i|we) (\w+ )?(added|changed|switched|set|removed|deleted|upgraded|downgraded|pinned|replaced|installed|used|moved)
     (i|we) (\w+ )?(restarted|increased|raised|disabled|enabled|rewrote|edited|updated|reverted|cleared); you can
-    make sure; be sure; (i|we) ran (this|these|the following); to avoid (it|this|that); the (right|correct) way
-    here's (how|the|what); so (i|we) \w+ed; (and|then|now) (\w+ ){0,2}?(worked|works|succeeded)""",
+    make sure; be sure; (i|we) now; (i|we) ran (this|these|the following); to avoid (it|this|that)
+    the (right|correct) way; here's (how|the|what); so (i|we) \w+ed
+    (and|then|now) (\w+ ){0,2}?(worked|works|succeeded)""",
     de=r"""stattdessen; muss(te)?; müssen; einfach; genügt; reicht; indem; danach; anschließend; nachdem; deshalb; daher
     (gelöscht|geändert|gesetzt|installiert|angepasst|entfernt|erhöht|deaktiviert|umgestellt|ersetzt)""",
     ja="""(れば|たら|すると|で)、?(ok|よい|良い|いい|大丈夫); 必要があ; ことで; したがって; ように(し[たま]|する)
@@ -308,8 +309,9 @@ OPEN = Cues(
 
 # Gives a cause. In Japanese and Korean the cause comes before these words, so the whole sentence is kept.
 BECAUSE = Cues(
-    en=r"""because; caused by; due to; turn(s|ed) out; the (root )?(cause|reason|culprit); (realized|realised) that
-    the (problem|issue|bug) (is|was) that; (found|discovered|spotted|noticed) that; (it )?looks like \w+ has""",
+    en=r"""because; caused by; due to; since (the|it|we|its|our); turn(s|ed) out; the (cause|reason|culprit); root cause
+    (realized|realised) that; the (problem|issue|bug) (is|was) that; (found|discovered|spotted|noticed) that
+    (it )?looks like \w+ has""",
     de="weil; ursache; (der )?grund; (liegt|lag) (es )?(daran|an); verursacht; schuld; stellte sich heraus",
     ja="原因; せいで; ためで(す|した); からで(す|した); が理由; 犯人; どうやら",
     ko="때문; 원인; 알고 ?보니; 이유는; 탓",

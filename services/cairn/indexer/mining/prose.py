@@ -35,7 +35,8 @@ def _only_problem(note: Reading) -> Finding | None:
     heads = (index for index in whole if note.units[index].role in ("problem", "symptom"))
     stated = next(filter(None, (sections.body_of(note, index) for index in heads)), range(0))
     is_named = bool(stated) and (note.units[stated.start - 1].role == "symptom" or any(note.trouble))
-    is_told = Sign.CLEAR in note.trouble[:_MEMO_UNITS] or (len(whole) <= 3 and any(note.trouble))
+    is_brief = len(whole) <= 3 and not note.says(cues.SUPPOSED, whole)
+    is_told = Sign.CLEAR in note.trouble[:_MEMO_UNITS] or (is_brief and any(note.trouble))
     if not (is_named or is_told or (note.is_about_trouble and any(note.trouble[1:]))):
         return None
     span = whole[: stated.stop or 4 * _MEMO_UNITS]

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from cairn.indexer.mining import cues
 from cairn.indexer.mining.finding import Finding
 from cairn.indexer.mining.matching import has_cjk
-from cairn.indexer.mining.outline import Unit, clipped, sentence
+from cairn.indexer.mining.outline import Unit, clipped, excerpt, sentence
 from cairn.indexer.mining.reading import Reading, reason_in
 from cairn.indexer.mining.signs import Sign, may_show_error, remedy_in, trouble_in
 
@@ -59,8 +59,11 @@ def _in_one_sentence(unit: Unit) -> tuple[Finding, Sign] | None:
     for cut, stop in zip(cuts, [*(cut.start() for cut in cuts[1:]), None], strict=False):
         first, rest = sentence(text[: cut.start()]), sentence(text[cut.end() :])
         if remedy_in(sentence(text[cut.end() : stop])) and trouble_in(first) and len(rest.text) > 6:
-            cause = reason_in(first.text) if cues.BECAUSE.within(first.words) else ""
-            return Finding(clipped(first.text), clipped(cause), clipped(rest.text)), remedy_in(rest)
+            if rest.words.startswith(" but ") and remedy_in(rest) < Sign.CLEAR:
+                continue
+            problem = excerpt([first])
+            cause = reason_in(problem) if cues.BECAUSE.within(first.words) else ""
+            return Finding(problem, cause, excerpt([rest])), remedy_in(rest)
     return None
 
 
@@ -112,13 +115,13 @@ def _code_after(note: Reading, index: int, evidence: int) -> int | None:
 
 def _remedy_for(note: Reading, index: int, evidence: int) -> int | None:
     """The first clear remedy, or else the first step taken, by preference one that comes with code."""
-    steps: list[int] = []
-    cure = None
-    for at in _candidates(note, index, evidence):
-        if note.remedy(at) >= Sign.CLEAR:
-            cure = at
-            break
-        steps.append(at)
+    candidates = list(_candidates(note, index, evidence))
+    cures = [at for at in candidates if note.remedy(at) >= Sign.CLEAR]
+    # A note about one problem tells of what failed before it tells of what worked.
+    if note.is_about_trouble and cures and not any(map(note.is_shown, (cures[0] + 1, cures[0] + 2))):
+        cures = [at for at in cures if note.remedy(at) is Sign.PROVEN] or cures
+    cure = next(iter(cures), None)
+    steps = [at for at in candidates if cure is None or at < cure]
     coded = [at for at in steps if _has_code(note, range(at, at + 2))]
     if cure is None:
         ahead = range(index, min(len(note.units), index + _FAR))
@@ -160,7 +163,8 @@ def _remedy_span(note: Reading, floor: int, at: int) -> range:
     # One that only points ahead goes on into the next section.
     is_bare = not _has_code(note, range(start, at + 1))
     for end in ahead:
-        if (note.units[end].level and not (is_bare and end <= at + 2 and note.is_about_trouble)) or _is_new(note, end):
+        is_left = note.units[end].level and not (is_bare and end <= at + 2 and note.is_about_trouble)
+        if is_left or (_is_new(note, end) and not (is_bare and note.units[at].level)):
             return range(start, end)
         is_bare = is_bare and note.units[end].kind != "code"
     return range(start, max(ahead.stop, at + 1))
@@ -204,7 +208,8 @@ def _told_from(note: Reading, floor: int, index: int) -> tuple[Finding, int] | N
     evidence, unit = _evidence(note, index), note.units[index]
     at = _remedy_for(note, index, evidence)
     if unit.kind == "sentence" and (at is None or note.remedy(at) < Sign.CLEAR):
-        if note.says(cues.LACKING, [index]) and _shows_message(note, index):
+        is_plain = _shows_message(note, index) or (note.trouble[index] is Sign.CLEAR and at is not None)
+        if is_plain and note.says(cues.LACKING, [index]):
             return _for_want_of(note, floor, index)
         within = _in_one_sentence(unit) if evidence > Sign.FAINT or note.remedy(index) else None
         is_told = within and evidence + within[1] >= _ENOUGH and not note.says(cues.OPEN, [index])
@@ -215,7 +220,9 @@ def _told_from(note: Reading, floor: int, index: int) -> tuple[Finding, int] | N
     remedy = _remedy_span(note, index + 1 + note.is_shown(index + 1), at)
     if not _is_concrete(note, index, at, remedy):
         return None
-    return note.lesson(range(_section_start(note, floor, index), remedy.start), remedy), remedy.stop
+    # The sentence that tells of the trouble may name the remedy too.
+    quoted = [index, *remedy] if note.remedy(index) >= Sign.CLEAR and "`" in unit.text else remedy
+    return note.lesson(range(_section_start(note, floor, index), remedy.start), quoted), remedy.stop
 
 
 def told(note: Reading) -> Iterator[Finding]:
