@@ -24,6 +24,8 @@ _CLAUSE_END = re.compile(
     r"[,;:] +| +(?:[-–—]+|->|=>|→) +|(?<!doing) (?=(?:so|but|until|and) )|[、，；]|(?<=[서데만로]) "
 )
 _CLAUSES_MAX = 12
+# Of a log with more mentions of trouble than twice this, the middle is passed over.
+_TROUBLES_MAX = 200
 
 
 def _shows_message(note: Reading, index: int) -> bool:
@@ -227,8 +229,9 @@ def _told_from(note: Reading, floor: int, index: int) -> tuple[Finding, int] | N
 
 def told(note: Reading) -> Iterator[Finding]:
     floor = 0
-    for index, sign in enumerate(note.trouble):
-        if index < floor or not sign or (floor and not _is_new(note, index)):
+    troubled = [index for index, sign in enumerate(note.trouble) if sign]
+    for index in troubled[:_TROUBLES_MAX] + troubled[_TROUBLES_MAX:][-_TROUBLES_MAX:]:
+        if index < floor or (floor and not _is_new(note, index)):
             continue
         # The title only names what the text goes on to tell.
         if index == 0 and note.units[0].kind == "heading" and any(note.trouble[1:_NEAR]):
