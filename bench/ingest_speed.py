@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import statistics
 import subprocess
 import tempfile
@@ -15,7 +16,7 @@ import apsw
 import cairn
 from bench import harness, sets
 from cairn.store import lock
-from tests.support.machine import CAIRN, Machine
+from tests.support.machine import CAIRN, Machine, until
 
 NOTES = 10_000
 TRANSCRIPT_BYTES = 10**9
@@ -63,8 +64,7 @@ def trial(source, read, path, semantic):
         assert machine.json("search", "the", "--mode", "keyword")["hits"]
         began = time.perf_counter()
         with cairn.Client(machine.paths) as client:
-            while client.lessons(limit=1)["notices"]:
-                time.sleep(0.2)
+            until(lambda: not client.lessons(limit=1)["notices"], 300, "mining", pause=0.2)
         mined = time.perf_counter() - began
         again, added = timed(machine, source, path)
         assert added == 0
@@ -144,7 +144,9 @@ def main():
     print(harness.machine())
     turns = sets.conversations(arguments.data)[0]
     prompts, answers = (
-        list(dict.fromkeys(turn["text"] for turn in turns if turn["author"] == role and turn["text"].strip()))[:NOTES]
+        list(
+            dict.fromkeys(turn["text"] for turn in turns if turn["author"] == role and re.search(r"\w", turn["text"]))
+        )[:NOTES]
         for role in ("user", "assistant")
     )
     with tempfile.TemporaryDirectory() as scratch:

@@ -106,6 +106,14 @@ def test_without_the_indexer_keywords_answer_and_it_catches_up(stack):
     assert search(stack, "doctor gave medicine")["hits"][0]["id"] == note["id"]
 
 
+def test_files_on_the_host_are_ingested_and_mined_in_the_containers(stack, machine):
+    (machine.work / "carts.md").write_text("Problem: KeyError: 'cart'\nFix: create it on login\n")
+    assert "1 added" in machine.run("sync", ".", CAIRN_URL=stack.url).out
+    wait_until_embedded(stack)
+    found = call_tool(stack, "cairn_request", {"request": {"kind": "lessons", "query": "KeyError: 'cart'"}})
+    assert [lesson["solution"] for lesson in found["lessons"]] == ["create it on login"]
+
+
 def test_paths_reach_their_services(stack):
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     assert stack.send("POST", "/mcp/", json=message, headers=MCP_HEADERS).json()["result"]["tools"]

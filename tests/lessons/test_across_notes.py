@@ -128,6 +128,7 @@ def test_each_error_of_a_command_gets_the_steps_that_ended_it(engine):
         ran("pytest -q", KEY_ERROR),
         turn("edit", "Edited shop/cart.py"),
         ran("cd shop && pytest -q 2>&1 | tail -5"),
+        turn("digest", "Request: mend the tests"),
         turn("answer", "The cart is now created on login."),
         ran("pytest -q"),
     ]

@@ -1,7 +1,7 @@
 import pytest
 
-from cairn.indexer.mining.commits import fix_in
-from cairn.indexer.mining.finding import EXCERPT_CHARS, Finding
+from cairn.indexer.mining.rules.commits import fix_in
+from cairn.indexer.mining.rules.finding import EXCERPT_CHARS, Finding
 
 
 def test_a_subject_alone():

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from cairn.indexer.mining.decisions import DECISIONS_MAX, decisions_in
-from cairn.indexer.mining.finding import Finding
+from cairn.indexer.mining.rules.decisions import DECISIONS_MAX, decisions_in
+from cairn.indexer.mining.rules.finding import Finding
 
 SAMPLES = Path(__file__).parents[3] / "shared/data/samples/adr"
 

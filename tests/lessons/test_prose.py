@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from cairn.indexer.mining.finding import EXCERPT_CHARS
-from cairn.indexer.mining.prose import LESSONS_MAX, fixes_in
+from cairn.indexer.mining.rules.finding import EXCERPT_CHARS
+from cairn.indexer.mining.rules.prose import LESSONS_MAX, fixes_in
 
 ERROR = "```\nError: listen EADDRINUSE: address already in use :::3000\n```"
 COMMAND = "```sh\nfuser -k 3000/tcp\n```"

@@ -7,11 +7,12 @@ import orjson
 
 from cairn.contract import limits
 from cairn.ingest import cleaning
-from cairn.ingest.source import Piece
+from cairn.ingest.source import Piece, Problem
 
 # A single write waits for one batch, so this is about a tenth of a second of the writer's time.
 _BYTES = 600 * limits.KIB
 _NOTES = limits.BATCH_REQUESTS_MAX
+_BLANK = "It holds no text, or only what Cairn put there."
 
 
 class Step(NamedTuple):
@@ -45,7 +46,7 @@ def _cursor_step(piece: Piece, key: str, value: str | None) -> Step:
     return Step(piece, "cursors", (cleaning.identifier(key), value and cleaning.line(value)), len(key + (value or "")))
 
 
-def steps_of(piece: Piece, is_project_fixed: bool) -> tuple[list[Step], list[str]]:
+def steps_of(piece: Piece, is_project_fixed: bool) -> tuple[list[Step], list[Problem]]:
     """What can be sent, and why the rest cannot. Cursors come last, and only if all before them is fit."""
     steps, causes = [], []
     for note in piece.notes:
@@ -53,12 +54,13 @@ def steps_of(piece: Piece, is_project_fixed: bool) -> tuple[list[Step], list[str
             steps.append(_note_step(piece, note, is_project_fixed))
         except cleaning.Unfit as error:
             causes.append(str(error))
+    blank = [Problem(piece.name, _BLANK, is_failure=False) for step in steps if step.field == "ended"]
     try:
         steps += [_end_step(piece, source) for source in piece.ended]
         steps += [] if causes else [_cursor_step(piece, *pair) for pair in piece.cursors.items()]
     except cleaning.Unfit as error:
         causes.append(str(error))
-    return steps, causes
+    return steps, [*blank, *(Problem(piece.name, cause) for cause in causes)]
 
 
 class Batch:

@@ -42,15 +42,14 @@ def _items(feed: Feed, cursors: Cursors, summary: Summary) -> Iterator[Item]:
 
 def _read(feed: Feed, cursors: Cursors, summary: Summary, progress: Progress) -> Iterator[list[Step]]:
     for item in _items(feed, cursors, summary):
+        steps, problems = steps_of(item, feed.is_project_fixed) if isinstance(item, Piece) else ([], [])
         if isinstance(item, Problem):
-            summary.problems.append(item._replace(name=cleaning.line(item.name), cause=cleaning.line(item.cause)))
-            continue
-        progress(item)
-        if isinstance(item, Piece):
-            steps, causes = steps_of(item, feed.is_project_fixed)
-            summary.problems += [Problem(cleaning.line(item.name), cause) for cause in causes]
-            if steps:
-                yield steps
+            problems.append(item)
+        else:
+            progress(item)
+        summary.problems += [Problem(cleaning.line(name), cleaning.line(cause), bad) for name, cause, bad in problems]
+        if steps:
+            yield steps
 
 
 def _outcome(summary: Summary) -> dict[str, Any]:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from cairn.indexer.mining.commits import fix_in
-from cairn.indexer.mining.decisions import decisions_in
-from cairn.indexer.mining.finding import Finding
 from cairn.indexer.mining.notes import Prose
+from cairn.indexer.mining.rules.commits import fix_in
+from cairn.indexer.mining.rules.decisions import decisions_in
+from cairn.indexer.mining.rules.finding import Finding
 from cairn.indexer.mining.shelf import Clue, Learnt, Note, Shelf, learnt
 from cairn.indexer.mining.topics import excerpt
 from cairn.memory.text.errors import errors_in

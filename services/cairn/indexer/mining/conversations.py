@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
 from cairn.indexer.mining.commands import Command
-from cairn.indexer.mining.decisions import decisions_in
-from cairn.indexer.mining.finding import Finding
-from cairn.indexer.mining.prose import fixes_in
+from cairn.indexer.mining.rules.decisions import decisions_in
+from cairn.indexer.mining.rules.finding import Finding
+from cairn.indexer.mining.rules.prose import fixes_in
 from cairn.indexer.mining.shelf import Clue, Learnt, Miner, Note, learnt
 from cairn.indexer.mining.topics import excerpt
 from cairn.memory.text.errors import errors_in

@@ -5,9 +5,9 @@ from functools import cached_property
 
 from cairn.contract.lessons import Method
 from cairn.contract.times import DAY_MS
-from cairn.indexer.mining.decisions import decisions_in
-from cairn.indexer.mining.finding import Finding
-from cairn.indexer.mining.prose import fixes_in
+from cairn.indexer.mining.rules.decisions import decisions_in
+from cairn.indexer.mining.rules.finding import Finding
+from cairn.indexer.mining.rules.prose import fixes_in
 from cairn.indexer.mining.shelf import Clue, Learnt, Miner, Note, Shelf, learnt
 from cairn.indexer.mining.topics import topic, worth
 

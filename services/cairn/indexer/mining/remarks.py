@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from cairn.indexer.mining.finding import Finding
+from cairn.indexer.mining.rules.finding import Finding
 from cairn.indexer.mining.shelf import Clue, Learnt, Miner, Note, learnt
 from cairn.indexer.mining.topics import excerpt, topic, worth
 from cairn.memory.text.terms import terms

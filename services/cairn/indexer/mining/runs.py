@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from cairn.indexer.mining.changes import commit_named, files_changed, is_reverted, message_of
-from cairn.indexer.mining.finding import Finding
+from cairn.indexer.mining.rules.finding import Finding
 from cairn.indexer.mining.shelf import Clue, Learnt, Miner, Note, learnt
 from cairn.indexer.mining.topics import excerpt
 

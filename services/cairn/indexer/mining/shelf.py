@@ -8,7 +8,7 @@ import orjson
 
 from cairn.contract.lessons import LessonText, LessonType, Method
 from cairn.contract.times import FOREVER
-from cairn.indexer.mining.finding import Finding
+from cairn.indexer.mining.rules.finding import Finding
 from cairn.memory.notes import tables
 from cairn.store.database import Database, column
 
@@ -75,7 +75,8 @@ class Shelf:
 
     def _along(self, note: Note, sign: str, order: str, most: int) -> Iterator[Note]:
         sql = f"""SELECT note FROM versions v WHERE thread = ? AND project = ? AND (at, note) {sign} (?, ?)
-                  AND {tables.CURRENT} ORDER BY at {order}, note {order} LIMIT ?"""
+                  AND {tables.CURRENT} AND document ->> 'type' IS NOT 'digest'
+                  ORDER BY at {order}, note {order} LIMIT ?"""
         return self._each(column(self.db, sql, (note.thread, note.project or "", note.at, note.number, most)))
 
     def before(self, note: Note, most: int) -> Iterator[Note]:

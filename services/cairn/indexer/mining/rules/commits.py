@@ -2,8 +2,8 @@
 
 import re
 
-from cairn.indexer.mining import cues
-from cairn.indexer.mining.commit_cues import (
+from cairn.indexer.mining.rules import cues
+from cairn.indexer.mining.rules.commit_cues import (
     AMENDS,
     AMISS,
     BUILDS,
@@ -19,11 +19,11 @@ from cairn.indexer.mining.commit_cues import (
     SYMPTOM,
     VAGUE,
 )
-from cairn.indexer.mining.finding import Finding
-from cairn.indexer.mining.matching import fold, words_of
-from cairn.indexer.mining.outline import Unit, clipped, excerpt, outline
-from cairn.indexer.mining.reading import reason_in
-from cairn.indexer.mining.signs import shows_error
+from cairn.indexer.mining.rules.finding import Finding
+from cairn.indexer.mining.rules.matching import fold, words_of
+from cairn.indexer.mining.rules.outline import Unit, clipped, excerpt, outline
+from cairn.indexer.mining.rules.reading import reason_in
+from cairn.indexer.mining.rules.signs import shows_error
 
 # Past this a message is a pasted log or a list of other commits.
 _MESSAGE_CHARS = 8000

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from cairn.indexer.mining import cues
-from cairn.indexer.mining.finding import Finding
-from cairn.indexer.mining.outline import LABEL_LEVEL, PLACEHOLDER, clipped, is_placeholder, role_of, section_end
-from cairn.indexer.mining.reading import Reading
-from cairn.indexer.mining.signs import Sign
+from cairn.indexer.mining.rules import cues
+from cairn.indexer.mining.rules.finding import Finding
+from cairn.indexer.mining.rules.outline import LABEL_LEVEL, PLACEHOLDER, clipped, is_placeholder, role_of, section_end
+from cairn.indexer.mining.rules.reading import Reading
+from cairn.indexer.mining.rules.signs import Sign
 
 # How far above a remedy its problem is looked for, and how much of a section is read, in sentences.
 _REACH = 80

@@ -3,9 +3,9 @@
 import re
 from enum import IntEnum
 
-from cairn.indexer.mining import cues
-from cairn.indexer.mining.matching import has_cjk
-from cairn.indexer.mining.outline import Unit
+from cairn.indexer.mining.rules import cues
+from cairn.indexer.mining.rules.matching import has_cjk
+from cairn.indexer.mining.rules.outline import Unit
 
 # An error's name, or the way a program reports one. Source code that raises or catches errors does not match.
 _ERROR_NAME = re.compile(

@@ -2,7 +2,7 @@
 
 import re
 
-from cairn.indexer.mining.matching import Cues, Roles
+from cairn.indexer.mining.rules.matching import Cues, Roles
 
 ROLES = Roles(
     context=Cues(

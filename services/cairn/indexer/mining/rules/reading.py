@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from cairn.indexer.mining import cues
-from cairn.indexer.mining.finding import EXCERPT_CHARS, Finding
-from cairn.indexer.mining.matching import Cues, fold, has_cjk, words_of
-from cairn.indexer.mining.outline import Unit, clipped, excerpt, outline
-from cairn.indexer.mining.signs import Sign, remedy_in, trouble_in
+from cairn.indexer.mining.rules import cues
+from cairn.indexer.mining.rules.finding import EXCERPT_CHARS, Finding
+from cairn.indexer.mining.rules.matching import Cues, fold, has_cjk, words_of
+from cairn.indexer.mining.rules.outline import Unit, clipped, excerpt, outline
+from cairn.indexer.mining.rules.signs import Sign, remedy_in, trouble_in
 
 _TITLE_CHARS = 200
 # Trouble told within so many sentences of the title is the trouble that the title names.

@@ -2,12 +2,12 @@
 
 from itertools import chain, islice
 
-from cairn.indexer.mining import cues, sections, stories
-from cairn.indexer.mining.finding import Finding
-from cairn.indexer.mining.matching import Cues, fold
-from cairn.indexer.mining.outline import is_placeholder
-from cairn.indexer.mining.reading import Reading
-from cairn.indexer.mining.signs import Sign, may_show_error
+from cairn.indexer.mining.rules import cues, sections, stories
+from cairn.indexer.mining.rules.finding import Finding
+from cairn.indexer.mining.rules.matching import Cues, fold
+from cairn.indexer.mining.rules.outline import is_placeholder
+from cairn.indexer.mining.rules.reading import Reading
+from cairn.indexer.mining.rules.signs import Sign, may_show_error
 
 LESSONS_MAX = 20
 # A note of more sentences than this is not about the one problem or fix that it mentions.

@@ -1,6 +1,6 @@
 """The wording by which a note tells of trouble and of its remedy, in English, German, Japanese, Korean and Chinese."""
 
-from cairn.indexer.mining.matching import Cues, Roles
+from cairn.indexer.mining.rules.matching import Cues, Roles
 
 # Names of sections. One that names both a cause and a remedy counts as the remedy.
 ROLES = Roles(

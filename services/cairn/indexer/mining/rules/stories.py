@@ -7,12 +7,12 @@ how clear the trouble is, whether its message is shown, whether the note is abou
 import re
 from collections.abc import Iterator
 
-from cairn.indexer.mining import cues
-from cairn.indexer.mining.finding import Finding
-from cairn.indexer.mining.matching import has_cjk
-from cairn.indexer.mining.outline import Unit, clipped, excerpt, sentence
-from cairn.indexer.mining.reading import Reading, reason_in
-from cairn.indexer.mining.signs import Sign, may_show_error, remedy_in, trouble_in
+from cairn.indexer.mining.rules import cues
+from cairn.indexer.mining.rules.finding import Finding
+from cairn.indexer.mining.rules.matching import has_cjk
+from cairn.indexer.mining.rules.outline import Unit, clipped, excerpt, sentence
+from cairn.indexer.mining.rules.reading import Reading, reason_in
+from cairn.indexer.mining.rules.signs import Sign, may_show_error, remedy_in, trouble_in
 
 _ENOUGH = 4
 # How many sentences may lie between trouble and its remedy: the vaguer either is, the fewer.

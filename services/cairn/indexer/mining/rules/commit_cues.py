@@ -1,6 +1,6 @@
 """The wording by which a commit message says that it repairs a defect."""
 
-from cairn.indexer.mining.matching import Cues
+from cairn.indexer.mining.rules.matching import Cues
 
 # Says "repair" and nothing else.
 REPAIRS = Cues(

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from cairn.indexer.mining.finding import EXCERPT_CHARS
-from cairn.indexer.mining.matching import Roles, fold, has_cjk, words_of
+from cairn.indexer.mining.rules.finding import EXCERPT_CHARS
+from cairn.indexer.mining.rules.matching import Roles, fold, has_cjk, words_of
 
 Kind = Literal["heading", "label", "sentence", "code", "row"]
 

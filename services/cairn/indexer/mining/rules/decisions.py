@@ -6,10 +6,10 @@ from itertools import islice
 
 from rapidfuzz import fuzz
 
-from cairn.indexer.mining.decision_cues import ADVANTAGE, CHOICE, REASON, REJECTIONS, ROLES, STEMS, UNDECIDED
-from cairn.indexer.mining.finding import Finding
-from cairn.indexer.mining.matching import fold, has_cjk
-from cairn.indexer.mining.outline import Unit, clipped, excerpt, is_placeholder, outline, section_end
+from cairn.indexer.mining.rules.decision_cues import ADVANTAGE, CHOICE, REASON, REJECTIONS, ROLES, STEMS, UNDECIDED
+from cairn.indexer.mining.rules.finding import Finding
+from cairn.indexer.mining.rules.matching import fold, has_cjk
+from cairn.indexer.mining.rules.outline import Unit, clipped, excerpt, is_placeholder, outline, section_end
 
 DECISIONS_MAX = 10
 _OPTIONS_MAX = 12

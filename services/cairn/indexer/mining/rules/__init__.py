@@ -1,0 +1,1 @@
+"""Read one text for its problem, cause and fix, or its decision."""
