@@ -1,5 +1,6 @@
 """The `cairn` command. Exit 0 is success, 1 a finding or a rejection, 2 an error."""
 
+import gc
 import io
 import os
 import sys
@@ -65,3 +66,6 @@ def main() -> None:
         # Python's own status, 1, would pass for a finding.
         traceback.print_exc()
         sys.exit(2)
+    finally:
+        # The collections at exit would be a tenth of a short command's time.
+        gc.freeze()

@@ -25,6 +25,8 @@ def _not_blank(text: str) -> str:
 
 
 def _name(text: str) -> str:
+    if text.isascii() and text.isprintable() and text.strip():
+        return text
     if _CONTROL.search(_not_blank(text)):
         raise ValueError("must be one line, with no control characters")
     return unicodedata.normalize("NFC", text)

@@ -41,10 +41,16 @@ def parse_time(text: str) -> int:
     return (moment - _EPOCH) // _MILLISECOND
 
 
+@lru_cache(maxsize=4096)
+def _date(days: int) -> str:
+    return (_EPOCH + timedelta(days)).date().isoformat()
+
+
 # Every write of a commit, and every read until the next, shows the same few times.
 @lru_cache(maxsize=256)
 def format_time(ms: int) -> str:
-    return (_EPOCH + ms * _MILLISECOND).isoformat(timespec="milliseconds")[:-6] + "Z"
+    days, ms = divmod(ms, DAY_MS)
+    return f"{_date(days)}T{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}.{ms % 1000:03}Z"
 
 
 def format_end(ms: int) -> str | None:

@@ -13,7 +13,7 @@ _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _UNSPACED = f"\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u3096\u309d-\u30fa\u30fc-\u30ff\uac00-\ud7a3{_HAN}"
 # Python's \w leaves out the vowel signs of Hebrew, Arabic and the scripts of India.
 _MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_WORD = f"(?:[^\\W{_UNSPACED}]|[{_MARKS}])++"
+_WORD = f"(?:[^\\W{_UNSPACED}]++|[{_MARKS}])++"
 _TOKEN = re.compile(
     f"[{_UNSPACED}]+|{_WORD}(?:(?:[-./\\\\:@'’]|::){_WORD})*+(?:\\+\\+|#(?!\\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]"
 )
@@ -36,7 +36,8 @@ _VERSION = re.compile(r"[vV]?((\d+\.\d+)(?:\.\d+)?)")
 # Its letters and digits are no words.
 is_hash = re.compile(r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}").fullmatch
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
-_JOINTS = re.compile(r"(?<=\d)([-_./\\:@]+)(?=\d)|[-_./\\:@'’]")
+_JOINTS = re.compile(r"[-_./\\:@'’]")
+_NUMBERS_JOINED = re.compile(r"[-_./\\:@](?<=\d.)[-_./\\:@]*+(?=\d)")
 _IDENTIFIER = re.compile(r"[A-Za-z]-?\d|[a-z][A-Z]|[A-Za-z]{2}[_./:]+[A-Za-z]|^[A-Z]{4,}$")
 _ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u065f]")
 _STEMMERS = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
@@ -67,10 +68,15 @@ def _unaccented(word: str) -> str:
     return word if word.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", word))
 
 
+def _with_points(name: str) -> str:
+    return ".".join("".join(_JOINTS.split(part)) for part in _NUMBERS_JOINED.split(name))
+
+
 def _term(name: str) -> str:
     """`getUserById` and `get_user_by_id` are one term. `1.2` and `12` are two."""
-    word = (name if name.isalnum() else _JOINTS.sub(lambda joint: "." if joint[1] else "", name)).casefold()
-    word = word[:_TERM_CHARS]
+    if not name.isalnum():
+        name = "".join(_JOINTS.split(name)) if _NUMBERS_JOINED.search(name) is None else _with_points(name)
+    word = name.casefold()[:_TERM_CHARS]
     # No English ending is a digit.
     if word.isascii():
         return _stem(word) if word[-1:].isalpha() else word
@@ -80,8 +86,9 @@ def _term(name: str) -> str:
 def _whole_and_parts(name: str, level: int = 0) -> tuple[str, ...]:
     if name.isdecimal() or (name.isalpha() and name[1:].islower()):
         return (_term(name),)
+    # Not stemmed, or a short one that ends in `e` would no longer be a hash.
     if is_hash(name) or _UUID.fullmatch(name):
-        return (_term(name.replace("-", "")),)
+        return (name.replace("-", "").lower()[:_TERM_CHARS],)
     if version := _VERSION.fullmatch(name):
         return tuple(map(_term, dict.fromkeys(version.groups())))
     for depth in range(level, len(_LEVELS)):
@@ -94,7 +101,9 @@ def _whole_and_parts(name: str, level: int = 0) -> tuple[str, ...]:
 def _analyse(token: str) -> tuple[str, ...]:
     if is_unspaced(token):
         return (*map("".join, pairwise(token)), *_SINGLES.findall(token)) or (token,)
-    return tuple(filter(None, _whole_and_parts(token if token.isalnum() else _CLITIC.sub("", token) or token)))
+    if "'" in token or "’" in token:
+        token = _CLITIC.sub("", token) or token
+    return tuple(filter(None, _whole_and_parts(token)))
 
 
 _remembered = lru_cache(maxsize=50_000)(_analyse)
@@ -126,7 +135,8 @@ class _Spelt(dict[str, str]):
         if (core := run.strip(_PUNCTUATION)) != run:
             spelt = self[core]
         else:
-            spelt = " ".join([*(_analyse(run) if run.isascii() and run.isalnum() else terms(run)), ""])
+            is_one = run.isascii() and (run.isalnum() or _TOKEN.fullmatch(run))
+            spelt = " ".join([*(_analyse(run) if is_one else terms(run)), ""])
         if len(run) <= _TOKEN_CHARS_CACHED:
             if len(self) >= _RUNS_CACHED:
                 self.clear()
