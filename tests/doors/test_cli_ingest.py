@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import signal
 import textwrap
 from typing import get_args
@@ -39,7 +40,9 @@ def test_init_learns_a_repository_and_sync_keeps_up_with_it(machine):
     assert f"markdown {shop}: 2 added  (github.com/acme/shop)" in printed
 
     settled(machine)
-    assert "Create the cart on login." in machine.run("lessons", "-", stdin=b"E   KeyError: 'cart'\n").out
+    assert (
+        "Create the cart on login." in machine.run("lessons", "-", stdin=b"E   KeyError: 'cart'\n" + b"ok\n" * 5000).out
+    )
     assert machine.json("lessons", "NPE when user is null")["lessons"][0]["source"].startswith("git:")
     assert machine.run("lessons", "KeyError: 'basket'").out == "No lessons found.\n"
 
@@ -80,6 +83,31 @@ def test_a_folder_that_is_gone_keeps_its_notes_and_fails_alone(machine):
     machine.run("sources", "--remove", "one")
     machine.run("sync", "--all")
     assert sources_found(machine, "ibex")
+
+
+def test_a_worktree_that_loses_a_file_or_goes_away_takes_nothing_from_the_other(machine):
+    shop, other = machine.repository("shop"), machine.work / "other"
+    write(shop, {"a.md": "Ibex.", "b.md": "Okapi.", "docs/c.md": "Tapir."})
+    machine.git("add", ".", cwd=shop)
+    machine.git("commit", "-m", "Add notes", cwd=shop)
+    machine.git("worktree", "add", other, cwd=shop)
+    for folder in (other, shop):
+        machine.run("ingest", "markdown", cwd=folder)
+    (other / "a.md").unlink()
+    machine.run("sync", "--all")
+    assert sources_found(machine, "ibex") == ["a.md"]
+    machine.git("worktree", "remove", "--force", other, cwd=shop)
+    assert "other does not exist" in machine.run("sync", "--all", expect=2).err
+    assert len(sources_found(machine, "ibex okapi tapir")) == 3
+
+
+def test_sync_keeps_a_folder_s_options_and_ends_its_notes_when_it_leaves_the_repository(machine):
+    shop = machine.repository("shop")
+    write(shop, {"kb/revenue.md": "---\ntype: Metric\n---\nRevenue.", "kb/log.md": "Revenue was added."})
+    machine.run("sync", shop / "kb", "--okf")
+    assert "nothing new" in machine.run("sync", shop / "kb").out
+    shutil.rmtree(shop / "kb")
+    assert "1 ended" in machine.run("sync", "--all").out
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,7 @@ def test_a_forgotten_note_comes_back_only_with_a_change(engine):
     engine.ingest(note())
     engine.write("forget", noteId="n-0001")
     assert (counts(engine.ingest(note())), ids(engine.recent())) == ({"unchanged": 1}, [])
+    assert counts(engine.ingest({"note": note("b.md"), "movedFrom": "a.md"})) == {"unchanged": 1}
     assert (counts(engine.ingest(note(text="New."))), ids(engine.recent())) == ({"added": 1}, ["n-0001"])
 
 

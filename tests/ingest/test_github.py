@@ -55,6 +55,11 @@ def test_an_issue_and_its_comment(hub, reader):
     ]
 
 
+def test_a_comment_with_no_web_address_finds_its_thread(hub, reader):
+    hub.comment(hub.issue("Totals are off", ""), "Rounding.", html_url=None, issue_url="/repos/acme/shop/issues/1")
+    assert [note["thread"] for note in reader.run().notes.values()] == [f"{HOME}/issues/1"] * 2
+
+
 def test_a_pull_request_and_all_that_is_said_in_it(hub, reader):
     pull = hub.pull("Round once", "Fixes #7", state="closed", merged_at="2025-03-02T00:00:00Z")
     comment, review = hub.comment(pull, "Thanks"), hub.review(pull, "Use Decimal", "CHANGES_REQUESTED")

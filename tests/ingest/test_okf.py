@@ -50,6 +50,12 @@ def test_a_page_says_where_it_stands(tmp_path):
     assert okf["sources"][0] == {"resource": "repo://0.py", "lastModified": "2025-01-02T00:00:00.000Z"}
 
 
+def test_a_page_is_recognised_with_no_index(tmp_path):
+    write(tmp_path, {"revenue.md": REVENUE, "post.md": "---\ntype: post\nverified: true\n---\nHello"})
+    notes = checked(Reader(Markdown, tmp_path).run())
+    assert [note["okf"]["concept"] for note in notes.values() if "okf" in note] == ["revenue"]
+
+
 def test_an_undeclared_bundle_of_the_first_version_is_recognised(tmp_path):
     write(tmp_path / "kb", {"index.md": "# Folders\n\n* [tables](tables/) - all\n", "tables/orders.md": ORDERS})
     write(tmp_path / "kb", {"tables/index.md": "# Tables\n\n* [Orders](orders.md)\n"})

@@ -54,7 +54,7 @@ def test_a_fix_that_is_too_late_too_early_or_elsewhere_is_not_paired(engine, fie
 def test_a_fix_commit_is_a_lesson_until_it_is_reverted(engine):
     fix = commit("a1", "fix: NPE when user is null")
     store(engine, [fix, commit("b2", "fix(deps): crash in lodash") | {"confidence": 0.3}])
-    [lesson] = engine.lessons("NPE when user is null")
+    [lesson] = engine.lessons("NullPointerException: user is null")
     assert (told(lesson), "shop/cart.py" in lesson["solution"]) == (("commit", ["git:a1"]), True)
     assert len(engine.lessons()) == 1
     store(engine, [commit("c3", "Revert it", reverts="a1")])
@@ -140,6 +140,14 @@ def test_each_error_of_a_command_gets_the_steps_that_ended_it(engine):
     ]
 
 
+def test_what_was_said_stands_in_for_steps_that_are_not_on_record(engine):
+    error, said = "fatal error: openssl/ssl.h is missing", "I installed libssl-dev."
+    store(engine, [ran("npm test", error), turn("answer", said), ran("npm run test")])
+    assert [(each["match"], said in each["solution"]) for each in engine.lessons(error)] == [("signature", True)]
+    store(engine, [ran("make", KEY_ERROR), turn("answer", said), ran("make")])
+    assert [each["solution"] for each in engine.lessons(KEY_ERROR)] == [said]
+
+
 def test_a_changed_command_is_its_own_fix(engine):
     error = "npm ERR! ERESOLVE unable to resolve dependency tree"
     store(engine, [ran("npm install", error), ran("npm install --legacy-peer-deps")])
@@ -150,6 +158,7 @@ def test_a_changed_command_is_its_own_fix(engine):
     "then",
     [
         ran("pytest tests/other.py"),
+        ran("pytest --version"),
         ran("pytest tests/cart.py", KEY_ERROR),
         ran("pytest tests/cart.py | tail", KEY_ERROR, "passed"),
         ran("pytest tests/cart.py") | {"thread": "claude:2"},

@@ -27,6 +27,17 @@ def solved(engine, error, fix="Pin the version.", **fields):
         ),
         ("panic: bad pointer at 0xc000123456", "panic: bad pointer at 0x7ffee1"),
         ("src/a.ts(3,1): error TS2307: Cannot find module 'zod'", "b.ts:9:2 - error TS2307: Cannot find module 'zod'"),
+        ("./main.go:12:2: undefined: parseConfig", "./cmd/x.go:40:9: undefined: parseConfig"),
+        ("thread 'main' panicked at src/a.rs:4:5:\nattempt to divide by zero", "panic: attempt to divide by zero"),
+        ('ERROR: relation "users" does not exist', 'psycopg2.errors.UndefinedTable: relation "users" does not exist'),
+        ("zsh: command not found: jq", "./run.sh: line 4: jq: not found"),
+        (
+            "socket.gaierror: [Errno -2] Name or service not known",
+            "x\nsocket.gaierror: [Errno 8] Name or service not known",
+        ),
+        ('ERROR: relation "users" does not exist', 'ERROR:  relation "users" does not exist at character 15'),
+        ("TimeoutError: no reply on Mon Jan 5 10:00:01 2026", "TimeoutError: no reply on Tue Feb 10 11:00:01 2026"),
+        ("error: failed to push some refs to '/srv/a.git'", "error: failed to push some refs to 'github.com:a/b.git'"),
         ("bash: line 1: pnpm: command not found", "/bin/sh: 4: pnpm: command not found"),
         (
             "ERROR: job 0f8fad5b-d9cb-469f-a165-70867728950e lost its lease at 10:00:01",
@@ -53,6 +64,11 @@ def test_an_error_is_known_again_by_its_signature(engine, seen, again):
         "error[E0499]: cannot borrow `cart` twice\nerror: could not compile `shop` due to previous error",
         "Error: Process completed with exit code 1.",
         "bash: yarn: command not found",
+        "Error: Cannot find module './utils'",
+        "Error: Cannot find module 'react-dom/client'",
+        "AxiosError: Request failed with status code 503",
+        "TypeError: 5",
+        "TypeError: Cannot read properties of null (reading 'map')",
         "the printer is on fire",
         "",
         '" ( NOT *',
@@ -65,9 +81,11 @@ def test_an_error_never_seen_returns_nothing(engine, unseen):
         "Error: connect ECONNREFUSED 127.0.0.1:5432\nError: Process completed with exit code 1.",
         "error[E0382]: use of moved value\nerror: could not compile `shop` due to previous error",
         "bash: pnpm: command not found",
+        "Error: Cannot find module 'lodash/fp'",
+        "AxiosError: Request failed with status code 401",
     ):
         solved(engine, error)
-    assert len(engine.lessons()) == 5
+    assert len(engine.lessons()) == 7
     assert engine.lessons(unseen) == []
 
 

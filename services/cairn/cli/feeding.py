@@ -35,7 +35,7 @@ def named_project(project: str | None) -> str | None:
 
 
 def fitting(path: Path, project: str | None, **wishes: object) -> list[Planned]:
-    """Each source that suits the folder, with those of the wishes that it understands."""
+    """Each source that suits the folder, with those of the wishes that it understands, and its earlier ones."""
     if not (folder := path.expanduser().resolve()).exists():
         raise SourceError(f"{folder} does not exist.")
     names, broken = registry.fitting(folder)
@@ -43,11 +43,13 @@ def fitting(path: Path, project: str | None, **wishes: object) -> list[Planned]:
         warn(str(error))
     if not names:
         raise SourceError(f"No source fits {folder}. Name one with `cairn ingest`: {', '.join(registry.names())}.")
-    taken = ({name: wish for name, wish in wishes.items() if name in registry.load(each).takes} for each in names)
-    return [
-        Feed.of(name, options_here(folder, **own), named_project(project))
-        for name, own in zip(names, taken, strict=True)
-    ]
+    planned: list[Planned] = []
+    with connect(project=ALL_PROJECTS) as client:
+        for name in names:
+            taken = {option: wish for option, wish in wishes.items() if option in registry.load(name).takes}
+            feed = Feed.of(name, options_here(folder, **taken), named_project(project))
+            planned.append(feed.keeping(running.options_of(client, feed)))
+    return planned
 
 
 def remembered(client: Client) -> list[Planned]:

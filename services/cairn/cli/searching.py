@@ -82,6 +82,15 @@ def search(
     show(response, as_json, render_notes.found)
 
 
+def _from_log() -> str:
+    from cairn.memory.text.errors import main_errors
+
+    log = decode("standard input", sys.stdin.buffer.read()).text
+    if len(log) > QUERY_CHARS_MAX:
+        log = "\n".join(error.line for error in main_errors(log)) or log
+    return log[-QUERY_CHARS_MAX:]
+
+
 def lessons(
     query: Annotated[
         list[str] | None, typer.Argument(help="An error or a question; - is standard input. None lists the latest.")
@@ -96,12 +105,9 @@ def lessons(
 
     Example: make test 2>&1 | cairn lessons -
     """
-    # A log ends with what went wrong.
-    asked = decode("standard input", sys.stdin.buffer.read()).text[-QUERY_CHARS_MAX:] if query == ["-"] else None
+    asked = _from_log() if query == ["-"] else " ".join(query) if query else None
     with client_for(as_json, project) as client:
-        response = client.lessons(
-            " ".join(query) if query and asked is None else asked, type=kind, limit=limit, cursor=cursor
-        )
+        response = client.lessons(asked, type=kind, limit=limit, cursor=cursor)
     show(response, as_json, render_notes.lessons)
 
 

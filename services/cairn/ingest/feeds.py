@@ -13,6 +13,12 @@ from cairn.ingest.source import Options, Problem, Source
 COUNTS = ("added", "revised", "moved", "unchanged", "ended")
 
 
+def _recalled(remembered: dict[str, str]) -> Options:
+    path = Path(remembered["path"]) if "path" in remembered else None
+    texts = {option: remembered.get(option) for option in ("repo", "since", "encoding")}
+    return Options(Path(remembered.get("folder", ".")).resolve(), path, okf="okf" in remembered, **texts)
+
+
 class Feed(NamedTuple):
     name: str
     source: Source
@@ -27,10 +33,12 @@ class Feed(NamedTuple):
 
     @classmethod
     def again(cls, name: str, project: str | None, remembered: dict[str, str]) -> "Feed":
-        path = Path(remembered["path"]) if "path" in remembered else None
-        texts = {option: remembered.get(option) for option in ("repo", "since", "encoding")}
-        options = Options(Path(remembered.get("folder", ".")).resolve(), path, okf="okf" in remembered, **texts)
-        return cls(name, registry.create(name, options), project, "project" in remembered)
+        options = _recalled(remembered)
+        return cls(name, registry.create(name, options, is_rerun=True), project, "project" in remembered)
+
+    def keeping(self, remembered: dict[str, str]) -> "Feed":
+        """With the options of an earlier run, where it was given none."""
+        return self._replace(source=registry.create(self.name, _recalled(remembered | self.remembered)))
 
     @property
     def remembered(self) -> dict[str, str]:

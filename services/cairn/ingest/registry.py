@@ -25,14 +25,16 @@ def load(name: str) -> type[Source]:
     return kind
 
 
-def create(name: str, options: Options) -> Source:
+def create(name: str, options: Options, *, is_rerun: bool = False) -> Source:
     kind = load(name)
     given = [option for option, value in options._asdict().items() if value and option != "folder"]
     if refused := [option for option in given if option not in kind.takes]:
         known = ", ".join(f"--{option}" for option in sorted(kind.takes)) or "no options"
         raise SourceError(f"{name} has no use for --{refused[0]}; it takes {known}.")
-    if options.path and not options.path.exists():
-        raise SourceError(f"{options.path} does not exist.")
+    if not (path := options.path or options.folder).exists() and not (
+        is_rerun and options.path and kind.outlives(path)
+    ):
+        raise SourceError(f"{path} does not exist.")
     return kind(options)
 
 

@@ -60,8 +60,11 @@ def _outcome(summary: Summary) -> dict[str, Any]:
     return {"ok": True, "message": first or None}
 
 
-def _is_known(client: Client, summary: Summary) -> bool:
-    return any((known["source"], known["place"]) == (summary.source, summary.place) for known in known_sources(client))
+def _known(client: Client, feed: Feed) -> KnownSource | None:
+    named = (feed.name, feed.source.place, feed.project)
+    return next(
+        (each for each in known_sources(client) if (each["source"], each["place"], each["project"]) == named), None
+    )
 
 
 def run(client: Client, feed: Feed, progress: Progress) -> Summary:
@@ -72,17 +75,26 @@ def run(client: Client, feed: Feed, progress: Progress) -> Summary:
             sender.add(steps)
         sender.finish()
         # A mistyped name is not worth remembering.
-        if not summary.error or summary.counts or _is_known(client, summary):
+        if not summary.error or summary.counts or _known(client, feed):
             sender.report(_outcome(summary))
     return summary
+
+
+def _has_store(client: Client) -> bool:
+    return not isinstance(client.target, StorePaths) or client.target.main.exists()
+
+
+def options_of(client: Client, feed: Feed) -> dict[str, str]:
+    """Those of its last run. It creates no store."""
+    known = _known(client, feed) if _has_store(client) else None
+    return known["options"] if known else {}
 
 
 def rehearse(client: Client, feed: Feed, progress: Progress) -> Summary:
     """A dry run, which does not even create a store."""
     planned: dict[str, tuple[int, int]] = {}
     summary = Summary(feed.name, feed.source.place, feed.project)
-    is_new = isinstance(client.target, StorePaths) and not client.target.main.exists()
-    for steps in _read(feed, {} if is_new else _cursors(client, summary), summary, progress):
+    for steps in _read(feed, _cursors(client, summary) if _has_store(client) else {}, summary, progress):
         fields, name = [step.field for step in steps], cleaning.line(steps[0].piece.name)
         notes, ended = planned.get(name, (0, 0))
         planned[name] = (notes + fields.count("notes"), ended + fields.count("ended"))

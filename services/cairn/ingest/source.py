@@ -21,7 +21,7 @@ class Options(NamedTuple):
     """What the user asked for. It is remembered, so that `sync --all` can ask again."""
 
     folder: Path  # absolute: the root of the repository that the command ran in, else its working folder
-    path: Path | None = None  # absolute, and known to exist
+    path: Path | None = None  # absolute; it exists, unless `outlives` says that it need not
     repo: str | None = None  # owner/name
     since: str | None = None  # in UTC, such as 2026-03-01T00:00:00.000Z
     okf: bool = False
@@ -74,6 +74,11 @@ class Source(ABC):
     @classmethod
     def fits(cls, path: Path) -> bool:
         """Whether `cairn sync` should read this folder or file with it."""
+        return False
+
+    @classmethod
+    def outlives(cls, path: Path) -> bool:
+        """Whether `sync --all` should run it for this path, which is gone, so that it can end its notes."""
         return False
 
     @property

@@ -20,7 +20,7 @@ from cairn.contract.times import now_ms
 from cairn.memory import backlog, reads
 from cairn.memory.ledger import Job
 from cairn.memory.lessons.reading import lessons
-from cairn.memory.text.errors import errors_in
+from cairn.memory.text.errors import is_output
 from cairn.service.health import health
 from cairn.service.indexing import IndexerLink
 from cairn.service.link import Link
@@ -83,7 +83,7 @@ class Dispatcher:
     async def _lessons(self, request: Lessons, workspace: str) -> LessonList:
         related: list[str] = []
         # Search knows paraphrases, which suits a question. An error that is merely alike has another fix.
-        if (query := request.get("query")) and not await asyncio.to_thread(errors_in, query):
+        if (query := request.get("query")) and not await asyncio.to_thread(is_output, query):
             search: Search = {"kind": "search", "query": query, "limit": 1, "filter": {"kind": "note"}}
             found = await self._searcher.search(search, workspace)
             related = [hit["id"] for hit in found["hits"] if found["confident"]]

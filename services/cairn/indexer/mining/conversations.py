@@ -50,8 +50,8 @@ def _lesson(failed: Note, between: list[Note], again: Note, after: Note | None) 
     before, now = _command(failed), _command(again)
     if before and now and before.line != now.line and before.arguments == now.arguments and not steps:
         steps = [again]
-    # With no step of the agent's, the person may have done it.
-    steps = steps or [note for note in between if note.type == "prompt"][-1:]
+    # With no step on record, somebody may have said what was done.
+    steps = steps or [note for note in between if note.type in ("prompt", "answer")][-1:]
     if not steps:
         return None
     answers = [note for note in between if note.type == "answer"]

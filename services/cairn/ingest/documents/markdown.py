@@ -88,6 +88,11 @@ class Markdown(Source):
             return _is_document(path.name)
         return any(isinstance(found, File) for found in Walk(path.resolve(), _is_document))
 
+    @classmethod
+    def outlives(cls, path: Path) -> bool:
+        # Any other folder may be on a disk that is only unplugged.
+        return repository_root(path) is not None or (_is_document(path.name) and path.parent.is_dir())
+
     def source_of(self, path: str) -> str:
         """As `cairn upload` names it, and as the store spells it."""
         source = path.removeprefix(self._prefix)
@@ -98,11 +103,13 @@ class Markdown(Source):
     def read(self, cursors: Cursors) -> Iterator[Item]:
         self._bundles = Bundles(self._top, self._folder if self.options.okf else None)
         walk = Walk(self.root, _is_document)
-        files = yield from self._listed(walk)
+        files = (yield from self._listed(walk)) if self.root.exists() else {}
         self.begin(files)
         marks = {source: Mark.parse(cursor) for source, cursor in cursors.items()}
         changed = {source: file for source, file in files.items() if not self._is_as_marked(source, file, marks)}
-        unseen = tuple(f"{self.source_of(path)}/" if path != self._top else "" for path in walk.unseen)
+        unseen = tuple(
+            f"{self.source_of(path)}/" if path not in (self._top, str(self.root)) else "" for path in walk.unseen
+        )
         gone = {source: marks[source] for source in marks.keys() - files.keys() if not f"{source}/".startswith(unseen)}
         settle(list(changed.values()))
         moves = self._moves(gone, {source: file for source, file in changed.items() if source not in marks})
@@ -124,7 +131,7 @@ class Markdown(Source):
         """Told of every file, by source, before any is read."""
 
     def page(self, source: str, file: File, text: str) -> Page:
-        return Page(file.path, source, text, self._bundle(file))
+        return Page(file.path, source, text, self._bundle(file), self._folder)
 
     def resolved(self, source: str, links: list[str]) -> str:
         """Where a page's links lead now. It is read again when that changes."""

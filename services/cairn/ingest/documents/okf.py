@@ -94,6 +94,12 @@ class Bundles:
         return Bundle(folder) if folder == self._forced or _lists_concepts(folder, index) else None
 
 
+def is_concept(fields: Fields) -> bool:
+    """Whether a page shows by itself what it is. A bundle need not have an index."""
+    is_signed = any(isinstance(fields.get(key), dict | list) for key in ("generated", "verified"))
+    return bool(scalar(fields.get("type"))) and (is_signed or "stale_after" in fields)
+
+
 def _given(**fields: object) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}
 

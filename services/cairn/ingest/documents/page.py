@@ -12,7 +12,7 @@ from cairn.contract import limits
 from cairn.contract.injected import without_injected
 from cairn.ingest.documents import decisions
 from cairn.ingest.documents.front_matter import part, scalar, scalars
-from cairn.ingest.documents.okf import Bundle, okf_of
+from cairn.ingest.documents.okf import Bundle, is_concept, okf_of
 from cairn.ingest.documents.prose import LINK, first_heading, plain, time_of
 
 if TYPE_CHECKING:
@@ -27,7 +27,8 @@ _DATED_NAME = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
 
 
 class Page:
-    def __init__(self, path: str, source: str, text: str, bundle: Bundle | None) -> None:
+    def __init__(self, path: str, source: str, text: str, bundle: Bundle | None, folder: str) -> None:
+        """`folder` is the one being read."""
         written, self.body, fault = part(without_injected(text))
         self.source, self.name = source, os.path.splitext(os.path.basename(path))[0]
         self.fields = {key.lower(): value for key, value in written.items()}
@@ -44,8 +45,8 @@ class Page:
         self._unread: list[str] = []
         self._describe()
         self._date(*(scalar(self.fields[key]) for key in _DATES if key in self.fields))
-        if bundle and scalar(self.fields.get("type")):
-            self._as_concept(bundle, path)
+        if scalar(self.fields.get("type")) if bundle else is_concept(self.fields):
+            self._as_concept(bundle or Bundle(folder), path)
         elif decision := decisions.decision_in(source, self.fields, self.body):
             self._as_decision(decision)
         elif "status" in self.fields and (status := decisions.status_of(scalar(self.fields["status"]))) in _OUTDATED:

@@ -63,9 +63,10 @@ def thread_of(repository: Repository, section: str, number: int) -> str:
 
 
 def _thread_of_comment(repository: Repository, record: Any) -> str:
-    """Only the web address tells a comment on a pull request from one on an issue."""
-    if match := re.search(r"/(issues|pull)/(\d+)(?:/files)?(?:#|$)", required(record, "html_url", str)):
-        return thread_of(repository, match[1], int(match[2]))
+    """The web address comes first, because `issue_url` says `issues` for a pull request too."""
+    for field in ("html_url", "pull_request_url", "issue_url"):
+        if match := re.search(r"/(issues|pull)s?/(\d+)(?:/files)?(?:#|$)", text(record, field)):
+            return thread_of(repository, match[1], int(match[2]))
     raise Malformed("names no issue or pull request in `html_url`")
 
 

@@ -11,27 +11,44 @@ from cairn.store.database import Database, column, row
 
 _WORDS_MAX = 60
 # Of a query's words, by rarity. An error must be all but there: one that is merely alike has another fix.
-_ERROR_SHARE, _TEXT_SHARE = 0.8, 0.5
+_ERROR_SHARE, _TEXT_SHARE = 0.8, 0.6
 # Rarity is judged as if the store also held this many unrelated lessons.
 _UNSEEN = 50
-# A signature this long also matches where prose runs on after it.
-_PREFIX_WORDS = 3
+# A signature this long also matches where the other runs on after it: the lesson's with prose, the query's with detail.
+_ASKED_WORDS, _STORED_WORDS = 3, 4
 _QUOTED = re.compile(r"""(?<!\w)['"`‘“]([^\s'"`’”]{1,80})['"`’”](?!\w)""")
 _SHORT_WORDS = 4
+
+
+def _holders(db: Database, key: str) -> set[int]:
+    return set(column(db, "SELECT lesson FROM lesson_keys WHERE key = ?", (key,)))
+
+
+def _with_signature(db: Database, words: list[str], *, or_longer: bool = False) -> set[int]:
+    key = " ".join(["", *words])
+    last = f"{key} \U0010ffff" if or_longer else key
+    return set(column(db, "SELECT lesson FROM lesson_keys WHERE key BETWEEN ? AND ?", (key, last)))
 
 
 def by_signature(db: Database, errors: list[Error]) -> Counter[int]:
     """How many of the errors each lesson has."""
     found: Counter[int] = Counter()
     for error in errors:
-        key = f" {error.signature}"
-        last = f"{key} \U0010ffff" if key.count(" ") >= _PREFIX_WORDS else key
-        found.update(column(db, "SELECT DISTINCT lesson FROM lesson_keys WHERE key BETWEEN ? AND ?", (key, last)))
+        words = error.signature.split()[:_WORDS_MAX]
+        lessons = _with_signature(db, words, or_longer=len(words) >= _ASKED_WORDS)
+        # A driver puts its own type before a database's message.
+        for start in range(1 + error.is_typed):
+            lessons.update(
+                *(_with_signature(db, words[start:stop]) for stop in range(start + _STORED_WORDS, len(words) + 1))
+            )
+        found.update(lessons)
     return found
 
 
-def _holders(db: Database, term: str) -> set[int]:
-    return set(column(db, "SELECT lesson FROM lesson_keys WHERE key = ?", (term,)))
+def rivals(db: Database, error: Error) -> set[int]:
+    """The lessons of errors that begin as this one does. Unless it is the same error, the difference is what matters."""
+    words = error.signature.split()
+    return _with_signature(db, words[: max(min(_ASKED_WORDS, len(words) - 1), 1)], or_longer=True)
 
 
 def _whole_terms(words: list[str]) -> list[str]:
@@ -62,5 +79,7 @@ def by_words(db: Database, text: str, is_error: bool) -> dict[int, float]:
     return {
         lesson: share
         for lesson, share in shares.items()
-        if share >= least and held[lesson] >= min(len(holders), 2) and (allowed is None or lesson in allowed)
+        if share >= least
+        and held[lesson] >= (2 if is_error else min(len(holders), 2))
+        and (allowed is None or lesson in allowed)
     }

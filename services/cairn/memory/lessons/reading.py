@@ -17,13 +17,16 @@ from cairn.memory.lessons import matching
 from cairn.memory.lessons.tables import STANDS, anchors_citing
 from cairn.memory.notes.tables import version_at
 from cairn.memory.paging import Page
-from cairn.memory.text.errors import main_errors, says_nothing
+from cairn.memory.text.errors import is_output, main_errors
+from cairn.memory.text.signatures import plain, says_nothing
 from cairn.store.database import Database, column, row, rows
 
 Match = Literal["signature", "search"]
 
 _OF_TYPE = "(:type IS NULL OR l.type = :type)"
 _ANY = 2**62
+# A lesson that search found ranks like one that holds this share of the words.
+_RELATED = 0.7
 
 
 def _lesson(db: Database, judge: Judge, number: int) -> Lesson:
@@ -56,19 +59,21 @@ def _latest(db: Database, request: Lessons, page: Page, judge: Judge) -> Iterato
 
 
 def _scores(db: Database, query: str, related: list[str]) -> dict[int, tuple[Match, float]]:
-    errors = main_errors(query)
+    errors, is_error = main_errors(query), is_output(query)
     scores: dict[int, tuple[Match, float]] = {}
-    if says_nothing(query):
+    if says_nothing(plain(query)):
         return scores
     if related:
         sql = "SELECT id FROM lessons WHERE anchor IN (SELECT value FROM json_each(?))"
         anchors = anchors_citing(db, list(filter(None, map(note_number, related))))
         anchored = column(db, sql, (orjson.dumps(anchors).decode(),))
         allowed = matching.required(db, query, is_error=False)
-        scores = {number: ("search", 0.5) for number in anchored if allowed is None or number in allowed}
-    for text in [error.plain for error in errors] or [query]:
-        for number, share in matching.by_words(db, text, bool(errors)).items():
+        scores = {number: ("search", _RELATED) for number in anchored if allowed is None or number in allowed}
+    for text in [error.plain for error in errors] or [plain(query) if is_error else query]:
+        for number, share in matching.by_words(db, text, is_error).items():
             scores[number] = ("search", max(share, scores.get(number, ("search", 0))[1]))
+    for number in set().union(*(matching.rivals(db, error) for error in errors)):
+        scores.pop(number, None)
     return scores | {number: ("signature", 1 + count) for number, count in matching.by_signature(db, errors).items()}
 
 

@@ -32,11 +32,17 @@ CREATE TABLE lesson_keys (key TEXT NOT NULL, lesson INTEGER NOT NULL, PRIMARY KE
 STANDS = f"""l.document IS NOT NULL AND NOT EXISTS (
     SELECT 1 FROM json_each(l.cites) CROSS JOIN versions v ON v.position = value WHERE NOT {CURRENT})"""
 
+# People abbreviate what programs spell out.
+_ABBREVIATED = {"npe": "NullPointerException", "oom": "OutOfMemoryError", "segfault": "segmentation fault SIGSEGV"}
+
 
 def _keys(lesson: LessonText) -> set[str]:
     asked = "\n".join(filter(None, (lesson["title"], lesson["problem"], lesson["cause"])))
-    signatures = {f" {error.signature}" for error in errors_in(asked)} if lesson["type"] == "fix" else set()
-    return signatures.union(terms("\n".join((asked, lesson["solution"], *lesson["rejected"]))))
+    errors = errors_in(asked) if lesson["type"] == "fix" else []
+    signatures = {f" {error.signature}" for error in errors}
+    found = set(terms("\n".join((asked, lesson["solution"], *lesson["rejected"], *(each.plain for each in errors)))))
+    spelt_out = (name for short, name in _ABBREVIATED.items() if short in found)
+    return signatures.union(found, *map(terms, spelt_out))
 
 
 def digests_of(db: Database, anchor: int) -> list[bytes]:

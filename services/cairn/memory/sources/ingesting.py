@@ -1,7 +1,6 @@
 """Decide `ingest`: notes from a source, and its cursors, in one commit."""
 
-from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal
 
 from cairn.contract.digests import text_digest
 from cairn.contract.requests import Ingest
@@ -14,13 +13,11 @@ from cairn.memory.sources import tables
 from cairn.memory.writing import Writing
 
 
-def _is_as_it_was(writing: Writing, note: int, body: Mapping[str, Any]) -> bool:
-    """A date alone is no change, since two clones date one file differently. What somebody forgot stays forgotten."""
-    db, live = writing.db, notes.current(writing.db, note)
-    last = live or notes.standing(db, note, writing.now)
-    if last is None or last.digest != content_digest(body, text_digest(body["text"])):
-        return False
-    return live is not None or not notes.last_forgetting(db, note, writing.now).refs.get("gone")
+def _forgotten_by_somebody(writing: Writing, note: int | None) -> notes.Version | None:
+    """Its last version. That stays forgotten, however often its source gives it again."""
+    db, now = writing.db, writing.now
+    last = notes.standing(db, note, now) if note and not notes.current(db, note) else None
+    return last if last and not notes.last_forgetting(db, last.note, now).refs.get("gone") else None
 
 
 def _mirror(writing: Writing, item: IngestedNote) -> tuple[Literal["added", "revised", "moved", "unchanged"], bool]:
@@ -31,14 +28,19 @@ def _mirror(writing: Writing, item: IngestedNote) -> tuple[Literal["added", "rev
     known = notes.with_source(db, body["project"], body["source"], writing.now)
     held = notes.current(db, known) if known else None
     former = item.get("movedFrom", body["source"])
-    moved = notes.current_with_source(db, body["project"], former) if former != body["source"] else None
+    before = notes.with_source(db, body["project"], former, writing.now) if former != body["source"] else None
+    moved = notes.current(db, before) if before else None
     if moved and not held:
         append_version(writing, item, moved.note, body, at)
         return "moved", False
     if moved:
         append_end(writing, item, moved, f"Moved to {body['source']}.", gone=True)
-    if known and _is_as_it_was(writing, known, body):
+    # A date alone is no change, since two clones date one file differently.
+    if held and held.digest == content_digest(body, text_digest(body["text"])):
         return "unchanged", bool(moved)
+    forgotten = not held and _forgotten_by_somebody(writing, before or known)
+    if forgotten and forgotten.text_digest == text_digest(body["text"]):
+        return "unchanged", False
     append_version(writing, item, known, body, at)
     return "revised" if held else "added", bool(moved)
 
@@ -65,6 +67,16 @@ def _advance(writing: Writing, request: Ingest) -> None:
         tables.record_run(db, feed, request["outcome"], writing.now)
 
 
+def _tell_others(writing: Writing, request: Ingest) -> None:
+    """Another clone may still have a file that this one lost. Without its cursor for it, it will send it again."""
+    db, project = writing.db, writing.project(request)
+    moved = (item["movedFrom"] for item in request.get("notes", ()) if "movedFrom" in item)
+    if gone := [*request.get("ended", ()), *moved]:
+        for feed, keys in tables.others_holding(db, tables.find_feed(db, project, request)[0], project, gone).items():
+            state = {"cursors": {}, "dropped": keys, "sessions": writing.sessions(request)}
+            writing.append("ingested", {"feed": feed}, tables.described(db, feed) | state)
+
+
 def ingest(writing: Writing, request: Ingest) -> Ingested:
     counts: Ingested = {"kind": "ingested", "added": 0, "revised": 0, "moved": 0, "unchanged": 0, "ended": 0}
     for index, item in enumerate(request.get("notes", ())):
@@ -75,4 +87,5 @@ def ingest(writing: Writing, request: Ingest) -> Ingested:
         counts["ended"] += displaced
     counts["ended"] += sum(_end(writing, request, source) for source in request.get("ended", ()))
     _advance(writing, request)
+    _tell_others(writing, request)
     return counts

@@ -7,7 +7,7 @@ import orjson
 
 from cairn.contract.sources import Outcome
 from cairn.memory.voids import is_void
-from cairn.store.database import Database, column, row
+from cairn.store.database import Database, column, row, rows
 from cairn.store.log import Event, events_at
 
 SCHEMA = """
@@ -35,6 +35,20 @@ def find_feed(db: Database, project: str | None, named: Mapping[str, Any]) -> tu
 
 def cursor_of(db: Database, feed: int, key: str) -> str | None:
     return next(iter(column(db, "SELECT value FROM cursors WHERE feed = ? AND key = ?", (feed, key))), None)
+
+
+def others_holding(db: Database, feed: int, project: str | None, keys: list[str]) -> dict[int, list[str]]:
+    """The project's other feeds that have a cursor with one of these keys, each with those keys."""
+    sql = """SELECT f.id, json_group_array(c.key) FROM feeds f CROSS JOIN json_each(?) AS asked CROSS JOIN cursors c
+             WHERE f.project = ? AND f.id != ? AND c.feed = f.id AND c.key = asked.value GROUP BY f.id"""
+    found = rows(db, sql, (orjson.dumps(keys).decode(), project or "", feed))
+    return {other: orjson.loads(held) for other, held in found}
+
+
+def described(db: Database, feed: int) -> dict[str, Any]:
+    """For a feed that is in use."""
+    project, source, place, options = row(db, "SELECT project, source, place, options FROM feeds WHERE id = ?", (feed,))
+    return {"project": project or None, "source": source, "place": place, "options": orjson.loads(options)}
 
 
 def _clear(db: Database, feed: int) -> None:
