@@ -37,16 +37,14 @@ def by_signature(db: Database, errors: list[Error]) -> Counter[int]:
         words = error.signature.split()[:_WORDS_MAX]
         lessons = _with_signature(db, words, or_longer=len(words) >= _ASKED_WORDS)
         # A driver puts its own type before a database's message.
-        for start in range(1 + error.is_typed):
-            lessons.update(
-                *(_with_signature(db, words[start:stop]) for stop in range(start + _STORED_WORDS, len(words) + 1))
-            )
+        for said in (words, words[1:]) if error.is_typed else (words,):
+            lessons.update(*(_with_signature(db, said[:count]) for count in range(_STORED_WORDS, len(said) + 1)))
         found.update(lessons)
     return found
 
 
 def rivals(db: Database, error: Error) -> set[int]:
-    """The lessons of errors that begin as this one does. Unless it is the same error, the difference is what matters."""
+    """The lessons of errors that begin as this one does. If they go on otherwise, that is what matters."""
     words = error.signature.split()
     return _with_signature(db, words[: max(min(_ASKED_WORDS, len(words) - 1), 1)], or_longer=True)
 
