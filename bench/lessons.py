@@ -41,7 +41,7 @@ class Repository:
 
     def file_note(self, path):
         data = self._show(f"{self.commit}:{path}") if self.is_git else (self.folder / path).read_bytes()
-        return Page(path, f"{self.name}/{path}", decode(path, data).text, None).note
+        return Page(path, f"{self.name}/{path}", decode(path, data).text, None, self.name).note
 
     def commit_note(self, sha):
         fields = self._show("--no-patch", f"--format={'%x00'.join(FIELDS)}", sha).split(b"\0")

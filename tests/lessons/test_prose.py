@@ -14,6 +14,10 @@ def only(text, title=""):
     return found
 
 
+def title_of(text):
+    return text.partition("\n")[0][2:] if text.startswith("# ") else ""
+
+
 def lessons(text, title=""):
     return [found for found in fixes_in(title, text) if found.problem and found.solution]
 
@@ -28,6 +32,10 @@ def lessons(text, title=""):
         ("**Issue**:", "- **Root cause:**", "**Resolution**"),
         ("## Fehlermeldung", "## Ursache", "## Lösung"),
         ("## 事象", "## 原因", "## 対処法"),
+        ("## 問題", "## 原因", "## 解決策"),
+        ("## 문제", "## 원인", "## 해결"),
+        ("## 问题", "## 原因", "## 解决方案"),
+        ("## Problem", "## Ursache", "## Lösung"),
         ("【問題】", "【原因】", "【解決策】"),
         ("## 문제 상황", "## 원인 분석", "## 해결 방법"),
         ("## 一、问题描述 Description", "原因：", "解决办法："),
@@ -86,6 +94,105 @@ def test_memos(text, problem, cause, solution):
         assert cause in found.cause
         assert solution in found.solution
         assert solution not in found.problem
+
+
+@pytest.mark.parametrize(
+    ("text", "problem", "solution"),
+    [
+        (
+            "The container exits at once on ARM. The fix is to build with `--platform linux/amd64`.",
+            "exits at once",
+            "linux/amd64",
+        ),
+        (
+            "pip can't find the wheel on Alpine. Use the slim image instead.",
+            "can't find the wheel",
+            "slim image",
+        ),
+        (
+            "Webhooks were silently dropped behind the proxy. Setting `trust proxy` fixed it.",
+            "silently dropped",
+            "trust proxy",
+        ),
+        (
+            "`make` doesn't work under zsh here; run it with `SHELL=bash`.",
+            "doesn't work",
+            "SHELL=bash",
+        ),
+        (
+            "Redis connection refused in CI: the service needs a health check, so I added one.",
+            "connection refused",
+            "health check",
+        ),
+        (
+            "Nach dem Update startet nginx nicht mehr. Die alte Konfiguration zu löschen hat geholfen.",
+            "nicht mehr",
+            "zu löschen",
+        ),
+        (
+            "Beim Import kam ein Fehler wegen der Kodierung. Man muss die Datei als UTF-8 speichern.",
+            "Fehler",
+            "UTF-8",
+        ),
+        (
+            "npm install が失敗するので、lock ファイルを削除して再実行したら通った。",
+            "失敗する",
+            "lock ファイル",
+        ),
+        (
+            "Safari で画像が表示されない。`loading` 属性を外すと直る。",
+            "表示されない",
+            "loading",
+        ),
+        (
+            "빌드가 안 돼서 캐시를 삭제했더니 해결됐다.",
+            "안 돼",
+            "캐시를 삭제",
+        ),
+        (
+            "로그인 시 500 오류가 났다. 환경 변수를 추가하면 된다.",
+            "500 오류",
+            "환경 변수",
+        ),
+        (
+            "升级后服务无法启动，删除旧的配置文件即可。",
+            "无法启动",
+            "删除旧的",
+        ),
+        (
+            "连接数据库超时，把连接池改成 20 就好了。",
+            "超时",
+            "连接池",
+        ),
+        (
+            "# Counting rows\n\nThis query counts them.\n\nIf you leave out the alias you get this error:\n\n"
+            "> no such column: n\n\nYou can fix that by naming it:\n\n```sql\nselect 1 as n\n```\n\nThat is all.",
+            "no such column",
+            "1 as n",
+        ),
+        (
+            "# The font could not be loaded\n\n1. Open `site.toml`\n2. Add the key `fonts` to it",
+            "could not be loaded",
+            "fonts",
+        ),
+        (
+            "# 배포 후 이미지가 나오지 않을 때\n\n```\nlocation /img { root /srv; }\n```",
+            "나오지 않을",
+            "location /img",
+        ),
+        (
+            "# Dates in reports\n\n"
+            "I made a report. To my surprise every date was a day early. It took an hour. The server keeps "
+            "UTC.\n\nThe fix was to set the zone:\n\n```\nTZ=Europe/Berlin\n```",
+            "a day early",
+            "TZ=",
+        ),
+    ],
+)
+def test_trouble_told_plainly(text, problem, solution):
+    [found] = lessons(text, title_of(text))
+    assert problem in found.problem
+    assert solution in found.solution
 
 
 def test_a_story_quotes_the_message_and_the_command():
@@ -196,6 +303,48 @@ def test_nothing(text):
 )
 def test_a_wish_an_exercise_or_a_how_to_is_no_lesson(text):
     assert lessons(text) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Changelog\n\n## 1.2.0\n\n### Added\n\n- Export to CSV.\n\n### Fixed\n\n"
+        "- Fixed a crash on empty files.\n- The importer no longer fails on long names.\n\n## 1.1.0\n\n"
+        "- Fixed an error in the totals.\n- Use `--all` to list everything.",
+        "# Release notes\n\n## 2.0\n\n- The upload failed for big files.\n- Fixed the timeout in `sync`.\n\n"
+        "## 1.9\n\n- Fix a bug where login hangs.",
+        "# tally\n\nCounts words.\n\n## Install\n\n```\npip install tally\n```\n\n## Usage\n\n"
+        "Run `tally FILE`. It exits with an error if the file is missing.\n\nYou can pass `--json` too.\n\n"
+        "## Contributing\n\nIf you find a bug, open an issue. Make sure that the tests pass.",
+        "# API\n\n## `open(path)`\n\n"
+        "Opens a store. Raises `FileNotFoundError` if the path does not exist. Use `create=True` to make "
+        "it.\n\n## `get(key)`\n\n"
+        "Returns the value. Throws an error when the store is closed. Call `open` first.",
+        "# Errors\n\nThe API returns a 404 for an unknown id and a 429 when you send too much.\n\n"
+        '```json\n{"error": "not_found"}\n```\n\nYou can read the code from `error`.',
+        "# Retrying in Python\n\nA request can fail for many reasons. Use `tenacity` to retry it:\n\n"
+        "```python\n@retry\ndef get(): ...\n```",
+        "# 缓存雪崩\n\n大量缓存同时失效，会导致数据库崩溃。\n\n"
+        "可以给过期时间加上随机值。\n\n还需要做好限流。\n\n这是常见的面试题。",
+        "# 例外処理\n\n`try` の中で例外が起きると `catch` に移ります。\n\n"
+        "`finally` で後始末をする必要があります。\n\n以上です。",
+        "Errors are logged to Sentry. Use the staging key locally.",
+        "Errors go to the `app` log. Use `make logs` instead of opening the file.",
+        "Bugs are tracked in Jira, so add the ticket number to `CHANGES`.",
+        "The default timeout is 30 s. You can raise it with `--wait` instead.",
+        "エラーログは `logs/` にある。確認するには権限を追加する。",
+        "Set the timeout to 30 s. Restart the worker afterwards.",
+        "The bug triage is on Monday. Add your items to the board.",
+        "超时时间默认是 30 秒，需要在配置里修改。",
+        "## Feature request\n\n"
+        "**Is it related to a problem?** A clear and concise description of what the problem is.\n\n"
+        "**Solution**\n\nWhat you would like.",
+        "# Locks\n\nSome reading.\n\n## References\n\n"
+        "- [The build failed](https://example.com/a)\n- [Fixed by a restart](https://example.com/b)",
+    ],
+)
+def test_a_page_that_only_speaks_of_errors_is_no_lesson(text):
+    assert lessons(text, title_of(text)) == []
 
 
 def test_long_output_keeps_its_error():

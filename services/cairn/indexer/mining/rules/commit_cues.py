@@ -5,7 +5,7 @@ from cairn.indexer.mining.rules.matching import Cues
 # Says "repair" and nothing else.
 REPAIRS = Cues(
     en="""(bug|hot)?fix(e[sd]|ing)?; repair(s|ed)?; work(s|ed)? ?-?around; unbreak
-    (re)?solve[sd]? (an? |the )?~(issue|bug)""",
+    (re)?solve[sd]? (an? |the )?~(issue|bug|problem); patched""",
     de="beh(oben|ebt|ebe|eben|ebung); (ge)?fix(t|ed); repariert; fehler(behebung|korrektur); bugfix",
     ja="バグ修正; 不具合; [をが]直[すし]; 解消",
     ko="해결; 고침; 버그 ?(수정|픽스)",
@@ -26,7 +26,8 @@ AMENDS = Cues(
 # Claims that it is done right now, and so was not before.
 RIGHTS = Cues(
     en=r"""correct(s|ed) (?!for)\w+; correctly; properly; correct (the )?\w+ (of|for|in|when|on)
-    use (the )?(right|correct)""",
+    use (the )?(right|correct|proper); makes? .{1,60}? (work|compile|build|pass)(?=\W*$| (again|on|in|with|when|under))
+    (works?|compiles?|builds?|pass(es)?) (again|now)""",
     de="korrigiert",
 )
 
@@ -35,11 +36,11 @@ GRAVE = Cues(
     en=r"""crash(e[sd]|ing)?; seg(fault|v)\w*; sig(segv|abrt|bus); segmentation fault; npe; nullpointerexception; bug
     (null|nil) (pointer )?deref\w*; use.after.free; double.free; data race; race condition; deadlock\w*; off.by.one
     (memory|fd|resource|goroutine) leaks?; (buffer|integer|stack|heap).(over|under)flow; infinite (loop|recursion)
-    (a|the) regression(?! test)""",
+    (a|the) regression(?! test); instead of (panicking|hanging)""",
     de="absturz; abstürze; endlosschleife; speicherleck; fehler (bei|beim|in|im)",
     ja="不具合; クラッシュ; 異常終了; オーバーフロー; メモリリーク",
     ko="버그; 크래시; 누수",
-    zh="崩溃; 闪退; 死锁; 死循环; 空指针; 内存泄[漏露]",
+    zh="崩溃; 闪退; 死锁; 死循环; 空指针; bug; 内存泄[漏露]",
 )
 
 # Names a defect.
@@ -66,6 +67,8 @@ SYMPTOM = Cues(
     crash(ed|es); panicked; panics (when|if|on|with); segfault(s|ed); (hangs|hung|deadlocks|deadlocked); leak(ed|s)
     (caus|lead|led|result|trigger)\w* ~(crash|panic|errors?|failures?|to fail|problems|hang|leak|deadlock|exception)\w*
     (was|were|is|are|got|been) (\w+ )?(broken|wrong|incorrect|failing|lost|corrupted|racy|flaky); broke
+    (was|were|is|be) (breaking|preventing|causing); prevent(ed|ing|s) ~from \w+ing
+    (to|this|that|which|should) (\w+ )?(fix|solve)(e?s)? ~(issue|problem|bug|error|fail|flak|crash|build|race)\w*
     (it|this) breaks; (currently|now|previously|would|builds?|tests?|always|sometimes) fail(s|ed|ing)?
     fail(ed|s|ing) (with|on|when|to|because); failed if; results? in ~(not|incorrect\w*|wrong); incorrectly; wrongly
     erroneously; mistakenly; silently (\w+ed|\w+ing); regression(?! tests?); regressed
@@ -78,7 +81,8 @@ SYMPTOM = Cues(
     ja="""(ない|なかった|しまう|しまっていた|落ちる|なる)(問題|不具合|バグ|現象); てしまって; (エラー|例外)が(発生|出)
     クラッシュし""",
     ko="(않는|안 ?되는|되는|하는|던) ?(문제|현상|버그|오류); (에러|오류)가 (발생|나)",
-    zh="(无法|不能|失败|异常|错误|报错|无效|失效|不生效).{0,20}(问题|bug); 导致.{0,20}(失败|异常|错误|崩溃|无法|报错)",
+    zh="""(无法|不能|失败|异常|错误|报错|无效|失效|不生效).{0,20}(问题|bug); (修复|解决).{2,60}(问题|bug)
+    导致.{0,20}(失败|异常|错误|崩溃|无法|报错)""",
 )
 
 # Hints at a defect, once the message is known to repair something.
@@ -93,32 +97,36 @@ HINT = Cues(
 
 # What is repaired here is not behaviour.
 COSMETIC = Cues(
-    en=r"""typos?; spelling; misspell\w*; grammar; wording; punctuation; docs?; documentation; doc ?strings?; readme\w*
-    (java|rust|go|js|php)docs?; changelog; changes\.\w+; release notes; comments?; man ?pages?; licen[sc]e; copyright
-    formatting; (code|coding) style; style(?= *$); whitespace(?= *\W*$); indent(ation)?; lint\w*; clippy
-    (es|py|kt|ts|go|style|swift|golangci-)lint; flake8; pep ?8; mypy; ruff; rubocop; (go|rust)?fmt; prettier; checkstyle
-    (compiler |build |some )?warnings?; badges?; (dead|broken) links?; links?(?= *\W*$| to| in); examples?; tutorial
-    nits?; merge conflicts?; review; naming; cs; translations?; type (hints?|annotations?); typings?; unused; credits
-    authors; todo; help text; clang.tidy; sonar\w*; capitali[sz]ation; anchors?; backticks; const correctness; sphinx
-    rst; markdown; (bad|the) merge; double spaces?""",
+    en=r"""typo\w*; spelling; misspell\w*; grammar; wording; punctuation; docs?; documentation; doc ?strings?; readme\w*
+    (java|rust|go|js|php)docs?; changelog; changes\.\w+; release notes; comments?; man ?pages?; help (info|messages?)
+    (end|new|long |blank )lines?(?= *\W*$| in| at); imports? order; urls?(?= *\W*$); licen[sc]e; copyright; formatting
+    (code|coding) style; style(?= *$); whitespace(?= *\W*$); indent(ation)?; lint\w*; clippy
+    (es|py|kt|ts|go|style|swift|golangci-)lint; (link|shell|static|spell|type)check; flake8; pep ?8; mypy; ruff; rubocop
+    (go|rust)?fmt; prettier; checkstyle; (compiler |build |some )?warnings?; badges?; (dead|broken) links?
+    links?(?= to| in| for); fix\w* (\w+ ){0,2}links?\W*$; examples?; tutorial; nits?; merge conflicts?; review; naming
+    cs; translations?; type (hints?|annotations?); typings?; unused; credits; authors; todo; help text; clang.tidy
+    sonar\w*; capitali[sz]ation; anchors?; backticks; const correctness; sphinx; rst; markdown
+    (bad|the|incorrect) merge; double spaces?""",
     de=r"\w*(tipp|schreib)fehler; rechtschreib\w+; doku\w*; kommentar\w*; formatierung; übersetzung\w*; text\w*; typo",
     ja="""誤字; 脱字; 誤記; タイポ; コメント; ドキュメント; 文言; 表記; インデント; 警告; 誤変換; スペル; 翻訳
     リンク切れ""",
     ko="오타; 주석; 문서; 문구; 표기; 컨벤션; 포맷팅; 린트; 리드미; 리뷰; 네이밍; (메서드|변수|함수)명",
-    zh="错别字; 错字; 拼写; 注释; 文档; 文案; 格式化代码; 代码格式; 警告; 翻译; 手册",
+    zh="""错别字; 错字; 拼写; 注释; 文档; 文案; 格式化代码; 代码格式; 警告; 翻译; 手册; checkstyle; javadoc; 链接; 示例
+    排版; 代码(规范|风格)""",
 )
 
 # Says nothing of which defect it was.
 VAGUE = Cues(
     en=r"""(bug|hot)?fix\w*; bugs?; issues?; problems?; errors?; tests?; testing; specs?; builds?; ci; things?; stuff
     code; an?; the; some; few; more; minor; small; little; quick; another; other; various; several; misc; again; last
-    previous; it; this; that; for; of; in; to; and; up; with; try; attempt; oops; commit; unit; failing; broken; closes?
-    refs?; see; wip; pr; gh; really; final; couple; potential; possible; stupid; silly; mistakes?; skip; patch; travis
-    github; two; bunch; multiple; edge; cases?; src; versions?; names?; from \w+( \w+)?\W*$""",
+    previous; it; this; that; for; of; in; to; and; up; with; try; attempt; oops; commit; unit; acceptance; integration
+    e2e; failing; broken; closes?; refs?; see; wip; pr; gh; really; final; couple; potential; possible; stupid; silly
+    mistakes?; skip; patch; travis; github; two; bunch; multiple; edge; cases?; src; versions?; names?
+    from \w+( \w+)?\W*$; \S+ fixes\W*$""",
     de="fehler; behoben; kleine[rn]?; einige; diverse; ein; korrigiert; problem",
     ja="バグ; 不具合; 修正; 軽微な; 細かい; テスト; エラー; [をの]",
     ko="버그; 오류; 에러; 수정; 해결; 테스트; 사소한; 문제",
-    zh="修复; 解决; 问题; 一些; 若干; 部分; 已知; 错误; 测试; [小的了]",
+    zh="修复; 解决; 问题; 一些; 若干; 部分; 已知; 代码; 几个; 错误; 测试; [小的了]",
 )
 
 # Opens a subject that brings something new, or moves what is there.

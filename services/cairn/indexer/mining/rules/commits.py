@@ -2,7 +2,6 @@
 
 import re
 
-from cairn.indexer.mining.rules import cues
 from cairn.indexer.mining.rules.commit_cues import (
     AMENDS,
     AMISS,
@@ -23,7 +22,9 @@ from cairn.indexer.mining.rules.finding import Finding
 from cairn.indexer.mining.rules.matching import fold, words_of
 from cairn.indexer.mining.rules.outline import Unit, clipped, excerpt, outline
 from cairn.indexer.mining.rules.reading import reason_in
+from cairn.indexer.mining.rules.section_cues import ROLES
 from cairn.indexer.mining.rules.signs import shows_error
+from cairn.indexer.mining.rules.trouble_cues import BECAUSE
 
 # Past this a message is a pasted log or a list of other commits.
 _MESSAGE_CHARS = 8000
@@ -50,7 +51,7 @@ _LEADING_VERB = re.compile(
 )
 _FIX_TYPES = {"fix", "fixed", "fixes", "bugfix", "hotfix", "bug"}
 _NEVER_TYPES = {"doc", "docs", "style", "release", "readme", "changelog", "deps", "lint", "typo", "example", "examples"}
-_OTHER_TYPES = {"feat", "feature", "refactor", "perf", "chore"}
+_OTHER_TYPES = {"feat", "feature", "refactor", "perf", "chore", "test", "tests"}
 _ALSO_REPAIRS = re.compile(r"(?:\band|\bto|,) fix(?! a few| some)|add\w* (?:a )?work-?around")
 _NO_CODE = re.compile(r"^ (?:add\w* )?(?:\w+ ){0,3}tests?\b|\bchangelog|^ v?\d+\.\d|^ (?:bump|clarify|document)")
 _NO_REPAIR = re.compile(
@@ -60,6 +61,24 @@ _NO_REPAIR = re.compile(
 _CONDITION = re.compile(r" (?:when|if|before|after|since|because|unless) ")
 _HANGUL = re.compile("[가-힣]")
 _ANY_CUE = REPAIRS | DEFECT | SYMPTOM | AMENDS | RIGHTS | GUARDS | AMISS | FORMERLY
+_MISBEHAVED = RIGHTS | SYMPTOM
+_HINTS = AMISS | HINT
+
+# Those of a logistic regression (L2) on 1,974 of the commits of bench/labels/tuning.toml, rounded to halves.
+_ENOUGH = 2.5
+_WEIGHTS = {
+    "says fix": 4.0,
+    "body explains a defect": 3.5,
+    "states a defect": 2.5,
+    "fixes an issue": 1.5,
+    "body tells what used to happen": 1.5,
+    "guards": 1.0,
+    "hints at a defect": 0.5,
+    "builds": -1.0,
+    "builds no behaviour": -2.0,
+    "has another type": -3.0,
+    "is cosmetic": -4.5,
+}
 
 
 def _parts(message: str) -> tuple[str, str]:
@@ -98,36 +117,35 @@ def _undoes_defect(words: str, body: list[Unit]) -> bool:
     return _explains_defect(body) or any(map(DEFECT.within, reasons))
 
 
-def _is_implied(words: str, body: list[Unit], closes: bool) -> bool:
-    """No one of these signs says that it repairs something, but two together do."""
-    told = [unit.words for unit in body if not COSMETIC.within(unit.words)]
-    guards, is_amiss = GUARDS.opens(words), DEFECT.within(words) or AMISS.within(words)
-    is_conditional = guards and _CONDITION.search(words) is not None
-    is_recounted = any(FORMERLY.within(each) and (guards or HINT.within(each)) for each in told)
-    return (
-        closes + guards + is_amiss + is_recounted + (is_conditional and bool(told)) + any(map(DEFECT.within, told)) >= 2
-    )
+def _signs(kind: str, words: str, body: list[Unit], closes: bool) -> dict[str, bool]:
+    """Of its type, the words of its subject, its body, and whether it says that it fixes an issue."""
+    builds, is_grave = BUILDS.opens(words), GRAVE.within(words)
+    says_fix = kind in _FIX_TYPES or (REPAIRS.within(words) and (not builds or bool(_ALSO_REPAIRS.search(words))))
+    is_stated = is_grave or _MISBEHAVED.within(words) or (DEFECT.within(words) and AMENDS.within(words))
+    says_which = (says_fix or is_stated) and _says_which(words)
+    # A long body tells of many things, and one that brings a feature seldom of a defect.
+    body = [unit for unit in body[: 3 if builds else 8] if not unit.text.startswith("* ") or DEFECT.within(unit.words)]
+    return {
+        "says fix": says_fix and says_which,
+        "body explains a defect": _explains_defect(body),
+        "states a defect": is_stated and says_which,
+        "fixes an issue": closes,
+        "body tells what used to happen": any(
+            FORMERLY.within(unit.words) and not COSMETIC.within(unit.words) for unit in body
+        ),
+        "guards": GUARDS.opens(words),
+        "hints at a defect": _HINTS.within(words),
+        "builds": builds and kind not in _FIX_TYPES,
+        "builds no behaviour": builds and bool(_NO_CODE.search(words)),
+        "has another type": kind in _OTHER_TYPES,
+        "is cosmetic": not is_grave and COSMETIC.within(_CONDITION.split(words, maxsplit=1)[0]),
+    }
 
 
 def _repairs(kind: str, words: str, body: list[Unit], closes: bool) -> bool:
-    """By its type, the words of its subject, its body, and whether it says that it fixes an issue."""
     if kind == "revert" or words.startswith(" revert"):
         return _undoes_defect(words, body)
-    if COSMETIC.within(words) and not (GRAVE.within(words) and (REPAIRS.within(words) or AMENDS.opens(words))):
-        return False
-    names_defect, builds = DEFECT.within(words), BUILDS.opens(words)
-    if kind in _FIX_TYPES or (REPAIRS.within(words) and (not builds or _ALSO_REPAIRS.search(words))):
-        is_plain = kind not in _OTHER_TYPES or names_defect or HINT.within(words)
-        return (is_plain and _says_which(words)) or _explains_defect(body)
-    if kind in _OTHER_TYPES or (builds and _NO_CODE.search(words)):
-        return False
-    if (names_defect and AMENDS.within(words)) or (not builds and (GRAVE.within(words) or RIGHTS.within(words))):
-        return _says_which(words)
-    if SYMPTOM.within(words):
-        return True
-    # A long body tells of many things, and one that brings a feature seldom of a defect.
-    body = [unit for unit in body[: 3 if builds else 8] if not unit.text.startswith("* ") or DEFECT.within(unit.words)]
-    return _explains_defect(body) or (not builds and _is_implied(words, body, closes))
+    return sum(_WEIGHTS[name] for name, holds in _signs(kind, words, body, closes).items() if holds) >= _ENOUGH
 
 
 def _sorted_out(body: list[Unit]) -> tuple[list[Unit], list[Unit], list[Unit]]:
@@ -154,7 +172,7 @@ def _sorted_out(body: list[Unit]) -> tuple[list[Unit], list[Unit], list[Unit]]:
 
 def _finding(subject: str, said: str, body: list[Unit], is_named: bool) -> Finding:
     symptoms, explanations, changes = _sorted_out(body)
-    reasons = (reason_in(unit.text) for unit in symptoms if cues.BECAUSE.within(unit.words))
+    reasons = (reason_in(unit.text) for unit in symptoms if BECAUSE.within(unit.words))
     named = [_LEADING_VERB.sub("", said)] if is_named or not symptoms else []
     return Finding(
         clipped("\n".join([*named, excerpt(symptoms, is_output=True)]).strip()),
@@ -173,12 +191,15 @@ def fix_in(message: str) -> Finding | None:
     if not subject or kind in _NEVER_TYPES or scope.lower() in _NEVER_TYPES:
         return None
     said = subject[typed.end() :] if typed else subject
-    closes = any("fix" in found[0].lower() for found in _REFERENCE.finditer(f"{subject}\n{text}"))
-    said = _NUMBER.sub("", _REFERENCE.sub("", said)).strip(" ,:-")
+    references = _REFERENCE.findall(f"{subject}\n{text}")
+    closes = any("fix" in reference.lower() for reference in references)
+    if references:
+        said, text = _REFERENCE.sub("", said), _REFERENCE.sub("", text)
+    said = _NUMBER.sub("", said).strip(" ,:-")
     words = _NO_REPAIR.sub(" ", words_of(said))
     if closes and _REFERENCE.match(subject) and not BUILDS.opens(words):
         kind = "fix"
-    body = [unit for unit in outline(_REFERENCE.sub("", text), cues.ROLES) if unit.text.strip(" .,")] if text else []
+    body = [unit for unit in outline(text, ROLES) if unit.text.strip(" .,")] if text else []
     # In Korean a type of "fix" is as often put on any change.
     if (
         kind in _FIX_TYPES

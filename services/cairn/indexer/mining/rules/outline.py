@@ -31,7 +31,8 @@ _BLOCK = re.compile(
 )
 # Not after "e.g." or the number of a list item.
 _SENTENCE_END = re.compile(
-    r"(?=[.!?。！？\0])(?:(?P<stop>[。！？](?![」）”])|(?<!\.[a-z])(?<!^\d)(?<!\0\d)(?<!\bvs)[.!?](?=\s++[^a-z]))|\0)\s*+"
+    r"[.!?。！？\0](?:(?<=\0)|(?<=[。！？])(?![」）”])"
+    r"|(?<=[.!?])(?<!\.[a-z].)(?<!^\d.)(?<!\0\d.)(?<!\bvs.)(?=\s++[^a-z]))\s*+"
 )
 _LABEL = re.compile(r"([^:：]{1,48}+)[:：](?![/:])[*_]*+\s*+|\W{0,4}[*【\[]([^*】\]]{1,48}+)[*】\]]++\s*+")
 # A message as a program prints it, which keeps its first word.
@@ -92,7 +93,7 @@ def _sentences(text: str) -> Iterator[str]:
     start = 0
     for end in _SENTENCE_END.finditer(text):
         if end.start() - start > _SPAN_CHARS or not text.count("`", start, end.start()) % 2:
-            yield text[start : end.start() + len(end["stop"] or "")]
+            yield text[start : end.start() + (end[0][0] != "\0")]
             start = end.end()
     yield text[start:]
 

@@ -1,13 +1,15 @@
 """A note with its signs of trouble and remedy, and the excerpts that a lesson quotes from it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from cairn.indexer.mining.rules import cues
 from cairn.indexer.mining.rules.finding import EXCERPT_CHARS, Finding
 from cairn.indexer.mining.rules.matching import Cues, fold, has_cjk, words_of
 from cairn.indexer.mining.rules.outline import Unit, clipped, excerpt, outline
+from cairn.indexer.mining.rules.remedy_cues import FIXING
+from cairn.indexer.mining.rules.section_cues import ROLES
 from cairn.indexer.mining.rules.signs import Sign, remedy_in, trouble_in
+from cairn.indexer.mining.rules.trouble_cues import BECAUSE
 
 _TITLE_CHARS = 200
 # Trouble told within so many sentences of the title is the trouble that the title names.
@@ -17,14 +19,23 @@ _LEAD_CHARS = 300
 
 def _is_topic(title: Unit) -> bool:
     """Not "Showing errors in a form", which names no one error."""
-    return not re.search(r"\b(?:error|exception|failure|warning|timeout|bug)s\b", title.words) or cues.FIXING.within(
+    return not re.search(r"\b(?:error|exception|failure|warning|timeout|bug)s\b", title.words) or FIXING.within(
         title.words
     )
 
 
+def _without_references(units: list[Unit]) -> Iterator[Unit]:
+    """The titles of other writings tell nothing of this one."""
+    is_listing = False
+    for unit in units:
+        is_listing = unit.role == "afterword" or (is_listing and unit.kind != "heading")
+        if not (is_listing and "](" in unit.text):
+            yield unit
+
+
 class Reading:
     def __init__(self, title: str, text: str) -> None:
-        units = outline(text, cues.ROLES)
+        units = list(_without_references(outline(text, ROLES)))
         title = clipped(title.strip(), _TITLE_CHARS)
         # A note that was given no title goes by its first words.
         if title and not (units and title.rstrip("…. ")[:40] in text[:200] and units[0].text[:12] in f"{title}\n"):
@@ -49,9 +60,15 @@ class Reading:
     def quote(self, span: Sequence[int], is_output: bool = False) -> str:
         return excerpt((self.units[index] for index in span), is_output)
 
+    def has_code(self, span: range) -> bool:
+        return any(unit.kind == "code" or "`" in unit.text for unit in self.units[span.start : span.stop])
+
     def is_shown(self, index: int) -> bool:
         """Whether it is output, or a quotation of it."""
-        return index < len(self.units) and (self.units[index].kind == "code" or self.units[index].text[:1] in ">`")
+        if index >= len(self.units):
+            return False
+        unit = self.units[index]
+        return unit.kind == "code" or unit.text[:1] == ">" or unit.text[:1] == unit.text[-1:] == "`"
 
     def symptoms(self, span: range) -> list[int]:
         """What tells of the trouble, with the output that it introduces and the sentence that leads up to it."""
@@ -70,7 +87,7 @@ class Reading:
     def lesson(self, before: range, remedy: Sequence[int], problem: Sequence[int] = ()) -> Finding:
         """With its problem and cause taken from what comes before the remedy."""
         problem = problem or self.symptoms(before)
-        causes = [index for index in before if cues.BECAUSE.within(self.units[index].words)][-3:]
+        causes = [index for index in before if BECAUSE.within(self.units[index].words)][-3:]
         shown = [index + 1 for index in causes if index + 1 in before and self.is_shown(index + 1)]
         if len(causes) == 1 and causes[0] in problem:
             cause = reason_in(self.quote(causes))
@@ -87,5 +104,5 @@ class Reading:
 
 def reason_in(sentence: str) -> str:
     """From the word that brings in the reason."""
-    found = cues.BECAUSE.find(fold(sentence))
+    found = BECAUSE.find(fold(sentence))
     return sentence[found[0] - 1 :] if found and not has_cjk(sentence) else sentence

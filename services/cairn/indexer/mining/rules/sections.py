@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from cairn.indexer.mining.rules import cues
 from cairn.indexer.mining.rules.finding import Finding
 from cairn.indexer.mining.rules.outline import LABEL_LEVEL, PLACEHOLDER, clipped, is_placeholder, role_of, section_end
 from cairn.indexer.mining.rules.reading import Reading
+from cairn.indexer.mining.rules.remedy_cues import UNCURED
+from cairn.indexer.mining.rules.section_cues import CATALOGUE, NO_MALFUNCTION, ROLES
 from cairn.indexer.mining.rules.signs import Sign
+from cairn.indexer.mining.rules.trouble_cues import OPEN
 
 # How far above a remedy its problem is looked for, and how much of a section is read, in sentences.
 _REACH = 80
@@ -16,7 +18,7 @@ _QUOTED_WHOLE = 6
 # A label's section has no marked end.
 _LABEL_UNITS = 12
 _PROBLEMS = ("problem", "symptom")
-_NO_REMEDY = cues.OPEN | cues.UNCURED
+_NO_REMEDY = OPEN | UNCURED
 
 
 def body_of(note: Reading, head: int) -> range:
@@ -46,9 +48,9 @@ def _is_malfunction(note: Reading, before: range) -> bool:
     trouble = max((note.trouble[index] for index in before), default=Sign.NONE)
     if trouble is Sign.CLEAR or "symptom" in roles or note.is_about_trouble:
         return True
-    if note.says(cues.NO_MALFUNCTION, [0, *before]):
+    if note.says(NO_MALFUNCTION, [0, *before]):
         return False
-    return bool(trouble or roles & {"problem", "cause"} or note.says(cues.CATALOGUE, [0, max(0, before.start - 1)]))
+    return bool(trouble or roles & {"problem", "cause"} or note.says(CATALOGUE, [0, max(0, before.start - 1)]))
 
 
 def _under(note: Reading, span: range, roles: tuple[str, ...]) -> list[int]:
@@ -58,7 +60,7 @@ def _under(note: Reading, span: range, roles: tuple[str, ...]) -> list[int]:
 
 def _laid_out(note: Reading, before: range, remedy: range) -> Finding:
     stated, cause = _under(note, before, _PROBLEMS), _under(note, before, ("cause",))
-    if not stated and any(note.units[index].role in _PROBLEMS for index in before):
+    if not stated and not cause and any(note.units[index].role in _PROBLEMS for index in before):
         return Finding()
     told: Sequence[int] = stated or (range(before.start, cause[0] - 1) if cause else before)
     if len(told) > _QUOTED_WHOLE:
@@ -102,7 +104,7 @@ def catalogued(note: Reading) -> Iterator[Finding]:
         if unit.kind != "heading" or unit.role:
             continue
         if not level or unit.level <= level:
-            level = unit.level if cues.CATALOGUE.within(unit.words) else 0
+            level = unit.level if CATALOGUE.within(unit.words) else 0
             continue
         body = body_of(note, head)
         if any(note.units[index].level for index in body) or not any(note.trouble[head : body.stop]):
@@ -110,7 +112,7 @@ def catalogued(note: Reading) -> Iterator[Finding]:
         start = next((index for index in body if note.remedy(index)), None)
         if start is None:
             start = next((index for index in body if not note.trouble[index]), None)
-        if start is not None and not note.says(cues.OPEN, body):
+        if start is not None and not note.says(OPEN, body):
             yield note.lesson(range(head, start), range(start, body.stop), range(head, start))
 
 
@@ -118,7 +120,7 @@ def tabulated(note: Reading) -> Iterator[Finding]:
     """One for each row of a table with columns for a problem and its remedy."""
     for is_row, units in groupby(note.units, lambda unit: unit.kind == "row"):
         rows = (re.split(r"(?<!\\)\|", unit.text.strip("|")) for unit in units if is_row)
-        roles = [role_of(name.strip(), cues.ROLES) for name in next(rows, [])]
+        roles = [role_of(name.strip(), ROLES) for name in next(rows, [])]
         for row in rows if "solution" in roles else ():
             cells = {role: clipped(cell.strip()) for role, cell in zip(roles, row, strict=False)}
             problem, solution = cells.get("symptom") or cells.get("problem", ""), cells.get("solution", "")

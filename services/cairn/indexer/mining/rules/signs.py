@@ -3,9 +3,10 @@
 import re
 from enum import IntEnum
 
-from cairn.indexer.mining.rules import cues
 from cairn.indexer.mining.rules.matching import has_cjk
 from cairn.indexer.mining.rules.outline import Unit
+from cairn.indexer.mining.rules.remedy_cues import CURE, CURED, ORDER, STEP, UNCURED
+from cairn.indexer.mining.rules.trouble_cues import HARMLESS, MISHAP, SUPPOSED, TROUBLE
 
 # An error's name, or the way a program reports one. Source code that raises or catches errors does not match.
 _ERROR_NAME = re.compile(
@@ -53,29 +54,27 @@ def may_show_error(text: str) -> bool:
 def trouble_in(unit: Unit) -> Sign:
     if unit.kind == "code":
         return Sign.FAINT if shows_error(unit.text) else Sign.NONE
-    if cues.TROUBLE.within(unit.words):
-        words = cues.HARMLESS.removed_from(unit.words)
+    if TROUBLE.within(unit.words):
+        words = HARMLESS.removed_from(unit.words)
         # "It failed if the list was empty" did happen. In Japanese and Korean the condition comes last.
-        mishap = cues.MISHAP.find(words)
-        if mishap and not cues.SUPPOSED.within(words if has_cjk(words) else words[: mishap[1]]):
+        mishap = MISHAP.find(words)
+        if mishap and not SUPPOSED.within(words if has_cjk(words) else words[: mishap[1]]):
             return Sign.CLEAR
-        if cues.TROUBLE.within(words):
+        if TROUBLE.within(words):
             return Sign.FAINT
     return Sign.FAINT if unit.words and may_show_error(unit.text) else Sign.NONE
 
 
 def is_order(unit: Unit) -> bool:
-    return unit.kind == "sentence" and cues.ORDER.opens(unit.words)
+    return unit.kind == "sentence" and ORDER.opens(unit.words)
 
 
 def remedy_in(unit: Unit) -> Sign:
-    if not (cues.CURE.within(unit.words) or cues.STEP.within(unit.words) or is_order(unit)):
+    if not (CURE.within(unit.words) or STEP.within(unit.words) or is_order(unit)):
         return Sign.NONE
     if unit.words.rstrip().endswith(("?", "？")):
         return Sign.NONE
-    words = cues.HARMLESS.removed_from(cues.UNCURED.removed_from(unit.words))
-    if cues.CURE.within(words):
-        return Sign.PROVEN if cues.CURED.within(words) else Sign.CLEAR
-    return (
-        Sign.FAINT if (cues.STEP.within(words) or is_order(unit)) and not cues.UNCURED.within(unit.words) else Sign.NONE
-    )
+    words = HARMLESS.removed_from(UNCURED.removed_from(unit.words))
+    if CURE.within(words):
+        return Sign.PROVEN if CURED.within(words) else Sign.CLEAR
+    return Sign.FAINT if (STEP.within(words) or is_order(unit)) and not UNCURED.within(unit.words) else Sign.NONE

@@ -1,24 +1,20 @@
-"""Find lessons that a note tells in prose: trouble, and soon after it a remedy.
-
-A how-to may mention an error in passing, and most notes say that something was done. So the evidence is added up:
-how clear the trouble is, whether its message is shown, whether the note is about it, and how clear the remedy is.
-"""
+"""Find lessons that a note tells in prose: trouble, and soon after it a remedy."""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-from cairn.indexer.mining.rules import cues
+from cairn.indexer.mining.rules.evidence import SHORT_UNITS, is_lesson, says_what_fails, shows_message
 from cairn.indexer.mining.rules.finding import Finding
-from cairn.indexer.mining.rules.matching import has_cjk
 from cairn.indexer.mining.rules.outline import Unit, clipped, excerpt, sentence
 from cairn.indexer.mining.rules.reading import Reading, reason_in
-from cairn.indexer.mining.rules.signs import Sign, may_show_error, remedy_in, trouble_in
+from cairn.indexer.mining.rules.remedy_cues import ANSWERS, LACKING, THAT_DID_IT
+from cairn.indexer.mining.rules.signs import Sign, remedy_in, trouble_in
+from cairn.indexer.mining.rules.trouble_cues import BECAUSE, EVIDENCE, OPEN
 
-_ENOUGH = 4
 # How many sentences may lie between trouble and its remedy: the vaguer either is, the fewer.
-_FAR, _NEAR, _NEXT = 40, 12, 4
+_FAR, _NEAR = 40, 12
 _OPENING_UNITS = 6
-_MEMO_UNITS = 4
 _REMEDY_UNITS = 16
 _CLAUSE_END = re.compile(
     r"[,;:] +| +(?:[-–—]+|->|=>|→) +|(?<!doing) (?=(?:so|but|until|and) )|[、，；]|(?<=[서데만로]) "
@@ -28,33 +24,7 @@ _CLAUSES_MAX = 12
 _TROUBLES_MAX = 200
 
 
-def _shows_message(note: Reading, index: int) -> bool:
-    if note.units[index].kind == "code":
-        return False
-    shown = [at for at in (index + 1, index + 2, index - 1) if at >= 0 and note.is_shown(at)]
-    if may_show_error(note.units[index].text) or any(note.trouble[at] for at in shown):
-        return True
-    is_told = note.trouble[index] is Sign.CLEAR or (
-        note.units[index].text.endswith(":")
-        and note.says(cues.SHOWS, [index])
-        and not note.says(cues.SUPPOSED, [index])
-    )
-    return index + 1 in shown and is_told and note.says(cues.MESSAGE, [index])
-
-
-def _evidence(note: Reading, index: int) -> int:
-    """That the trouble told here is real. Three is enough with any step taken after it."""
-    sign, is_shown = note.trouble[index], _shows_message(note, index)
-    if sign is Sign.FAINT and not is_shown and note.says(cues.SUPPOSED, [index]):
-        return sign + (note.is_about_trouble or len(note.units) <= 2)
-    is_prominent = index <= _OPENING_UNITS and (sign is Sign.CLEAR or is_shown or len(note.units) <= _FAR)
-    is_memo = len(note.units) <= _MEMO_UNITS and note.units[index].kind == "sentence"
-    following = range(index + 1, min(len(note.units), index + 3 + is_shown))
-    is_answered = (sign is Sign.CLEAR or is_shown) and any(map(note.remedy, following))
-    return sign + is_shown + note.is_about_trouble + (is_prominent or is_answered) + is_memo
-
-
-def _in_one_sentence(unit: Unit) -> tuple[Finding, Sign] | None:
+def _in_one_sentence(unit: Unit) -> Finding | None:
     """As in "it failed with X, so I did Y" and "if you see X, run Y"."""
     text = unit.text[:2000]
     cuts = [cut for cut in _CLAUSE_END.finditer(text) if not text.count("`", 0, cut.start()) % 2][:_CLAUSES_MAX]
@@ -64,8 +34,8 @@ def _in_one_sentence(unit: Unit) -> tuple[Finding, Sign] | None:
             if rest.words.startswith(" but ") and remedy_in(rest) < Sign.CLEAR:
                 continue
             problem = excerpt([first])
-            cause = reason_in(problem) if cues.BECAUSE.within(first.words) else ""
-            return Finding(problem, cause, excerpt([rest])), remedy_in(rest)
+            cause = reason_in(problem) if BECAUSE.within(first.words) else ""
+            return Finding(problem, cause, excerpt([rest]))
     return None
 
 
@@ -76,86 +46,71 @@ def _only_announces(note: Reading, at: int) -> bool:
     if any(note.is_shown(before) and note.trouble[before] for before in range(at)):
         return False
     ahead = range(at + 1, min(len(note.units), at + _FAR))
-    if any(note.trouble[later] and _shows_message(note, later) for later in ahead[:_NEAR]):
+    if any(note.trouble[later] and shows_message(note, later) for later in ahead[:_NEAR]):
         return True
     is_bare = "`" not in note.units[at].text and not any(map(note.is_shown, range(at - 1, at + 3)))
     return is_bare and any(note.remedy(later) is Sign.PROVEN for later in ahead)
 
 
-def _has_code(note: Reading, span: range) -> bool:
-    return any(unit.kind == "code" or "`" in unit.text for unit in note.units[span.start : span.stop])
-
-
-def _candidates(note: Reading, index: int, evidence: int) -> Iterator[int]:
-    """The remedies within reach that are clear enough for this evidence."""
-    is_sure = evidence + Sign.FAINT >= _ENOUGH
-    reach = _FAR if is_sure else _NEAR if note.trouble[index] is Sign.CLEAR else _NEXT
+def _candidates(note: Reading, index: int) -> Iterator[int]:
+    """The remedies within reach."""
+    is_plain = note.trouble[index] is Sign.CLEAR or note.is_about_trouble or shows_message(note, index)
     headings = 0
-    for at in range(index + 1, min(len(note.units), index + 1 + reach)):
+    for at in range(index + 1, min(len(note.units), index + 1 + (_FAR if is_plain else _NEAR))):
         headings += note.units[at].kind == "heading" and not note.is_about_trouble
-        if headings > 3 * is_sure or (headings and _is_new(note, at)):
+        if headings > (3 if is_plain else 1) or (headings and _is_new(note, at)):
             return
         remedy = note.remedy(at)
         if remedy is Sign.FAINT and (headings or (at - index > _NEAR and not note.is_about_trouble)):
             continue
-        if remedy and evidence + remedy >= _ENOUGH and not _only_announces(note, at):
+        if remedy and not _only_announces(note, at):
             yield at
 
 
-def _code_after(note: Reading, index: int, evidence: int) -> int | None:
-    """After plain trouble, a sentence that brings in code is a remedy even without the words for one."""
-    if evidence < _ENOUGH - 1 or note.trouble[index] is not Sign.CLEAR:
-        return None
-    for at in range(index + 1, min(len(note.units) - 1, index + _OPENING_UNITS)):
-        unit, is_code = note.units[at], note.units[at + 1].kind == "code"
-        if unit.level:
+def _code_after(note: Reading, index: int) -> int | None:
+    """Code that soon follows trouble may be its remedy even without the words for one."""
+    for at in range(index + 1, min(len(note.units), index + _OPENING_UNITS)):
+        unit = note.units[at]
+        if unit.level and not note.is_about_trouble:
             break
-        if unit.kind == "sentence" and is_code and not (note.trouble[at] or note.trouble[at + 1]):
-            return None if note.says(cues.EVIDENCE, [at]) else at
+        if note.trouble[at] or not (unit.kind == "code" or "`" in unit.text or note.is_shown(at + 1)):
+            continue
+        if note.is_about_trouble and index < 3 and not any(note.trouble[at : at + 2]):
+            return at
+        if unit.kind == "sentence" and note.is_shown(at + 1) and not note.trouble[at + 1]:
+            return None if note.says(EVIDENCE, [at]) else at
     return None
 
 
-def _remedy_for(note: Reading, index: int, evidence: int) -> int | None:
+def _remedy_for(note: Reading, index: int) -> int | None:
     """The first clear remedy, or else the first step taken, by preference one that comes with code."""
-    candidates = list(_candidates(note, index, evidence))
+    candidates = list(_candidates(note, index))
     cures = [at for at in candidates if note.remedy(at) >= Sign.CLEAR]
     # A note about one problem tells of what failed before it tells of what worked.
     if note.is_about_trouble and cures and not any(map(note.is_shown, (cures[0] + 1, cures[0] + 2))):
         cures = [at for at in cures if note.remedy(at) is Sign.PROVEN] or cures
     cure = next(iter(cures), None)
     steps = [at for at in candidates if cure is None or at < cure]
-    coded = [at for at in steps if _has_code(note, range(at, at + 2))]
+    coded = [at for at in steps if note.has_code(range(at, at + 2))]
     if cure is None:
         ahead = range(index, min(len(note.units), index + _FAR))
-        if note.says(cues.OPEN, ahead):
+        if note.says(OPEN, ahead):
             return None
-        return next(iter(coded or steps), None) or _code_after(note, index, evidence)
+        return next(iter(coded or steps), None) or _code_after(note, index)
     # "So that worked" says nothing of what was done.
-    is_verdict = note.says(cues.THAT_DID_IT, [cure]) and not note.is_shown(cure + 1) and not note.is_shown(cure - 1)
+    is_verdict = note.says(THAT_DID_IT, [cure]) and not note.is_shown(cure + 1) and not note.is_shown(cure - 1)
     return next((at for at in coded if is_verdict and cure - at <= _NEAR), cure)
 
 
-def _is_concrete(note: Reading, index: int, at: int, remedy: range) -> bool:
-    """A study note also speaks of failures and their remedies, but it shows and recounts neither."""
-    if len(note.units) <= _MEMO_UNITS or note.remedy(at) is Sign.PROVEN or _shows_message(note, index):
-        return True
-    signs = (note.trouble[index] is Sign.CLEAR, note.remedy(at) is Sign.CLEAR, note.is_about_trouble)
-    # The vague cues of Japanese, Korean and Chinese are bare nouns, which any textbook has.
-    is_vague = (
-        note.trouble[index] is Sign.FAINT and has_cjk(note.units[index].text) and len(note.units) > _OPENING_UNITS
-    )
-    return sum(signs) + _has_code(note, remedy) >= 2 + is_vague
-
-
 def _is_no_step(note: Reading, index: int) -> bool:
-    explains = note.trouble[index] or note.says(cues.BECAUSE, [index])
+    explains = note.trouble[index] or note.says(BECAUSE, [index])
     return bool(note.units[index].level or (explains and not note.remedy(index)))
 
 
 def _remedy_span(note: Reading, floor: int, at: int) -> range:
     """From the remedy's paragraph, or the steps that it looks back on, to the next heading or the next error shown."""
     start, is_short = at, len(note.units[at].text) < 25 and not note.units[at].level
-    if note.says(cues.THAT_DID_IT, [at]) or (is_short and not note.is_shown(at + 1)):
+    if note.says(THAT_DID_IT, [at]) or (is_short and not note.is_shown(at + 1)):
         start = max(min(floor, at), at - 3)
     while start > max(floor, at - 2) and not note.units[start].opens:
         start -= 1
@@ -163,7 +118,7 @@ def _remedy_span(note: Reading, floor: int, at: int) -> range:
         start += 1
     ahead = range(at + 1, min(len(note.units), at + _REMEDY_UNITS))
     # One that only points ahead goes on into the next section.
-    is_bare = not _has_code(note, range(start, at + 1))
+    is_bare = not note.has_code(range(start, at + 1))
     for end in ahead:
         is_left = note.units[end].level and not (is_bare and end <= at + 2 and note.is_about_trouble)
         if is_left or (_is_new(note, end) and not (is_bare and note.units[at].level)):
@@ -178,9 +133,7 @@ def _is_new(note: Reading, index: int) -> bool:
         return False
     follows_heading = any(unit.level for unit in note.units[max(0, index - 3) : index + 1])
     is_fresh = note.units[index].opens and (follows_heading or note.units[index].text[:1] in "-*+")
-    return (note.trouble[index] is Sign.CLEAR and is_fresh) or (
-        _shows_message(note, index) and note.is_shown(index + 1)
-    )
+    return (note.trouble[index] is Sign.CLEAR and is_fresh) or (shows_message(note, index) and note.is_shown(index + 1))
 
 
 def _section_start(note: Reading, floor: int, index: int) -> int:
@@ -207,31 +160,46 @@ def _with_shown(note: Reading, index: int, found: Finding) -> tuple[Finding, int
 
 def _told_from(note: Reading, floor: int, index: int) -> tuple[Finding, int] | None:
     """The lesson whose trouble is told here, and where it ends."""
-    evidence, unit = _evidence(note, index), note.units[index]
-    at = _remedy_for(note, index, evidence)
+    unit, at = note.units[index], _remedy_for(note, index)
     if unit.kind == "sentence" and (at is None or note.remedy(at) < Sign.CLEAR):
-        is_plain = _shows_message(note, index) or (note.trouble[index] is Sign.CLEAR and at is not None)
-        if is_plain and note.says(cues.LACKING, [index]):
+        here = range(index, index + 2)
+        is_plain = shows_message(note, index) or (note.trouble[index] is Sign.CLEAR and at is not None)
+        if is_plain and note.says(LACKING, [index]) and is_lesson(note, index, index, here):
             return _for_want_of(note, floor, index)
-        within = _in_one_sentence(unit) if evidence > Sign.FAINT or note.remedy(index) else None
-        is_told = within and evidence + within[1] >= _ENOUGH and not note.says(cues.OPEN, [index])
-        if within and is_told and _is_concrete(note, index, index, range(index, index + 2)):
-            return _with_shown(note, index + 1, within[0])
+        within = None if note.says(OPEN, [index]) else _in_one_sentence(unit)
+        if within and is_lesson(note, index, index, here):
+            return _with_shown(note, index + 1, within)
     if at is None:
         return None
     remedy = _remedy_span(note, index + 1 + note.is_shown(index + 1), at)
-    if not _is_concrete(note, index, at, remedy):
+    if not is_lesson(note, index, at, remedy):
         return None
     # The sentence that tells of the trouble may name the remedy too.
     quoted = [index, *remedy] if note.remedy(index) >= Sign.CLEAR and "`" in unit.text else remedy
     return note.lesson(range(_section_start(note, floor, index), remedy.start), quoted), remedy.stop
 
 
+def _before_answer(note: Reading) -> list[int]:
+    """In a short note, what "the fix" follows is trouble even without the words for it."""
+    if len(note.units) > SHORT_UNITS:
+        return []
+    prose = [index for index, unit in enumerate(note.units) if unit.words]
+    return [index for index, at in pairwise(prose) if note.says(ANSWERS, [at])][:1]
+
+
+def _is_aside(note: Reading, index: int) -> bool:
+    """A long note on another subject has many a word of trouble that tells of none."""
+    if len(note.units) <= SHORT_UNITS or note.is_about_trouble:
+        return False
+    return not (note.is_shown(index) or says_what_fails(note, index) or shows_message(note, index))
+
+
 def told(note: Reading) -> Iterator[Finding]:
     floor = 0
     troubled = [index for index, sign in enumerate(note.trouble) if sign]
+    troubled = troubled or _before_answer(note)
     for index in troubled[:_TROUBLES_MAX] + troubled[_TROUBLES_MAX:][-_TROUBLES_MAX:]:
-        if index < floor or (floor and not _is_new(note, index)):
+        if index < floor or (floor and not _is_new(note, index)) or _is_aside(note, index):
             continue
         # The title only names what the text goes on to tell.
         if index == 0 and note.units[0].kind == "heading" and any(note.trouble[1:_NEAR]):
