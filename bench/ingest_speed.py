@@ -87,6 +87,22 @@ def write_notes(folder, texts):
     return folder
 
 
+def watching(folder):
+    with tempfile.TemporaryDirectory() as scratch, closing(Machine(Path(scratch))) as machine:
+        process = machine.start(CAIRN, "ingest", "markdown", "--path", folder, "--watch")
+        until(lambda: "Watching" in process.log.read_text(), 300)
+        delays = []
+        with cairn.Client(machine.paths) as client:
+            until(lambda: not client.stats()["indexing"]["pending"], 300, "mining", pause=0.2)
+            for number in range(10):
+                began, word = time.perf_counter(), f"saved{number:03d}"
+                (folder / "saved.md").write_text(f"The word is {word}.")
+                until(lambda: word in str(client.search(word, mode="keyword", limit=1)["hits"]))  # noqa: B023
+                delays.append(time.perf_counter() - began)
+                time.sleep(1)
+    print(f"a saved file among {NOTES:,} is found after {statistics.median(delays):.2f} s, at most {max(delays):.2f}")
+
+
 def write_transcript(path, prompts, answers):
     """As Claude Code writes one: most of it is tool output and images, and each turn has a failing command."""
     with path.open("w", encoding="utf-8") as file:
@@ -137,7 +153,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with LongMemEval's file, whose turns serve as notes")
     parser.add_argument("repository", type=Path, help="a clone with at least 10,000 commits")
-    parser.add_argument("--cases", nargs="+", default=["commits", "documents", "memos", "transcript"])
+    parser.add_argument("--cases", nargs="+", default=["commits", "documents", "memos", "watch", "transcript"])
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--semantic", action="store_true", help="with the model embedding meanwhile")
     arguments = parser.parse_args()
@@ -158,6 +174,8 @@ def main():
         for name in filter(cases.__contains__, arguments.cases):
             case = cases[name]()
             report(name, [trial(*case, arguments.semantic) for _ in range(arguments.runs)])
+        if "watch" in arguments.cases:
+            watching(write_notes(Path(scratch, "watched"), answers))
     if "transcript" in arguments.cases:
         memory(prompts, answers)
 

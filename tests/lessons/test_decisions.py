@@ -94,6 +94,8 @@ def test_an_empty_record():
         ("Decided to use Postgres instead of Redis.", "", ("Redis",)),
         ("All done. I went with Postgres, since we run it already.", "since we run it already.", ()),
         ("We opted for Postgres rather than Redis. The reason is cost.", "The reason is cost.", ("Redis",)),
+        ("We chose Postgres because it has backups. We rejected Redis since it has none.", "backups", ("Redis",)),
+        ("We chose Postgres. Redis was ruled out.", "", ("Redis",)),
         ("Wir haben uns für Postgres statt Redis entschieden, weil es Backups hat.", "weil es Backups", ("Redis",)),
         ("運用が楽なので、RedisではなくPostgresを採用した。", "運用が楽", ("Redis",)),
         ("백업이 쉽기 때문에 Redis 대신 Postgres를 선택했다.", "백업이", ("Redis",)),

@@ -100,6 +100,8 @@ REJECTIONS = [
     for pattern in (
         rf"\b(?:instead of|rather than|decided against|in preference to|(?:an)?statt|anstelle von|und gegen) "
         rf"{_OPTION}{_CLAUSE_END}",
+        rf"\b(?:we|i) (?:also )?(?:rejected|ruled out) {_OPTION}{_CLAUSE_END}",
+        rf"^{_OPTION} (?:was|were) (?:rejected|ruled out)\b",
         rf"\b(?:chose|chosen|picked|selected|opted for|with|settled on|decided on)\b.{{0,120}}?"
         rf" over {_OPTION}{_CLAUSE_END}",
         r"(?:^|[、。はでめ])(?P<option>[^、。はでめ]{1,40}?) ?(?:ではなく|の代わりに|は見送|は採用しな|は却下)",

@@ -20,6 +20,7 @@ _SAME_OPTION = 80
 
 _ITEM = re.compile(r"(?:[-*+]|\d+[.)]) +")
 _OPTION_NUMBER = re.compile(r"^(?:option|alternative|方案|案) ?\w[:：.)] *", re.IGNORECASE)
+_DISMISSES = re.compile(r"rejected|ruled out|decided against")
 _POINTS_BELOW = re.compile(r"see below|^because\W*$", re.IGNORECASE)
 
 
@@ -51,7 +52,8 @@ def _stated(title: str, units: list[Unit]) -> Iterator[Finding]:
         following = units[index + 1 : index + 2]
         if not reason and following and REASON.opens(following[0].words):
             reason = excerpt(following)
-        if (rejected := _rejected_in(choice)) or reason:
+        dismissals = (excerpt([later]) for later in units[index + 1 : index + 3] if _DISMISSES.search(later.words))
+        if (rejected := sum(map(_rejected_in, [choice, *dismissals]), ())) or reason:
             yield Finding(title if unit.text[:20] not in title else "", reason, _ITEM.sub("", choice, 1), rejected)
 
 
