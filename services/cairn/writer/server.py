@@ -4,6 +4,7 @@ One thread does it all. While it commits, requests gather in the socket's buffer
 """
 
 import asyncio
+import gc
 import logging
 from base64 import b64decode
 from collections import defaultdict
@@ -32,6 +33,7 @@ from cairn.writer.queue import Waiting, WriteQueue
 log = logging.getLogger(__name__)
 
 _WATCH_SECONDS = 0.25
+_CONTAINERS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Connection(asyncio.Protocol):
@@ -78,6 +80,9 @@ class Writer:
 
     def run(self, ready: Callable[[], None] = lambda: None) -> None:
         """Serve until `stop`."""
+        # A batch is thousands of short-lived containers, and collections would walk them and every module.
+        gc.freeze()
+        gc.set_threshold(_CONTAINERS_BETWEEN_COLLECTIONS)
         try:
             self._loop.run_until_complete(self._serve(ready))
         finally:
