@@ -53,9 +53,19 @@ def test_the_notes_example_finds_only_the_new_version(machine):
 
 
 def test_the_lessons_example_finds_its_fix(machine):
-    remember, _, ask = example("docs/lessons.md", "sh").partition("cairn lessons")
+    remember, _, ask = example("docs/lessons.md", "sh", "cairn remember").partition("cairn lessons")
     run(machine, "sh", "-ec", remember)
     until(lambda: "same error" in run(machine, "sh", "-ec", f"cairn lessons{ask}"), what="the lesson")
+
+
+def test_the_graph_example_prints_what_it_shows_and_its_extension_loads(machine):
+    printed = run(machine, "sh", "-ec", example("docs/graph.md", "sh", "cairn define"))
+    assert printed.endswith(example("docs/graph.md", "text"))
+    (machine.work / "more.json").write_text(example("docs/graph.md", "json"))
+    assert "Extended" in machine.run("schema", "--extend", "more.json").out
+    assert "ON_CALL_FOR" in machine.run("schema").out
+    assert "service:billing  (Service, also billing)" in machine.run("entities", "BILL").out
+    assert "Ended 1 derived relation" in machine.run("unlink", "web-1", "hosted-on", "atlas").out
 
 
 def test_the_example_source_reads_on_from_its_cursor(tmp_path):

@@ -16,7 +16,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from tests.support.requests import asserting, remembering
+from tests.support.requests import asserting, key, remembering, told
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 REQUESTS = ("POST", "/api/cairn")
@@ -42,6 +42,13 @@ ANSWERS = {
     "Lessons": "lessons",
     "Sources": "sources",
     "Cursors": "cursors",
+    "Define": "defined",
+    "Link": "linked",
+    "Unlink": "unlinked",
+    "Extend": "extended",
+    "ReadSchema": "schema",
+    "Entities": "entities",
+    "Related": "related",
     "Recall": "recalled",
     "Search": "found",
     "ReadOne": "content",
@@ -109,13 +116,22 @@ def grounded(client, document, request):
     """Meet the rules that the schema does not state: printable names, an unused key, a session, ids that exist."""
     # Parts that also occur in responses are documented as open to other fields, which a request may not have.
     known = {name for schema in document["components"]["schemas"].values() for name in schema["properties"]}
-    kept = known - {"ifCurrent", "ifVersion", "version", "cursor", "lines"}
+    kept = known - {"ifCurrent", "ifVersion", "version", "cursor", "lines", "types", "rules", "aliases"}
 
     def new_fact():
         return client.post("/api/cairn", json=asserting(entity=f"thing:{next(NUMBERS)}")).json()["fact"]["id"]
 
     def new_note():
         return client.post("/api/cairn", json=remembering(f"x {next(NUMBERS)}")).json()["note"]["id"]
+
+    def new_person():
+        request = {"kind": "define", "name": f"p{next(NUMBERS)}", "class": "Person", "idempotencyKey": key()}
+        return client.post("/api/cairn", json=request).json()["entity"]["id"]
+
+    def acquainted():
+        ends = {"from": new_person(), "type": "KNOWS", "to": new_person()}
+        client.post("/api/cairn", json={"kind": "link", **ends, "provenance": told(), "idempotencyKey": key()})
+        return ends
 
     def mended(part):
         if isinstance(part, str):
@@ -131,6 +147,12 @@ def grounded(client, document, request):
             part["id" if part["kind"] == "read" else "noteId"] = new_note()
         if part.get("kind") == "inferred":
             part["from"] = [new_fact()]
+        if part.get("kind") in ("link", "unlink"):
+            part |= acquainted()
+        if part.get("kind") == "related":
+            part["id"] = acquainted()["from"]
+        if part.get("kind") == "define":
+            part |= {"name": new_person(), "class": "Person"}
         return part
 
     request = mended(request)

@@ -141,6 +141,17 @@ async def test_a_memo_becomes_a_lesson_that_the_same_error_brings_back(agent, st
     assert [(each["source"], each["solution"]) for each in found["lessons"]] == [(name, "register it in routes.py")]
 
 
+async def test_an_agent_builds_and_walks_the_graph_but_cannot_extend_its_schema(agent, name):
+    async def ask(kind, **fields):
+        return await call(agent, "cairn_request", request={"kind": kind, **fields})
+
+    for each in (name, "ledger"):
+        await ask("define", name=each, **{"class": "Service"})
+    await ask("link", **{"from": name, "type": "depends on", "to": "Ledger"}, provenance=OBSERVED)
+    assert [each["name"] for each in (await ask("related", id=name))["neighbours"]] == ["ledger"]
+    assert code(await ask("extend", classes=[{"name": "Whim"}])) == "forbidden"
+
+
 async def pages(agent, tool, **arguments):
     found = []
     while not found or "nextCursor" in found[-1]:

@@ -66,7 +66,7 @@ class Engine:
 
     def write(self, kind, caller=PERSON, **fields):
         """Any write but an assert, with a key, a session and a reason."""
-        extra = {} if kind in ("confirm", "batch", "remember", "revise", "ingest") else {"reason": "because"}
+        extra = {"reason": "because"} if kind in ("retract", "end", "forget", "undo") else {}
         return self.send({"kind": kind, "idempotencyKey": key(), "session": "s-1", **extra, **fields}, caller)
 
     def tell(self, value="make test", on="supersede", project=None, **fields):

@@ -126,6 +126,8 @@ def undone(response: responses.Undone) -> None:
 def stats(response: responses.StatsReport) -> None:
     scope = f"in {response['project']} and shared" if response["project"] else "in all projects"
     say(f"{counted(response['facts'], 'live fact')} and {counted(response['notes'], 'note')} {scope}")
+    if response["entities"]:
+        say(f"Entities: {response['entities']:,}; relations: {response['relations']:,}")
     indexing = response["indexing"]
     if indexing["model"] or indexing["pending"]:
         model = f"the model is {indexing['model']}" if indexing["model"] else "no model is loaded"

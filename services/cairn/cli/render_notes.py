@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cairn.cli import render
+from cairn.cli import render, render_graph
 from cairn.cli.output import counted, say, say_lines, warn
 from cairn.cli.render import DIM, INDENT, badge, detail, more
 from cairn.contract.wording import statement
@@ -93,6 +93,8 @@ def lessons(response: LessonList) -> None:
 def content(response: responses.Content) -> None:
     if "belief" in response:
         render.belief(response["belief"])
+    elif "entity" in response:
+        render_graph.entity(response["entity"])
     elif "fact" in response:
         say(response["id"], "  ", statement(response["fact"]), "  ", badge(response["status"]))
     else:

@@ -112,12 +112,12 @@ def lessons(
 
 
 def read(
-    item: Annotated[str, typer.Argument(metavar="ID", help="Such as n-0001 or f-0001.")],
+    item: Annotated[str, typer.Argument(metavar="ID", help="Such as n-0001, f-0001 or e-0001.")],
     version: Annotated[int | None, typer.Option(help="An earlier version of a note.")] = None,
     cursor: Cursor = None,
     as_json: Json = False,
 ) -> None:
-    """Show one note or fact, whole.
+    """Show one note, fact or entity, whole.
 
     Example: cairn read n-0001 --version 1
     """

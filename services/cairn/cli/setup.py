@@ -23,6 +23,7 @@ _DEMO_TOUR = (
     'search "how do we roll back a deploy"',
     'lessons "OSError: [Errno 48] Address already in use"',
     "lessons --project {project}",
+    'related "demo checkout" --hops 2',
 )
 
 

@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
+from rapidfuzz import fuzz, process, utils
 
 from cairn.contract.errors import Rejected, invalid, too_large
 from cairn.contract.secrets import safe_to_quote
@@ -43,6 +44,15 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
     by_folded = {choice.lower(): choice for choice in known}
     matches = get_close_matches(name[:60].lower().replace("_", ""), by_folded, n=1, cutoff=0.4)
     return by_folded[matches[0]] if matches else None
+
+
+def nearest_few(name: str, known: Iterable[str], most: int = 5, least: float = 0) -> list[str]:
+    """`least` is how alike they must be, of 100."""
+    scorer, tidy = fuzz.WRatio, utils.default_process
+    return [
+        found[0]
+        for found in process.extract(name, sorted(known), scorer=scorer, processor=tidy, limit=most, score_cutoff=least)
+    ]
 
 
 def choices(name: Any, known: Iterable[str]) -> str:

@@ -21,6 +21,11 @@ OKF_VERIFICATIONS_MAX = 5
 OKF_SOURCES_MAX = 10
 # In one `ingest`, beside as many notes as a batch has requests.
 INGEST_CURSORS_MAX = 5000
+ALIASES_MAX = 100
+SCHEMA_PARTS_MAX = 200
+HOPS_MAX = 3
+# What one write may derive. It holds the writer meanwhile.
+DERIVED_MAX = 1000
 # Each disputant names every other.
 DISPUTES_MAX = 100
 VERDICTS_MAX = 10_000
@@ -32,6 +37,9 @@ HITS_DEFAULT = 10
 HITS_MAX = 200
 RECENT_DEFAULT = 20
 LESSONS_DEFAULT = 5
+NEIGHBOURS_DEFAULT = 25
+# Over all pages, since each walks from the start.
+NEIGHBOURS_MAX = 5000
 CURSORS_A_PAGE = 50_000
 PAGE_BYTES_MAX = 4 * MIB
 # Some MCP clients cut a result at 20 KB.

@@ -5,7 +5,7 @@ import re
 ALL_PROJECTS = "*"
 RESERVED_ATTRIBUTE_PREFIX = "cairn."
 
-_ID = re.compile(r"([fn])-([0-9]{4}|[1-9][0-9]{4,17})")
+_ID = re.compile(r"([efn])-([0-9]{4}|[1-9][0-9]{4,17})")
 
 
 def fact_id(number: int) -> str:
@@ -14,6 +14,10 @@ def fact_id(number: int) -> str:
 
 def note_id(number: int) -> str:
     return f"n-{number:04d}"
+
+
+def entity_id(number: int) -> str:
+    return f"e-{number:04d}"
 
 
 def lesson_id(number: int) -> str:
@@ -31,6 +35,10 @@ def fact_number(text: str) -> int | None:
 
 def note_number(text: str) -> int | None:
     return _number(text, "n")
+
+
+def entity_number(text: str) -> int | None:
+    return _number(text, "e")
 
 
 def repository_entity(project: str) -> str:

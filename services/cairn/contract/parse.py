@@ -15,8 +15,7 @@ from cairn.contract.shapes import field_names
 T = TypeVar("T")
 
 _EXACT_INTEGER_MAX = 2**53
-# These need no session.
-_NOTE_KINDS = ("remember", "revise", "forget")
+_SESSIONLESS = ("remember", "revise", "forget", "define", "unlink", "extend")
 
 
 class Parser(Generic[T]):
@@ -118,7 +117,7 @@ def _check_note(note: Mapping[str, Any], path: Path) -> None:
 def _check_step(step: Mapping[str, Any], path: Path, has_session: bool) -> None:
     """The rules that span fields."""
     _check_note(step.get("note", {}), (*path, "note"))
-    if step["kind"] in _NOTE_KINDS:
+    if step["kind"] in _SESSIONLESS:
         return
     draft = step.get("draft", {})
     if draft:
@@ -141,7 +140,7 @@ def is_bulky(request: Mapping[str, Any]) -> bool:
     """Whether it may take long to parse and to write. It need not be well formed."""
     note = request.get("note")
     text = note.get("text") if isinstance(note, dict) else None
-    return request.get("kind") in ("batch", "ingest", "undo") or (
+    return request.get("kind") in ("batch", "ingest", "extend", "undo") or (
         isinstance(text, str) and len(text) > FACT_TEXT_BYTES_MAX
     )
 

@@ -11,7 +11,8 @@ from typing_extensions import TypedDict
 
 from cairn.contract import limits
 from cairn.contract.facts import Draft, EvidenceList, Provenance
-from cairn.contract.fields import BY_KIND, Count, Name, Position, Text, Time, Words
+from cairn.contract.fields import BY_KIND, Count, Name, Position, Share, Text, Time, Words
+from cairn.contract.graph import Description, Direction, Ends, Extension, Names
 from cairn.contract.lessons import LessonType
 from cairn.contract.notes import Filter, Mode, NoteChanges, NoteDraft
 from cairn.contract.sources import Feed, IngestedNote, Outcome
@@ -115,9 +116,26 @@ class ForgetStep(Scoped):
     reason: Text
 
 
-Step = Annotated[
-    AssertStep | RetractStep | EndStep | ConfirmStep | RememberStep | ReviseStep | ForgetStep | UndoStep, BY_KIND
-]
+class DefineStep(Description, Scoped):
+    kind: Literal["define"]
+
+
+class LinkStep(Ends, Scoped):
+    kind: Literal["link"]
+    provenance: Provenance
+    confidence: NotRequired[Share]
+    evidence: NotRequired[EvidenceList]
+    onConflict: NotRequired[Literal["supersede", "fail", "dispute"]]
+
+
+class UnlinkStep(Ends, Scoped):
+    kind: Literal["unlink"]
+    reason: NotRequired[Text]
+
+
+_OfFacts = AssertStep | RetractStep | EndStep | ConfirmStep
+_OfNotes = RememberStep | ReviseStep | ForgetStep
+Step = Annotated[_OfFacts | _OfNotes | DefineStep | LinkStep | UnlinkStep | UndoStep, BY_KIND]
 
 
 class Assert(AssertStep, Keyed):
@@ -146,6 +164,24 @@ class Revise(ReviseStep, Keyed):
 
 class Forget(ForgetStep, Keyed):
     """End a note. Its history stays."""
+
+
+class Define(DefineStep, Keyed):
+    """Create an entity, or update the one with this name."""
+
+
+class Link(LinkStep, Keyed):
+    """Relate two entities or notes."""
+
+
+class Unlink(UnlinkStep, Keyed):
+    """End a relation, and what was derived from it."""
+
+
+class Extend(Extension, Scoped, Keyed):
+    """Add classes, relation types and rules to the schema. Only an administrator can."""
+
+    kind: Literal["extend"]
 
 
 class Undo(UndoStep, Sent):
@@ -224,7 +260,7 @@ class Search(Timed):
 
 
 class ReadOne(Scoped, Sent):
-    """One note or fact, whole."""
+    """One note, fact or entity, whole."""
 
     kind: Literal["read"]
     id: Name
@@ -246,6 +282,32 @@ class Lessons(Paged):
     kind: Literal["lessons"]
     query: NotRequired[Words]
     type: NotRequired[LessonType]
+
+
+class ReadSchema(Scoped, Sent):
+    """The classes, relation types and rules."""
+
+    kind: Literal["schema"]
+
+
+_OfClass = TypedDict("_OfClass", {"class": NotRequired[Name]})
+
+
+class Entities(_OfClass, Timed):
+    """Entities with this in a name or an alias."""
+
+    kind: Literal["entities"]
+    query: NotRequired[Name]
+
+
+class Related(Timed):
+    """Neighbours, each with its path."""
+
+    kind: Literal["related"]
+    id: Name
+    hops: NotRequired[Annotated[int, Field(ge=1, le=limits.HOPS_MAX)]]
+    types: NotRequired[Names]
+    direction: NotRequired[Direction]
 
 
 class Sources(Paged):
@@ -287,6 +349,21 @@ class Health(Scoped, Sent):
     kind: Literal["health"]
 
 
-Write = Assert | Retract | End | Confirm | Remember | Revise | Forget | Undo | Batch | Ingest
-Read = Recall | ReadOne | Recent | History | Changes | Stats | Sources | Cursors
+Write = (
+    Assert
+    | Retract
+    | End
+    | Confirm
+    | Remember
+    | Revise
+    | Forget
+    | Define
+    | Link
+    | Unlink
+    | Extend
+    | Undo
+    | Batch
+    | Ingest
+)
+Read = Recall | ReadOne | Recent | History | Changes | Stats | Sources | Cursors | ReadSchema | Entities | Related
 Request = Annotated[Write | Read | Search | Lessons | Health, BY_KIND]

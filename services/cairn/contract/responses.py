@@ -6,6 +6,17 @@ from typing_extensions import TypedDict
 
 from cairn.contract.facts import Evidence, Freshness, Provenance, Validity, Value
 from cairn.contract.fields import BY_KIND
+from cairn.contract.graph import (
+    Defined,
+    Entity,
+    EntityList,
+    Extended,
+    Extension,
+    Linked,
+    Neighbourhood,
+    SchemaReport,
+    Unlinked,
+)
 from cairn.contract.lessons import LessonList, LessonText
 from cairn.contract.notes import Mode, Okf, Standing, Tier, Trust
 from cairn.contract.sources import CursorList, Ingested, SourceList
@@ -166,7 +177,9 @@ class Forgotten(TypedDict):
     reason: str
 
 
-StepResponse = Asserted | Retracted | Ended | Confirmed | Remembered | Revised | Forgotten | Undone
+StepResponse = (
+    Asserted | Retracted | Ended | Confirmed | Remembered | Revised | Forgotten | Defined | Linked | Unlinked | Undone
+)
 
 
 class Batched(TypedDict):
@@ -239,6 +252,7 @@ class Content(TypedDict):
     reason: NotRequired[str]
     fact: NotRequired[Fact]
     belief: NotRequired[Belief]
+    entity: NotRequired[Entity]
     toCheck: list[Citation]
     nextCursor: NotRequired[str]
 
@@ -275,6 +289,7 @@ class Change(TypedDict):
     source: NotRequired[str]
     place: NotRequired[str]
     lessons: NotRequired[list[LessonText]]
+    extension: NotRequired[Extension]
 
 
 class Amendment(Change):
@@ -352,7 +367,7 @@ class Rejection(TypedDict):
     index: NotRequired[int]
 
 
-ReadResponse = (
-    Recalled | Found | Content | Listed | HistoryPage | Changed | StatsReport | LessonList | SourceList | CursorList
-)
-Response = Annotated[StepResponse | Batched | Ingested | ReadResponse | HealthReport | Rejection, BY_KIND]
+_OfGraph = SchemaReport | EntityList | Neighbourhood
+_OfSources = LessonList | SourceList | CursorList
+ReadResponse = Recalled | Found | Content | Listed | HistoryPage | Changed | StatsReport | _OfSources | _OfGraph
+Response = Annotated[StepResponse | Batched | Ingested | Extended | ReadResponse | HealthReport | Rejection, BY_KIND]

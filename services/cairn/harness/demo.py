@@ -25,7 +25,9 @@ def load(client: Client) -> bool:
     demo = tomllib.loads(files("cairn.harness").joinpath("demo.toml").read_text("utf-8"))
     ids: dict[str, str] = {}
     notes: Any = [{"kind": "remember", "note": _dated(note, "at", now)} for note in demo["note"]]
-    client.batch(notes)
+    entities = [{"kind": "define", **entity} for entity in demo["entities"]]
+    links = [{"kind": "link", **ends, "provenance": {"kind": "told", "by": "lead"}} for ends in demo["relations"]]
+    client.batch(notes + entities + links)
     for fact in demo["fact"]:
         name, premise, on_conflict = fact.pop("name", None), fact.pop("premise", None), fact.pop("onConflict", None)
         draft: Any = {"entity": entity, "validity": {"kind": "until-superseded"}, **_dated(fact, "validFrom", now)}

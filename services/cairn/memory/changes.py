@@ -41,7 +41,7 @@ def public_view(db: Database, event: Event) -> Change:
         change["source"], change["place"] = body["source"], body["place"]
     if event.type == "mined":
         change["noteId"], change["lessons"] = note_id(refs["anchor"]), body["lessons"]
-    for name in ("agent", "reason", "undoneSession"):
+    for name in ("agent", "reason", "undoneSession", "extension"):
         if name in body:
             change[name] = body[name]
     return change

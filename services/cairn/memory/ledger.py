@@ -17,6 +17,9 @@ from cairn.contract.times import FOREVER, now_ms
 from cairn.memory import projections
 from cairn.memory.facts.amending import confirm, end, retract
 from cairn.memory.facts.asserting import assert_fact
+from cairn.memory.graph.defining import define
+from cairn.memory.graph.extending import extend
+from cairn.memory.graph.linking import link, unlink
 from cairn.memory.lessons import recording
 from cairn.memory.maintenance import open_current
 from cairn.memory.notes.deciding import forget, remember, revise
@@ -90,6 +93,10 @@ HANDLERS: dict[str, Callable[[Writing, Any], Any]] = {
     "remember": remember,
     "revise": revise,
     "forget": forget,
+    "define": define,
+    "link": link,
+    "unlink": unlink,
+    "extend": extend,
     "undo": undo,
     "batch": _batch,
     "ingest": ingest,

@@ -16,7 +16,10 @@ from cairn.store.database import Database
 
 _CURSOR = re.compile(r"([0-9a-f]{8})\.(-?[0-9]{1,15})\.(-?[0-9]{1,15})\.([0-9]{1,18})\.([0-9]{1,18})\.([0-9a-f]{8})")
 _EARLIEST = parse_time("0001-01-01")
-_ASKED = ("kind", "query", "entity", "attribute", "filter", "mode", "rerank", "groupBy", "type", "source", "place")
+_ASKED = (
+    *("kind", "query", "entity", "attribute", "filter", "mode", "rerank", "groupBy"),
+    *("type", "source", "place", "id", "hops", "types", "direction", "class"),
+)
 # Room for a response's own fields.
 _ENVELOPE_BYTES = 320
 

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 
 from cairn.contract.errors import StoreError
+from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX
 from cairn.memory import voids
 from cairn.memory.facts import projection as facts
 from cairn.memory.facts import similar, tables
+from cairn.memory.graph import tables as graph
 from cairn.memory.lessons import tables as lessons
 from cairn.memory.notes import projection as notes
 from cairn.memory.notes import tables as note_tables
@@ -18,8 +20,14 @@ from cairn.store.log import Event, Record
 
 EVENT_VERSION = 1
 
-SCHEMA = "".join(part.SCHEMA for part in (tables, similar, note_tables, passages, sources, lessons, voids))
+SCHEMA = "".join(part.SCHEMA for part in (tables, similar, note_tables, passages, sources, lessons, graph, voids))
 TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SCHEMA)
+
+
+def _apply_asserted(db: Database, event: Event) -> set[int]:
+    if event.body["attribute"].startswith(RESERVED_ATTRIBUTE_PREFIX):
+        graph.apply_asserted(db, event)
+    return facts.apply_asserted(db, event)
 
 
 def _apply_undone(db: Database, event: Event) -> set[int]:
@@ -31,7 +39,7 @@ def _apply_undone(db: Database, event: Event) -> set[int]:
 
 
 _APPLIERS: dict[str, Callable[[Database, Event], set[int]]] = {
-    "asserted": facts.apply_asserted,
+    "asserted": _apply_asserted,
     "retracted": facts.apply_mark,
     "ended": facts.apply_mark,
     "confirmed": facts.apply_mark,
@@ -40,6 +48,7 @@ _APPLIERS: dict[str, Callable[[Database, Event], set[int]]] = {
     "forgotten": notes.apply_forgotten,
     "ingested": sources.apply_ingested,
     "mined": lessons.apply_mined,
+    "extended": graph.apply_extended,
     "undone": _apply_undone,
 }
 

@@ -9,8 +9,10 @@ from cairn.contract.scope import project_of
 from cairn.memory.changes import changes
 from cairn.memory.facts.history import history, read_fact
 from cairn.memory.facts.recall import recall
-from cairn.memory.facts.selection import count_live
+from cairn.memory.facts.selection import count_live, count_with_prefix
 from cairn.memory.freshness import Judge
+from cairn.memory.graph import reading as graph
+from cairn.memory.graph.tables import CLASS, LINK
 from cairn.memory.notes.reading import count_current, read_note, recent
 from cairn.memory.paging import Moment
 from cairn.memory.sources.reading import cursors, sources
@@ -25,9 +27,8 @@ def _stats(db: Database, request: Stats, now: int) -> StatsReport:
         "project": project,
         "facts": count_live(db, project, max(now, head.at)),
         "notes": count_current(db, project),
-        # The contract fixes these fields; this store format holds no graph.
-        "entities": 0,
-        "relations": 0,
+        "entities": count_with_prefix(db, CLASS, max(now, head.at)),
+        "relations": count_with_prefix(db, LINK, max(now, head.at)),
         # The door asks the indexer.
         "indexing": {"pending": 0, "model": None},
         "position": head.position,
@@ -38,7 +39,9 @@ def _stats(db: Database, request: Stats, now: int) -> StatsReport:
 def _read_one(db: Database, request: ReadOne, now: int) -> Content:
     latest = log.head(db).at
     judge = Judge.of(db, Moment(max(now, latest), latest), request)
-    return (read_fact if request["id"].startswith("f-") else read_note)(db, request, judge)
+    if request["id"].startswith("f-"):
+        return read_fact(db, request, judge)
+    return graph.read_entity(db, request["id"], judge.moment) or read_note(db, request, judge)
 
 
 HANDLERS: dict[str, Callable[[Database, Any, int], ReadResponse]] = {
@@ -50,6 +53,9 @@ HANDLERS: dict[str, Callable[[Database, Any, int], ReadResponse]] = {
     "stats": _stats,
     "sources": sources,
     "cursors": cursors,
+    "schema": graph.schema,
+    "entities": graph.entities,
+    "related": graph.related,
 }
 
 
@@ -80,6 +86,8 @@ def ids_shown(response: ReadResponse) -> list[str]:
         return [note["id"] for note in response["notes"]]
     if response["kind"] == "lessons":
         return [cited["id"] for lesson in response["lessons"] for cited in lesson["sources"]]
+    if response["kind"] == "related":
+        return [relation["id"] for neighbour in response["neighbours"] for relation in neighbour["path"]]
     if response["kind"] == "content":
         return [response["id"]]
     return []

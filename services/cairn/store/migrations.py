@@ -37,7 +37,8 @@ STEPS = [
     CREATE TABLE vectors (digest BLOB NOT NULL UNIQUE, vector BLOB NOT NULL) STRICT;
     CREATE TABLE vector_model (fingerprint TEXT NOT NULL) STRICT;
     """,
-    # Ingest and lessons. These three can be lost: the next run, or mining again, fills them.
+    # Ingest, lessons and the graph. Their other tables are projections.
+    # These three can be lost: the next run, or mining again, fills them.
     """
     CREATE TABLE runs (feed INTEGER PRIMARY KEY, at INTEGER NOT NULL, succeeded_at INTEGER, problem TEXT) STRICT;
     CREATE TABLE mining (rules INTEGER NOT NULL, position INTEGER NOT NULL) STRICT;

@@ -7,7 +7,7 @@ from cairn.contract.digests import value_digest
 from cairn.contract.errors import conflict, invalid, too_large
 from cairn.contract.facts import Draft
 from cairn.contract.limits import DISPUTES_MAX
-from cairn.contract.names import fact_id, fact_number
+from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, fact_id, fact_number
 from cairn.contract.requests import AssertStep, OnConflict
 from cairn.contract.responses import Asserted, Fact, Similar
 from cairn.contract.times import FOREVER, format_time, parse_time
@@ -189,7 +189,8 @@ def assert_fact(writing: Writing, step: AssertStep) -> Asserted:
         _meet_occupants(writing, step, slot.id, plan)
     if draft.get("shared") and slot.project != SHARED:
         plan.notices.append(f"Not shared: {slot.project} already has a live fact with this entity and attribute.")
-    suggestions = _similar_to_new_names(writing, draft, project) if slot.id is None else []
+    is_reserved = draft["attribute"].startswith(RESERVED_ATTRIBUTE_PREFIX)
+    suggestions = _similar_to_new_names(writing, draft, project) if slot.id is None and not is_reserved else []
 
     sessions = writing.sessions(step, draft["provenance"])
     fact = (_fill_in if plan.held else _append)(writing, draft, slot, plan, premises, sessions)

@@ -78,13 +78,18 @@ def visible(db: Database, selection: Selection, moment: Moment, latest: int, aft
     return [Span(*span) for span in sorted(found)[:limit]]
 
 
-def count_live(db: Database, project: str | None, now: int) -> int:
-    def count(source: str, selection: Selection) -> int:
-        sql = f"SELECT count(*) FROM {source} WHERE {selection.where} AND {_OPEN} AND valid_from <= :valid"
-        return int(row(db, sql, {**selection.bindings, "valid": now})[0])
+def _count(db: Database, source: str, selection: Selection, now: int) -> int:
+    sql = f"SELECT count(*) FROM {source} WHERE {selection.where} AND {_OPEN} AND valid_from <= :valid"
+    return int(row(db, sql, {**selection.bindings, "valid": now})[0])
 
+
+def count_with_prefix(db: Database, attribute: str, now: int) -> int:
+    return _count(db, _BY_SLOT, select({"kind": "prefix", "attribute": attribute}, None), now)
+
+
+def count_live(db: Database, project: str | None, now: int) -> int:
     if project is not None:
-        return count(_BY_SLOT, select({"kind": "all"}, project))
+        return _count(db, _BY_SLOT, select({"kind": "all"}, project), now)
     # All less the reserved ones: one index is read, and no slot.
-    reserved = select({"kind": "prefix", "attribute": RESERVED_ATTRIBUTE_PREFIX}, None)
-    return count("spans INDEXED BY spans_by_time", Selection("1", {}, False)) - count(_BY_SLOT, reserved)
+    every = _count(db, "spans INDEXED BY spans_by_time", Selection("1", {}, False), now)
+    return every - count_with_prefix(db, RESERVED_ATTRIBUTE_PREFIX, now)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from rapidfuzz.distance import OSA
 
+from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX
 from cairn.contract.responses import Similar
 from cairn.contract.times import FOREVER
 from cairn.store.database import Database, column, row
@@ -86,6 +87,8 @@ def new_names(db: Database, entity: str, attribute: str) -> list[tuple[Field, st
 def learn(db: Database, entity: str, attribute: str) -> None:
     """Before their slot is stored."""
     for field, name in new_names(db, entity, attribute):
+        if field == "attribute" and name.startswith(RESERVED_ATTRIBUTE_PREFIX):
+            continue
         db.execute(_LEARN, _keys(field, name))
 
 

@@ -1,0 +1,225 @@
+"""A typed method for each kind of request."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import TYPE_CHECKING, Any, Literal, cast
+
+if TYPE_CHECKING:
+    from cairn.contract import graph, responses
+    from cairn.contract.facts import Draft, Evidence, Provenance
+    from cairn.contract.lessons import LessonList, LessonType
+    from cairn.contract.notes import Filter, Mode, NoteChanges, NoteDraft
+    from cairn.contract.requests import OnConflict, Query, Step
+    from cairn.contract.sources import CursorList, Ingested, SourceList
+
+When = str | date
+
+
+class Requests(ABC):
+    @abstractmethod
+    def _ask(self, kind: str, /, **fields: Any) -> Any:
+        """Fields that are None are left out."""
+
+    @abstractmethod
+    def _write(self, kind: str, key: str | None, /, **fields: Any) -> Any: ...
+
+    def assert_fact(
+        self, draft: Draft, *, on_conflict: OnConflict, if_current: str | None = None, key: str | None = None
+    ) -> responses.Asserted:
+        response = self._write("assert", key, draft=draft, onConflict=on_conflict, ifCurrent=if_current)
+        return cast("responses.Asserted", response)
+
+    def retract(self, fact_id: str, reason: str, *, key: str | None = None) -> responses.Retracted:
+        return cast("responses.Retracted", self._write("retract", key, factId=fact_id, reason=reason))
+
+    def end(self, fact_id: str, reason: str, *, at: When | None = None, key: str | None = None) -> responses.Ended:
+        return cast("responses.Ended", self._write("end", key, factId=fact_id, reason=reason, at=at))
+
+    def confirm(
+        self,
+        fact_id: str,
+        provenance: Provenance,
+        *,
+        evidence: Sequence[Evidence] | None = None,
+        reviewed: bool | None = None,
+        key: str | None = None,
+    ) -> responses.Confirmed:
+        fields = {"factId": fact_id, "provenance": provenance, "evidence": evidence, "reviewed": reviewed}
+        return cast("responses.Confirmed", self._write("confirm", key, **fields))
+
+    def remember(self, note: NoteDraft, *, key: str | None = None) -> responses.Remembered:
+        return cast("responses.Remembered", self._write("remember", key, note=note))
+
+    def revise(
+        self, note_id: str, changes: NoteChanges, *, if_version: int | None = None, key: str | None = None
+    ) -> responses.Revised:
+        return cast("responses.Revised", self._write("revise", key, noteId=note_id, note=changes, ifVersion=if_version))
+
+    def forget(self, note_id: str, reason: str, *, key: str | None = None) -> responses.Forgotten:
+        return cast("responses.Forgotten", self._write("forget", key, noteId=note_id, reason=reason))
+
+    def batch(self, requests: Sequence[Step], *, key: str | None = None) -> responses.Batched:
+        return cast("responses.Batched", self._write("batch", key, requests=list(requests)))
+
+    def ingest(self, source: str, place: str, *, key: str | None = None, **fields: Any) -> Ingested:
+        """The other fields are the request's, as the contract spells them."""
+        return cast("Ingested", self._write("ingest", key, source=source, place=place, **fields))
+
+    def undo(self, session: str, reason: str, *, dry_run: bool = False, key: str | None = None) -> responses.Undone:
+        response = self._write("undo", key, session=session, reason=reason, dryRun=dry_run or None)
+        return cast("responses.Undone", response)
+
+    def recall(
+        self,
+        query: Query | None = None,
+        *,
+        valid_at: When | None = None,
+        known_at: When | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> responses.Recalled:
+        """One page; everything if there is no query."""
+        fields = {"validAt": valid_at, "knownAt": known_at, "limit": limit, "cursor": cursor}
+        return cast("responses.Recalled", self._ask("recall", query=query or {"kind": "all"}, **fields))
+
+    def beliefs(
+        self, query: Query | None = None, *, valid_at: When | None = None, known_at: When | None = None
+    ) -> Iterator[responses.Belief]:
+        """Every page of a recall, all read at the first one's times."""
+        page = self.recall(query, valid_at=valid_at, known_at=known_at)
+        yield from page["beliefs"]
+        while "nextCursor" in page:
+            page = self.recall(query, cursor=page["nextCursor"])
+            yield from page["beliefs"]
+
+    def search(
+        self,
+        query: str,
+        *,
+        mode: Mode | None = None,
+        rerank: bool | None = None,
+        group_by: Literal["note", "thread"] | None = None,
+        filter: Filter | None = None,
+        budget: int | None = None,
+        valid_at: When | None = None,
+        known_at: When | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> responses.Found:
+        how = {"mode": mode, "rerank": rerank, "groupBy": group_by, "filter": filter, "budget": budget}
+        page = {"validAt": valid_at, "knownAt": known_at, "limit": limit, "cursor": cursor}
+        return cast("responses.Found", self._ask("search", query=query, **how, **page))
+
+    def read(self, item_id: str, *, version: int | None = None, cursor: str | None = None) -> responses.Content:
+        return cast("responses.Content", self._ask("read", id=item_id, version=version, cursor=cursor))
+
+    def recent(
+        self, filter: Filter | None = None, *, limit: int | None = None, cursor: str | None = None
+    ) -> responses.Listed:
+        return cast("responses.Listed", self._ask("recent", filter=filter, limit=limit, cursor=cursor))
+
+    def lessons(
+        self,
+        query: str | None = None,
+        *,
+        type: LessonType | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> LessonList:
+        return cast("LessonList", self._ask("lessons", query=query, type=type, limit=limit, cursor=cursor))
+
+    def sources(self, *, cursor: str | None = None) -> SourceList:
+        return cast("SourceList", self._ask("sources", cursor=cursor))
+
+    def cursors(self, source: str, place: str, *, cursor: str | None = None) -> CursorList:
+        return cast("CursorList", self._ask("cursors", source=source, place=place, cursor=cursor))
+
+    def history(
+        self, entity: str, attribute: str | None = None, *, limit: int | None = None, cursor: str | None = None
+    ) -> responses.HistoryPage:
+        response = self._ask("history", entity=entity, attribute=attribute, limit=limit, cursor=cursor)
+        return cast("responses.HistoryPage", response)
+
+    def changes(
+        self, since: int | None = None, *, limit: int | None = None, cursor: str | None = None
+    ) -> responses.Changed:
+        return cast("responses.Changed", self._ask("changes", since=since, limit=limit, cursor=cursor))
+
+    def stats(self) -> responses.StatsReport:
+        return cast("responses.StatsReport", self._ask("stats"))
+
+    def health(self) -> responses.HealthReport:
+        return cast("responses.HealthReport", self._ask("health"))
+
+    def schema(self) -> graph.SchemaReport:
+        return cast("graph.SchemaReport", self._ask("schema"))
+
+    def extend(self, extension: graph.Extension, *, key: str | None = None) -> graph.Extended:
+        return cast("graph.Extended", self._write("extend", key, **extension))
+
+    def define(
+        self,
+        name: str,
+        of_class: str,
+        *,
+        aliases: Sequence[str] | None = None,
+        drop_aliases: Sequence[str] | None = None,
+        description: str | None = None,
+        key: str | None = None,
+    ) -> graph.Defined:
+        fields = {"class": of_class, "aliases": aliases, "dropAliases": drop_aliases, "description": description}
+        return cast("graph.Defined", self._write("define", key, name=name, **fields))
+
+    def link(
+        self,
+        origin: str,
+        type: str,
+        target: str,
+        provenance: Provenance,
+        *,
+        confidence: float | None = None,
+        evidence: Sequence[Evidence] | None = None,
+        on_conflict: Literal["supersede", "fail", "dispute"] | None = None,
+        key: str | None = None,
+    ) -> graph.Linked:
+        ends = {"from": origin, "type": type, "to": target}
+        grounds = {"provenance": provenance, "confidence": confidence, "evidence": evidence}
+        return cast("graph.Linked", self._write("link", key, **ends, **grounds, onConflict=on_conflict))
+
+    def unlink(
+        self, origin: str, type: str, target: str, *, reason: str | None = None, key: str | None = None
+    ) -> graph.Unlinked:
+        ends = {"from": origin, "type": type, "to": target}
+        return cast("graph.Unlinked", self._write("unlink", key, **ends, reason=reason))
+
+    def entities(
+        self,
+        query: str | None = None,
+        *,
+        of_class: str | None = None,
+        valid_at: When | None = None,
+        known_at: When | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> graph.EntityList:
+        fields = {"class": of_class, "validAt": valid_at, "knownAt": known_at, "limit": limit, "cursor": cursor}
+        return cast("graph.EntityList", self._ask("entities", query=query, **fields))
+
+    def related(
+        self,
+        node: str,
+        *,
+        hops: int | None = None,
+        types: Sequence[str] | None = None,
+        direction: graph.Direction | None = None,
+        valid_at: When | None = None,
+        known_at: When | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> graph.Neighbourhood:
+        page = {"validAt": valid_at, "knownAt": known_at, "limit": limit, "cursor": cursor}
+        response = self._ask("related", id=node, hops=hops, types=types, direction=direction, **page)
+        return cast("graph.Neighbourhood", response)

@@ -1,0 +1,132 @@
+"""The parts of the graph's requests, and their responses."""
+
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from cairn.contract import limits
+from cairn.contract.facts import Freshness
+from cairn.contract.fields import Name, Text
+
+Names = Annotated[list[Name], Field(min_length=1, max_length=limits.SCHEMA_PARTS_MAX)]
+Aliases = Annotated[list[Name], Field(max_length=limits.ALIASES_MAX)]
+Direction = Literal["out", "in", "both"]
+
+Classed = TypedDict("Classed", {"class": Name})
+Ends = TypedDict("Ends", {"from": Name, "type": Name, "to": Name})
+
+
+class EntityClass(TypedDict):
+    name: Name
+    parent: NotRequired[Name]
+
+
+class RelationType(TypedDict):
+    name: Name
+    domain: Names
+    range: Names
+    inverse: Name  # its own name, if it is symmetric
+    cardinality: NotRequired[Literal["one", "many"]]
+
+
+class Rule(TypedDict):
+    """A to B by `first`, and B to C by `second`, imply A to C by `name`."""
+
+    name: Name
+    first: Name
+    second: Name
+
+
+class Extension(TypedDict, total=False):
+    classes: Annotated[list[EntityClass], Field(max_length=limits.SCHEMA_PARTS_MAX)]
+    types: Annotated[list[RelationType], Field(max_length=limits.SCHEMA_PARTS_MAX)]
+    rules: Annotated[list[Rule], Field(max_length=limits.SCHEMA_PARTS_MAX)]
+
+
+class Description(Classed):
+    name: Name
+    aliases: NotRequired[Aliases]
+    dropAliases: NotRequired[Aliases]
+    description: NotRequired[Text]
+
+
+class SchemaReport(TypedDict):
+    kind: Literal["schema"]
+    classes: list[EntityClass]
+    types: list[RelationType]
+    rules: list[Rule]
+
+
+class Extended(TypedDict):
+    kind: Literal["extended"]
+    unchanged: bool
+    derived: int
+    notices: list[str]
+
+
+Node = TypedDict("Node", {"id": str, "name": str, "class": str})
+
+
+class Entity(Node):
+    aliases: list[str]
+    description: str | None
+
+
+class Defined(TypedDict):
+    kind: Literal["defined"]
+    entity: Entity
+    created: bool
+
+
+class EntityList(TypedDict):
+    kind: Literal["entities"]
+    entities: list[Entity]
+    nextCursor: NotRequired[str]
+
+
+Relation = TypedDict(
+    "Relation",
+    {
+        "id": str,
+        "from": str,
+        "type": str,
+        "to": str,
+        "inverse": str | None,
+        "derived": bool,
+        "confidence": float | None,
+        "freshness": Freshness,
+        "disputedBy": list[str],
+    },
+)
+
+
+class Linked(TypedDict):
+    kind: Literal["linked"]
+    relation: Relation
+    confirmed: bool
+    displaced: list[str]
+    derived: int
+    notices: list[str]
+
+
+class Unlinked(TypedDict):
+    kind: Literal["unlinked"]
+    ended: list[str]
+    derived: int
+    notices: list[str]
+
+
+class Neighbour(Node):
+    hops: int
+    path: list[Relation]
+
+
+class Neighbourhood(TypedDict):
+    kind: Literal["related"]
+    start: Node
+    neighbours: list[Neighbour]
+    notices: list[str]
+    validAt: str
+    knownAt: str
+    nextCursor: NotRequired[str]

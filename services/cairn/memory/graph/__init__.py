@@ -1,0 +1,1 @@
+"""Entities and typed relations, kept as facts with reserved attributes."""

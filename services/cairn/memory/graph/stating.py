@@ -1,0 +1,40 @@
+"""Write the graph's facts through the ledger's own decisions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cairn.contract.names import ALL_PROJECTS, fact_id
+from cairn.contract.requests import AssertStep, OnConflict
+from cairn.contract.responses import Asserted
+from cairn.memory.facts import amending
+from cairn.memory.facts.asserting import assert_fact
+from cairn.memory.graph.view import View
+from cairn.memory.paging import Moment
+from cairn.memory.writing import Writing
+
+# A fact must name a session, and `define` and `unlink` need none.
+_UNNAMED = "unnamed"
+
+
+def view_now(writing: Writing) -> View:
+    return View(writing.db, Moment(writing.now, writing.now))
+
+
+class Stating:
+    """On behalf of one step."""
+
+    def __init__(self, writing: Writing, step: Mapping[str, Any]) -> None:
+        self._writing = writing
+        self._session = next(iter(writing.sessions(step, step.get("provenance"))), _UNNAMED)
+        self._provenance = step.get("provenance") or {"kind": "told", "by": writing.caller.actor}
+
+    def state(self, entity: str, attribute: str, value: Any, on_conflict: OnConflict, **more: Any) -> Asserted:
+        draft: Any = {"entity": entity, "attribute": attribute, "value": value, "provenance": self._provenance}
+        draft |= {"validity": {"kind": "until-superseded"}, **more}
+        step: AssertStep = {"kind": "assert", "onConflict": on_conflict, "draft": draft}
+        return assert_fact(self._writing, step | {"project": ALL_PROJECTS, "session": self._session})
+
+    def end(self, number: int, reason: str) -> None:
+        amending.end(
+            self._writing, {"kind": "end", "factId": fact_id(number), "reason": reason, "session": self._session}
+        )
