@@ -66,6 +66,8 @@ def test_the_graph_example_prints_what_it_shows_and_its_extension_loads(machine)
     assert "ON_CALL_FOR" in machine.run("schema").out
     assert "service:billing  (Service, also billing)" in machine.run("entities", "BILL").out
     assert "Ended 1 derived relation" in machine.run("unlink", "web-1", "hosted-on", "atlas").out
+    machine.run("define", "ledger-v2", "Service")
+    assert "cairn undo merge-" in machine.run("merge", "ledger-v2", "ledger").out
 
 
 def test_the_example_source_reads_on_from_its_cursor(tmp_path):

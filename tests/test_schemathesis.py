@@ -45,6 +45,7 @@ ANSWERS = {
     "Define": "defined",
     "Link": "linked",
     "Unlink": "unlinked",
+    "Merge": "merged",
     "Extend": "extended",
     "ReadSchema": "schema",
     "Entities": "entities",
@@ -149,6 +150,8 @@ def grounded(client, document, request):
             part["from"] = [new_fact()]
         if part.get("kind") in ("link", "unlink"):
             part |= acquainted()
+        if part.get("kind") == "merge":
+            part |= {"from": new_person(), "into": new_person(), "field": "entity"}
         if part.get("kind") == "related":
             part["id"] = acquainted()["from"]
         if part.get("kind") == "define":

@@ -40,6 +40,8 @@ def store(machine):
         for name in ("ana", "bo"):
             engine.write("define", name=name, **{"class": "Person"})
         engine.write("link", **{"from": "ana", "type": "knows", "to": "bo"}, provenance=told())
+        engine.tell("x", entity="person:ana")
+        engine.write("merge", **{"from": "person:ana"}, into="ana")
     return machine.paths.main
 
 
@@ -60,14 +62,14 @@ def contents(path):
         ("UPDATE events SET body = replace(body, '20', '21') WHERE position = 2", "Event 2 was altered: its body"),
         ("UPDATE events SET actor = 'eve' WHERE position = 3", "Event 3 was altered: its header"),
         ("DELETE FROM events WHERE position = 4", "Event 4 is missing"),
-        ("DELETE FROM events WHERE position = 19", "Event 19 is missing"),
+        ("DELETE FROM events WHERE position = 24", "Event 24 is missing"),
     ],
 )
 def test_a_broken_chain_is_named_and_neither_exported_nor_rebuilt_from(machine, store, sql, finding):
     assert machine.json("verify") | {"head": ""} == {
         "kind": "verified",
         "ok": True,
-        "events": 19,
+        "events": 24,
         "head": "",
         "findings": [],
     }
@@ -103,7 +105,7 @@ def test_rebuild_recreates_the_projections_and_keeps_the_receipts(machine, store
     edit(store, "UPDATE facts SET document = replace(document, '22', '23'); DROP TABLE spans")
     assert "cairn rebuild" in machine.run("recall", expect=2).err
     assert "spans is missing" in machine.run("verify", expect=1).out
-    assert "19 events" in machine.run("rebuild").out
+    assert "24 events" in machine.run("rebuild").out
     assert contents(store) == before
 
 
@@ -141,7 +143,7 @@ def test_a_store_from_before_notes_is_migrated_and_its_facts_are_found(machine):
         engine.tell("just ship", attribute="deploy.command")
     added = ("versions", "forgettings", "note_spans", "passages", "word_places", "words", "vectors", "vector_model")
     added += ("feeds", "feed_events", "cursors", "runs", "lessons", "citations", "lesson_keys", "mining", "clues")
-    added += ("entities", "entity_names", "edges", "extensions")
+    added += ("entities", "entity_names", "edges", "extensions", "merges", "moves")
     edit(machine.paths.main, "".join(f"DROP TABLE {table};" for table in added) + "PRAGMA user_version = 1")
     assert ids(machine.json("search", "ship")) == ["f-0003"]
     assert machine.request(REMEMBERED) == first
@@ -159,12 +161,12 @@ def test_export_and_import_round_trip_a_store(machine, store):
     recalled = machine.request(recalling())["beliefs"]
     machine.run("export", "memory.jsonl")
     copy = {"CAIRN_HOME": str(machine.root / "copy")}
-    assert "19 events and 18 receipts" in machine.run("import", "memory.jsonl", **copy).out
+    assert "24 events and 20 receipts" in machine.run("import", "memory.jsonl", **copy).out
     assert contents(machine.root / "copy" / "cairn.db") == contents(store)
     assert machine.run("export", **copy).stdout == (machine.work / "memory.jsonl").read_bytes()
     assert machine.request(recalling(), **copy)["beliefs"] == recalled
     assert machine.request(REMEMBERED, **copy)["fact"]["id"] == "f-0001"
-    assert "already holds 19 events" in machine.run("import", "memory.jsonl", expect=2, **copy).err
+    assert "already holds 24 events" in machine.run("import", "memory.jsonl", expect=2, **copy).err
     assert "the store itself" in machine.run("export", store, expect=2).err
     assert machine.run("export", "/dev/stdout").stdout == machine.run("export").stdout
 

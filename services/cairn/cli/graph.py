@@ -12,6 +12,7 @@ from cairn.contract.decode import decode_json
 from cairn.contract.errors import invalid
 
 Node = Annotated[str, typer.Argument(help="An entity's name, alias or id, or a note's id.")]
+Why = Annotated[str | None, typer.Option(help="Why, for whoever reads the history.")]
 Type = Annotated[str, typer.Argument(metavar="TYPE", help="Such as depends-on. `cairn schema` lists them.")]
 
 
@@ -108,7 +109,7 @@ def unlink(
     origin: Node,
     kind: Type,
     target: Node,
-    reason: Annotated[str | None, typer.Option(help="Why, for whoever reads the history.")] = None,
+    reason: Why = None,
     session: Session = None,
     key: Key = None,
     as_json: Json = False,
@@ -119,6 +120,24 @@ def unlink(
     """
     with client_for(as_json, session=session) as client:
         show(client.unlink(origin, kind, target, reason=reason, key=key), as_json, render_graph.unlinked)
+
+
+def merge(
+    old: Annotated[str, typer.Argument(metavar="FROM", help="The name that goes.")],
+    into: Annotated[str, typer.Argument(help="The name that stays.")],
+    attribute: Annotated[bool, typer.Option("--attribute", help="They are attributes, not entities.")] = False,
+    reason: Why = None,
+    session: Session = None,
+    key: Key = None,
+    as_json: Json = False,
+) -> None:
+    """Make two entities, or two attributes, one.
+
+    Example: cairn merge tests.cmd test.command --attribute
+    """
+    with client_for(as_json, session=session) as client:
+        response = client.merge(old, into, field="attribute" if attribute else None, reason=reason, key=key)
+    show(response, as_json, render_graph.merged)
 
 
 def related(

@@ -26,7 +26,7 @@ def _panel(title: str, *commands: Callable[..., None]) -> None:
 _panel("Set up and serve", setup.init, serving.dev, serving.mcp, serving.serve, serving.stop)
 _panel("Notes", notes.remember, notes.upload, searching.search, searching.read, searching.recent, notes.forget)
 _panel("Learn", ingesting.sync, ingesting.ingest, ingesting.sources, searching.lessons)
-_panel("Graph", graph.define, graph.link, graph.unlink, graph.related, graph.entities, graph.schema)
+_panel("Graph", graph.define, graph.link, graph.unlink, graph.merge, graph.related, graph.entities, graph.schema)
 _panel("Write", writing.assert_, writing.confirm, writing.end, writing.retract, writing.undo, writing.request)
 _panel("Read", reading.recall, reading.history, reading.stats, reading.health)
 _panel("Look after a store", maintaining.verify, maintaining.rebuild, maintaining.export, importing.import_)

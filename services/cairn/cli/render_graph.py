@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cairn.cli.output import counted, say, warn
 from cairn.cli.render import DIM, INDENT, badge, detail, more
+from cairn.cli.render_sources import undo_hint
 
 if TYPE_CHECKING:
     from cairn.contract import graph
@@ -69,6 +70,15 @@ def linked(response: graph.Linked) -> None:
 def unlinked(response: graph.Unlinked) -> None:
     say(f"Ended {', '.join(response['ended'])}.")
     _consequences("Ended", response["derived"], response["notices"])
+
+
+def merged(response: graph.Merged) -> None:
+    say(f"Merged {response['from']} into {response['into']}: {counted(response['moved'], 'fact')} moved.")
+    if response["disputes"]:
+        say((f"Now disputed: {', '.join(response['disputes'])}", "red"))
+    for notice in response["notices"]:
+        say((notice, "yellow"))
+    undo_hint(response["session"])
 
 
 def related(response: graph.Neighbourhood) -> None:

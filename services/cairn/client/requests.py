@@ -195,6 +195,17 @@ class Requests(ABC):
         ends = {"from": origin, "type": type, "to": target}
         return cast("graph.Unlinked", self._write("unlink", key, **ends, reason=reason))
 
+    def merge(
+        self,
+        old: str,
+        into: str,
+        *,
+        field: Literal["entity", "attribute"] | None = None,
+        reason: str | None = None,
+        key: str | None = None,
+    ) -> graph.Merged:
+        return cast("graph.Merged", self._write("merge", key, **{"from": old}, into=into, field=field, reason=reason))
+
     def entities(
         self,
         query: str | None = None,

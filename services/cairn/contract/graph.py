@@ -15,6 +15,7 @@ Direction = Literal["out", "in", "both"]
 
 Classed = TypedDict("Classed", {"class": Name})
 Ends = TypedDict("Ends", {"from": Name, "type": Name, "to": Name})
+Pair = TypedDict("Pair", {"from": Name, "into": Name})
 
 
 class EntityClass(TypedDict):
@@ -114,6 +115,14 @@ class Unlinked(TypedDict):
     kind: Literal["unlinked"]
     ended: list[str]
     derived: int
+    notices: list[str]
+
+
+class Merged(Pair):
+    kind: Literal["merged"]
+    moved: int
+    disputes: list[str]
+    session: str
     notices: list[str]
 
 

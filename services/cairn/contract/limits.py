@@ -24,8 +24,9 @@ INGEST_CURSORS_MAX = 5000
 ALIASES_MAX = 100
 SCHEMA_PARTS_MAX = 200
 HOPS_MAX = 3
-# What one write may derive. It holds the writer meanwhile.
+# What one write may derive, and move. It holds the writer meanwhile.
 DERIVED_MAX = 1000
+MERGED_MAX = 5000
 # Each disputant names every other.
 DISPUTES_MAX = 100
 VERDICTS_MAX = 10_000

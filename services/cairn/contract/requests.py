@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from cairn.contract import limits
 from cairn.contract.facts import Draft, EvidenceList, Provenance
 from cairn.contract.fields import BY_KIND, Count, Name, Position, Share, Text, Time, Words
-from cairn.contract.graph import Description, Direction, Ends, Extension, Names
+from cairn.contract.graph import Description, Direction, Ends, Extension, Names, Pair
 from cairn.contract.lessons import LessonType
 from cairn.contract.notes import Filter, Mode, NoteChanges, NoteDraft
 from cairn.contract.sources import Feed, IngestedNote, Outcome
@@ -176,6 +176,14 @@ class Link(LinkStep, Keyed):
 
 class Unlink(UnlinkStep, Keyed):
     """End a relation, and what was derived from it."""
+
+
+class Merge(Pair, Scoped, Keyed):
+    """Two entities, or two attributes, are one. Undo the session that it answers with to take it back."""
+
+    kind: Literal["merge"]
+    field: NotRequired[Literal["entity", "attribute"]]
+    reason: NotRequired[Text]
 
 
 class Extend(Extension, Scoped, Keyed):
@@ -349,21 +357,7 @@ class Health(Scoped, Sent):
     kind: Literal["health"]
 
 
-Write = (
-    Assert
-    | Retract
-    | End
-    | Confirm
-    | Remember
-    | Revise
-    | Forget
-    | Define
-    | Link
-    | Unlink
-    | Extend
-    | Undo
-    | Batch
-    | Ingest
-)
+_ToGraph = Define | Link | Unlink | Merge | Extend
+Write = Assert | Retract | End | Confirm | Remember | Revise | Forget | _ToGraph | Undo | Batch | Ingest
 Read = Recall | ReadOne | Recent | History | Changes | Stats | Sources | Cursors | ReadSchema | Entities | Related
 Request = Annotated[Write | Read | Search | Lessons | Health, BY_KIND]

@@ -13,7 +13,9 @@ from cairn.contract.graph import (
     Extended,
     Extension,
     Linked,
+    Merged,
     Neighbourhood,
+    Pair,
     SchemaReport,
     Unlinked,
 )
@@ -22,6 +24,11 @@ from cairn.contract.notes import Mode, Okf, Standing, Tier, Trust
 from cairn.contract.sources import CursorList, Ingested, SourceList
 
 Status = Literal["live", "scheduled", "superseded", "ended", "retracted", "undone"]
+
+
+class Moved(TypedDict):
+    factId: str
+    assertedAt: str  # when it was first asserted, under any name
 
 
 class Fact(TypedDict):
@@ -39,6 +46,7 @@ class Fact(TypedDict):
     evidence: list[Evidence]
     project: str | None
     actor: str
+    movedFrom: NotRequired[Moved]
 
 
 Interval = TypedDict("Interval", {"from": str, "to": str | None})
@@ -290,6 +298,7 @@ class Change(TypedDict):
     place: NotRequired[str]
     lessons: NotRequired[list[LessonText]]
     extension: NotRequired[Extension]
+    merge: NotRequired[Pair]
 
 
 class Amendment(Change):
@@ -370,4 +379,6 @@ class Rejection(TypedDict):
 _OfGraph = SchemaReport | EntityList | Neighbourhood
 _OfSources = LessonList | SourceList | CursorList
 ReadResponse = Recalled | Found | Content | Listed | HistoryPage | Changed | StatsReport | _OfSources | _OfGraph
-Response = Annotated[StepResponse | Batched | Ingested | Extended | ReadResponse | HealthReport | Rejection, BY_KIND]
+Response = Annotated[
+    StepResponse | Batched | Ingested | Merged | Extended | ReadResponse | HealthReport | Rejection, BY_KIND
+]

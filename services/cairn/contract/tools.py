@@ -232,7 +232,8 @@ TOOLS: list[dict[str, Any]] = [
         "confirm{factId,provenance} after checking a fact again; end{factId,reason,at?} "
         "when it stopped being true; history{entity,attribute?}; revise{noteId,note}; forget{noteId,reason}; "
         "recent{filter?}; changes{since?}; sources; schema; define{name,class,aliases?}; entities{query}; "
-        "link{from,type,to,provenance}; unlink{from,type,to}; related{id,hops?,types?,direction?}; batch{requests}; "
+        "link{from,type,to,provenance}; unlink{from,type,to}; merge{from,into}; "
+        "related{id,hops?,types?,direction?}; batch{requests}; "
         "undo{session,reason,dryRun?}; stats; health.",
         _object({"request": {**_object({"kind": _STRING}, "kind"), "additionalProperties": {}}}, "request"),
         "destructive",

@@ -39,6 +39,8 @@ def public_view(db: Database, event: Event) -> Change:
             change["evidence"] = body["evidence"]
     if event.type == "ingested":
         change["source"], change["place"] = body["source"], body["place"]
+    if event.type == "merged":
+        change["merge"] = {"from": body["from"], "into": body["into"]}
     if event.type == "mined":
         change["noteId"], change["lessons"] = note_id(refs["anchor"]), body["lessons"]
     for name in ("agent", "reason", "undoneSession", "extension"):

@@ -8,7 +8,7 @@ from cairn.contract.names import fact_id, fact_number, note_id, note_number
 from cairn.contract.requests import Verdict
 from cairn.contract.responses import Assurance, Belief, Citation, Note, Reason
 from cairn.contract.times import format_end, format_time, parse_time
-from cairn.memory.facts import spans
+from cairn.memory.facts import merges, spans
 from cairn.memory.facts.tables import Confirmations, StoredFact, confirmations, evidence_of, get_fact, standing
 from cairn.memory.notes import tables as notes
 from cairn.memory.notes.projection import OUTDATED
@@ -119,7 +119,7 @@ class Judge:
         fact = stored.fact
         confirmed = confirmations(self._db, stored.id, known, valid) if stored.marked else _UNCONFIRMED
         citations = _citations(fact["id"], fact["project"], evidence_of(self._db, stored, confirmed))
-        checked_at = confirmed.latest_at or stored.asserted_at
+        checked_at = confirmed.latest_at or stored.first_asserted_at
         reasons = self._aged(fact["validity"], checked_at) + self._failed(citations)
         for number in _premises(stored, note_number):
             trouble, cited = self._note_premise(number, checked_at)
@@ -174,6 +174,8 @@ class Judge:
         stored = get_fact(db, number)
         if not spans.is_visible(db, number, valid, known):
             state = standing(db, number, stored.position, known)
+            if (state.ends_at <= valid or state.retracted) and (moved := merges.successor(db, number, known)):
+                return _Premise(None, [moved], [])
             if not state.stands:
                 return _Premise("was retracted" if state.retracted else "was undone", [], [])
             if state.ends_at <= valid:

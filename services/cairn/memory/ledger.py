@@ -20,6 +20,7 @@ from cairn.memory.facts.asserting import assert_fact
 from cairn.memory.graph.defining import define
 from cairn.memory.graph.extending import extend
 from cairn.memory.graph.linking import link, unlink
+from cairn.memory.graph.merging import merge
 from cairn.memory.lessons import recording
 from cairn.memory.maintenance import open_current
 from cairn.memory.notes.deciding import forget, remember, revise
@@ -96,6 +97,7 @@ HANDLERS: dict[str, Callable[[Writing, Any], Any]] = {
     "define": define,
     "link": link,
     "unlink": unlink,
+    "merge": merge,
     "extend": extend,
     "undo": undo,
     "batch": _batch,

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from cairn.contract.errors import StoreError
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX
 from cairn.memory import voids
+from cairn.memory.facts import merges, similar, tables
 from cairn.memory.facts import projection as facts
-from cairn.memory.facts import similar, tables
 from cairn.memory.graph import tables as graph
 from cairn.memory.lessons import tables as lessons
 from cairn.memory.notes import projection as notes
@@ -20,7 +20,9 @@ from cairn.store.log import Event, Record
 
 EVENT_VERSION = 1
 
-SCHEMA = "".join(part.SCHEMA for part in (tables, similar, note_tables, passages, sources, lessons, graph, voids))
+SCHEMA = "".join(
+    part.SCHEMA for part in (tables, similar, merges, note_tables, passages, sources, lessons, graph, voids)
+)
 TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SCHEMA)
 
 
@@ -48,6 +50,7 @@ _APPLIERS: dict[str, Callable[[Database, Event], set[int]]] = {
     "forgotten": notes.apply_forgotten,
     "ingested": sources.apply_ingested,
     "mined": lessons.apply_mined,
+    "merged": merges.apply_merged,
     "extended": graph.apply_extended,
     "undone": _apply_undone,
 }

@@ -1,7 +1,8 @@
 """Decide `assert`: which slot, which interval, and what becomes of the facts already there."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from cairn.contract.digests import value_digest
 from cairn.contract.errors import conflict, invalid, too_large
@@ -11,11 +12,11 @@ from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, fact_id, fact_number
 from cairn.contract.requests import AssertStep, OnConflict
 from cairn.contract.responses import Asserted, Fact, Similar
 from cairn.contract.times import FOREVER, format_time, parse_time
-from cairn.memory.facts import similar, spans
+from cairn.memory.facts import merges, similar, spans
 from cairn.memory.facts.amending import Premises, append_confirmation, live_head, premises_of
-from cairn.memory.facts.intervals import without
+from cairn.memory.facts.intervals import Interval, without
 from cairn.memory.facts.projection import fact_of
-from cairn.memory.facts.tables import SHARED, confirmations, find_fact, get_fact
+from cairn.memory.facts.tables import SHARED, StoredFact, confirmations, find_fact, get_fact
 from cairn.memory.writing import Writing
 from cairn.store.database import row, rows
 
@@ -36,6 +37,7 @@ class Plan:
     held: list[spans.Span] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     number: int | None = None  # if it is not the next
+    moved: StoredFact | None = None  # the fact that it takes over from
 
 
 def _choose_slot(writing: Writing, draft: Draft, project: str | None) -> Slot:
@@ -145,6 +147,7 @@ def _append(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: Pr
         "disputes": plan.disputes,
         "premises": premises.facts,
         **({"notePremises": premises.notes} if premises.notes else {}),
+        **({"movedFrom": plan.moved.id, "firstAt": plan.moved.first_asserted_at} if plan.moved else {}),
     }
     body = {
         "project": slot.project or None,
@@ -178,9 +181,11 @@ def _fill_in(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: P
 
 
 def assert_fact(writing: Writing, step: AssertStep) -> Asserted:
-    draft = step["draft"]
-    project = writing.project(step)
+    if renamed := merges.renamed(writing.db, step["draft"], writing.now, writing.now):
+        step = step | {"draft": cast(Draft, {**step["draft"], **renamed})}
+    draft, project = step["draft"], writing.project(step)
     plan = Plan(step["onConflict"], *_interval(writing, draft))
+    plan.notices += (f"That {field} was merged into {name}." for field, name in renamed.items())
     premises = premises_of(writing, draft["provenance"], "draft.provenance")
     slot = _choose_slot(writing, draft, project)
     if "ifCurrent" in step:
@@ -210,6 +215,29 @@ def adopt_fact(writing: Writing, draft: Draft, number: int, supersedes: int | No
     cited = map(fact_number, provenance["from"]) if provenance["kind"] == "inferred" else ()
     premises = Premises(sorted(set(filter(None, cited))), [])
     return _asserted(_append(writing, draft, slot, plan, premises, writing.sessions({}, provenance)), plan, [])
+
+
+def move_fact(
+    writing: Writing,
+    old: StoredFact,
+    changes: Mapping[str, Any],
+    interval: Interval,
+    takes_many: bool,
+    sessions: list[str],
+) -> tuple[int, list[int]]:
+    """The same fact under other names, in its own project. Returns the fact that holds it, and those it disputes."""
+    db, draft = writing.db, cast(Draft, {**old.fact, **changes})
+    names = (draft["entity"], draft["attribute"], old.fact["project"] or SHARED)
+    found = row(db, "SELECT id FROM slots WHERE entity = ? AND attribute = ? AND project = ?", names)
+    slot = Slot(found[0] if found else None, names[2])
+    held = spans.holding(db, slot.id or 0, value_digest(draft["value"]), interval, writing.now)
+    if covering := [span.fact for span in held if span.start <= interval[0] and span.stop >= interval[1]]:
+        return covering[0], []
+    others = set() if takes_many else {span.fact for span in spans.overlapping(db, slot.id or 0, *interval)}
+    plan = Plan("add" if takes_many else "dispute", *interval, moved=old)
+    plan.disputes = sorted(others - {span.fact for span in held})[-DISPUTES_MAX:]
+    fact = _append(writing, draft, slot, plan, premises_of(writing, draft["provenance"], "from"), sessions)
+    return fact_number(fact["id"]) or 0, plan.disputes
 
 
 def _asserted(fact: Fact, plan: Plan, suggestions: list[Similar]) -> Asserted:

@@ -18,7 +18,7 @@ from cairn.store.log import Event
 
 def fact_of(event: Event) -> Fact:
     refs, body = event.refs, event.body
-    return {
+    fact: Fact = {
         "id": fact_id(refs["fact"]),
         "entity": body["entity"],
         "attribute": body["attribute"],
@@ -34,6 +34,9 @@ def fact_of(event: Event) -> Fact:
         "project": body["project"],
         "actor": event.actor,
     }
+    if "movedFrom" in refs:
+        fact["movedFrom"] = {"factId": fact_id(refs["movedFrom"]), "assertedAt": format_time(refs["firstAt"])}
+    return fact
 
 
 def _slot_for(db: Database, entity: str, attribute: str, project: str) -> int:
@@ -68,6 +71,10 @@ def apply_asserted(db: Database, event: Event) -> set[int]:
     _link_disputes(db, event)
     for premise in (*refs["premises"], *(-note for note in refs.get("notePremises", ()))):
         db.execute("INSERT INTO premises VALUES (?, ?)", (premise, number))
+    if "movedFrom" in refs:
+        sql = """INSERT INTO marks SELECT ?, kind, position, at, ends_at, reviewed, 0, cites FROM marks
+                 WHERE fact = ? AND kind = 'confirmed'"""
+        db.execute(sql, (number, refs["movedFrom"]))
     passages.add_fact(db, number, fact)
     return set()
 

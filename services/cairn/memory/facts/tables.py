@@ -9,7 +9,7 @@ from cairn.contract.facts import Evidence
 from cairn.contract.names import fact_number
 from cairn.contract.notes import Trust
 from cairn.contract.responses import Fact
-from cairn.contract.times import FOREVER
+from cairn.contract.times import FOREVER, parse_time
 from cairn.memory.voids import is_void, void_sql
 from cairn.store.database import Database, row, rows
 from cairn.store.log import event_at
@@ -78,6 +78,11 @@ class StoredFact(NamedTuple):
     # Whether it is worth asking for marks and disputes at all.
     marked: bool
     disputed: bool
+
+    @property
+    def first_asserted_at(self) -> int:
+        """A merge does not make a fact any fresher."""
+        return parse_time(self.fact["movedFrom"]["assertedAt"]) if "movedFrom" in self.fact else self.asserted_at
 
 
 class Standing(NamedTuple):

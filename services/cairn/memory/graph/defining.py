@@ -7,6 +7,7 @@ from cairn.contract.errors import conflict, invalid, too_large
 from cairn.contract.graph import Defined
 from cairn.contract.names import entity_number, fact_number, note_number
 from cairn.contract.requests import DefineStep
+from cairn.memory.facts import merges
 from cairn.memory.graph import tables
 from cairn.memory.graph.schema import Step
 from cairn.memory.graph.stating import Stating, view_now
@@ -52,9 +53,10 @@ def _alias_changes(view: View, step: DefineStep, name: str, number: int | None) 
 def define(writing: Writing, step: DefineStep) -> Defined:
     view = view_now(writing)
     becomes = view.schema.class_named(step["class"], "class")
-    number = view.resolve(step["name"], "name") if entity_number(step["name"]) else view.called(step["name"])
+    given = merges.present_name(writing.db, "entity", step["name"].strip(), *view.moment)
+    number = view.resolve(given, "name") if entity_number(given) else view.called(given)
     was = view.entity(number) if number else None
-    name = was["name"] if was else step["name"].strip()
+    name = was["name"] if was else given
     _check_name(name, "name")
     if number and was and was["class"] != becomes:
         _check_relations(view, number, becomes)

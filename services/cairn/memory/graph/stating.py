@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cairn.contract.names import ALL_PROJECTS, fact_id
-from cairn.contract.requests import AssertStep, OnConflict
+from cairn.contract.requests import AssertStep, OnConflict, RetractStep
 from cairn.contract.responses import Asserted
 from cairn.memory.facts import amending
 from cairn.memory.facts.asserting import assert_fact
@@ -38,3 +38,7 @@ class Stating:
         amending.end(
             self._writing, {"kind": "end", "factId": fact_id(number), "reason": reason, "session": self._session}
         )
+
+    def retract(self, number: int, reason: str) -> None:
+        step: RetractStep = {"kind": "retract", "factId": fact_id(number), "reason": reason, "session": self._session}
+        amending.retract(self._writing, step)

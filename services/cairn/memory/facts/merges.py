@@ -1,0 +1,59 @@
+"""Which names were merged into others, and which fact took over from which."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from cairn.memory.voids import void_sql
+from cairn.store.database import Database, row
+from cairn.store.log import Event
+
+Field = Literal["entity", "attribute"]
+
+SCHEMA = """
+CREATE TABLE merges (
+    old TEXT NOT NULL, field TEXT NOT NULL, position INTEGER NOT NULL, at INTEGER NOT NULL, new TEXT NOT NULL,
+    PRIMARY KEY (old, field, position)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE moves (
+    fact INTEGER NOT NULL, position INTEGER NOT NULL, successor INTEGER NOT NULL, PRIMARY KEY (fact, position)
+) STRICT, WITHOUT ROWID;
+"""
+
+_FIELDS: tuple[Field, Field] = ("entity", "attribute")
+
+
+def apply_merged(db: Database, event: Event) -> set[int]:
+    body = event.body
+    named = (body["from"], event.refs["field"], event.position, event.at, body["into"])
+    db.execute("INSERT INTO merges VALUES (?, ?, ?, ?, ?)", named)
+    db.executemany(
+        "INSERT INTO moves VALUES (?, ?, ?)", [(old, event.position, new) for old, new in event.refs["moves"]]
+    )
+    return set()
+
+
+def successor(db: Database, fact: int, known: int) -> int | None:
+    sql = f"""SELECT successor FROM moves m WHERE fact = :fact AND NOT {void_sql("m.position")}
+              AND (SELECT at FROM events WHERE position = m.position) <= :known ORDER BY position DESC LIMIT 1"""
+    found = row(db, sql, {"fact": fact, "known": known})
+    return found[0] if found else None
+
+
+def present_name(db: Database, field: Field, name: str, valid: int, known: int) -> str:
+    sql = f"""SELECT new FROM merges m WHERE old = :name AND field = :field AND at <= min(:valid, :known)
+              AND NOT {void_sql("m.position")} ORDER BY position DESC LIMIT 1"""
+    # Undoing an undo can bring back a merge that closes a circle.
+    passed = {name}
+    while found := row(db, sql, {"name": name, "field": field, "valid": valid, "known": known}):
+        if found[0] in passed:
+            break
+        passed.add(name := found[0])
+    return name
+
+
+def renamed(db: Database, names: Mapping[str, Any], valid: int, known: int) -> dict[str, str]:
+    """The present entity and attribute, for those of the two that are given and were merged."""
+    if not row(db, "SELECT 1 FROM merges LIMIT 1"):
+        return {}
+    present = {field: present_name(db, field, names[field], valid, known) for field in _FIELDS if field in names}
+    return {field: name for field, name in present.items() if name != names[field]}
