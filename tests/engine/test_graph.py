@@ -42,7 +42,7 @@ def test_the_graph_is_counted_apart_and_stays_out_of_recall_all_and_search(graph
         (lambda g: g.define("n-0001", "Person"), "invalid-request", "form of an id"),
         (lambda g: g.define("x", "Person", aliases=["ANA"]), "conflict", "already names ana"),
         (lambda g: g.define("billing", "Person"), "invalid-request", "while it has DEPENDS_ON with ledger"),
-        (lambda g: g.link("billing dependson_it ledger"), "invalid-request", "nearest: DEPENDS_ON"),
+        (lambda g: g.link("billing dependson_it ledger"), "invalid-request", "Service: DEPENDS_ON"),
         (lambda g: g.link("billing related_to ledger"), "invalid-request", "is not a relation type"),
         (lambda g: g.link("ana works_for billing"), "invalid-request", "to: billing is of class Service"),
         (lambda g: g.link("ana depends_on billing"), "invalid-request", "Types from Person to Service: DEVELOPS"),
@@ -150,6 +150,51 @@ def test_a_derived_relation_goes_with_its_premise_however_that_goes(graph, how):
     assert runs_on(graph) == ["boreas"] * (how == "supersede")
     graph.link("web-1 hosted_on atlas")
     assert runs_on(graph) == ["atlas"]
+
+
+def test_a_derived_relation_stays_or_returns_while_any_chain_holds(graph, engine):
+    graph.link("billing deployed_to web-1")
+    for session in ("one", "two"):
+        graph.link("web-1 hosted_on atlas", session=session)
+    engine.write("undo", session="one")
+    assert runs_on(graph) == ["atlas"]
+    assert engine.write("undo", session="one")["voided"] == 0
+    engine.write("retract", factId=graph.link("web-1 hosted_on boreas")["relation"]["id"])
+    assert runs_on(graph) == ["atlas"]
+
+
+def test_a_dispute_shows_on_what_is_derived_until_a_supersede_settles_it(graph):
+    graph.link("billing deployed_to web-1")
+    graph.link("web-1 hosted_on atlas")
+    graph.link("web-1 hosted_on boreas", onConflict="dispute")
+
+    def disputed():
+        found = graph.related("billing", types=["runs_on"])["neighbours"]
+        return {each["name"]: bool(each["path"][0]["disputedBy"]) for each in found}
+
+    assert disputed() == {"atlas": True, "boreas": True}
+    graph.link("web-1 hosted_on boreas", onConflict="supersede")
+    assert disputed() == {"boreas": False}
+
+
+def test_another_confidence_replaces_a_relation_and_unlink_takes_its_future_too(graph, engine):
+    graph.link("ana knows bo", confidence=0.5)
+    again = graph.link("ana knows bo", confidence=0.9)
+    assert (again["relation"]["confidence"], again["notices"]) == (0.9, [])
+    engine.write("end", factId=again["relation"]["id"], at="2027-01-01")
+    graph.link("ana knows bo")
+    assert len(graph.unlink("bo knows ana")["ended"]) == 2
+    assert graph.paths("ana", validAt="2028-01-01") == {}
+
+
+def test_an_entity_that_two_sessions_defined_outlives_one_and_returns_only_as_its_relations_allow(graph, engine):
+    for session in ("one", "two"):
+        graph.define("mail", "Service", session=session)
+    graph.link("shop depends_on mail")
+    engine.write("undo", session="one")
+    assert list(graph.paths("shop")) == ["mail"]
+    engine.write("undo", session="two")
+    assert code(graph.define("mail", "Person")) == "invalid-request"
 
 
 def test_a_relation_that_another_chain_implies_stays(graph):

@@ -21,6 +21,7 @@ from cairn.memory.graph.defining import define
 from cairn.memory.graph.extending import extend
 from cairn.memory.graph.linking import link, unlink
 from cairn.memory.graph.merging import merge
+from cairn.memory.graph.repairing import repaired
 from cairn.memory.lessons import recording
 from cairn.memory.maintenance import open_current
 from cairn.memory.notes.deciding import forget, remember, revise
@@ -88,8 +89,8 @@ def _batch(writing: Writing, request: Mapping[str, Any]) -> dict[str, Any]:
 
 HANDLERS: dict[str, Callable[[Writing, Any], Any]] = {
     "assert": assert_fact,
-    "retract": retract,
-    "end": end,
+    "retract": repaired(retract),
+    "end": repaired(end),
     "confirm": confirm,
     "remember": remember,
     "revise": revise,
@@ -99,7 +100,7 @@ HANDLERS: dict[str, Callable[[Writing, Any], Any]] = {
     "unlink": unlink,
     "merge": merge,
     "extend": extend,
-    "undo": undo,
+    "undo": repaired(undo),
     "batch": _batch,
     "ingest": ingest,
 }

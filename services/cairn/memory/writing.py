@@ -24,6 +24,8 @@ class Writing:
     caller: Caller
     # The whole request. Inside a batch, its project and session lie under each step's own.
     request: Mapping[str, Any]
+    # How many chains of relations it has followed, which is bounded for a batch as a whole.
+    chains: int = 0
 
     @property
     def context(self) -> Mapping[str, Any]:

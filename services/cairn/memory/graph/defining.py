@@ -58,13 +58,17 @@ def define(writing: Writing, step: DefineStep) -> Defined:
     was = view.entity(number) if number else None
     name = was["name"] if was else given
     _check_name(name, "name")
-    if number and was and was["class"] != becomes:
-        _check_relations(view, number, becomes)
+    # One that was undone may have left relations behind.
+    if (not was or was["class"] != becomes) and (ever := tables.number_of(writing.db, name)):
+        _check_relations(view, ever, becomes)
     new, ended = _alias_changes(view, step, name, number)
 
     stating = Stating(writing, step)
     if not was or was["class"] != becomes:
         stating.state(name, tables.CLASS, {"kind": "text", "text": becomes}, "supersede")
+    elif not stating.wrote(view.facts_of(name, tables.CLASS)[-1][0]):
+        # So that the entity outlives an undo of the session that first defined it.
+        stating.state(name, tables.CLASS, {"kind": "text", "text": becomes}, "add")
     if "description" in step and step["description"] != (was and was["description"]):
         stating.state(name, tables.DESCRIPTION, {"kind": "text", "text": step["description"]}, "supersede")
     for alias in new:

@@ -12,10 +12,12 @@ from cairn.memory.graph import tables
 from cairn.memory.graph.schema import Chain, Step
 from cairn.memory.graph.stating import Stating
 from cairn.memory.graph.view import Edge, View
+from cairn.memory.writing import Writing
 from cairn.store.database import column
 
 # Chains that lead to what is known already cost the writer time too.
-_CHAINS_MAX = 20 * DERIVED_MAX
+_CHAINS_A_RELATION = 20
+_STOPPED = "Deriving stopped at its limit, so some relations that the rules imply may be missing."
 
 
 def edge_of(view: View, number: int) -> Edge:
@@ -26,10 +28,10 @@ def edge_of(view: View, number: int) -> Edge:
 
 
 class Deriving:
-    """For one request. Each pair of nodes gets a derived type once, so rules that feed themselves come to an end."""
+    """For one step. Each pair of nodes gets a derived type once, so rules that feed themselves come to an end."""
 
-    def __init__(self, view: View, stating: Stating) -> None:
-        self._view, self._stating = view, stating
+    def __init__(self, writing: Writing, view: View, stating: Stating) -> None:
+        self._writing, self._view, self._stating = writing, view, stating
         self.added = self.ended = 0
         self.notices: list[str] = []
 
@@ -44,7 +46,7 @@ class Deriving:
 
         def onwards(node: int, step: Step) -> list[Edge]:
             # Read to the end first, because the caller adds edges.
-            return list(islice(self._view.along(node, step), _CHAINS_MAX + 1))
+            return list(islice(self._view.along(node, step), _CHAINS_A_RELATION * DERIVED_MAX + 1))
 
         for chain in self._view.schema.chains:
             for start, middle in self._as(edge, chain.first):
@@ -68,22 +70,22 @@ class Deriving:
 
     def follow(self, edges: Iterable[Edge]) -> None:
         """Derive all that these relations imply."""
-        view, waiting, tried = self._view, deque(edges), 0
+        view, writing = self._view, self._writing
+        waiting = deque(edge for edge in edges if view.node(edge.node) and view.node(edge.other))
         while waiting:
             for chain, start, stop, premises in self._chains(waiting.popleft()):
-                if start == stop or list(view.edges(start, Step(chain.name, True), stop)):
-                    tried += 1
-                elif self.added < DERIVED_MAX:
-                    waiting.append(self._infer(chain.name, start, stop, premises))
-                else:
-                    tried = _CHAINS_MAX
-                if tried >= _CHAINS_MAX:
-                    self.notices.append(f"Deriving stopped after {self.added:,} relations; sending this again goes on.")
+                is_new = start != stop and not list(view.edges(start, Step(chain.name, True), stop))
+                writing.chains += _CHAINS_A_RELATION if is_new else 1
+                if writing.chains > _CHAINS_A_RELATION * DERIVED_MAX:
+                    self.notices = [_STOPPED]
                     return
+                if is_new:
+                    waiting.append(self._infer(chain.name, start, stop, premises))
 
     def withdraw(self, facts: list[int]) -> None:
         """End what was derived from these, which have just ended, unless another chain still implies it."""
-        view, waiting, origins = self._view, list(facts), set()
+        view, waiting = self._view, list(facts)
+        origins = {edge_of(view, number)[:2] for number in facts}
         sql = """SELECT fact FROM premises CROSS JOIN facts ON facts.id = fact CROSS JOIN slots ON slots.id = slot
                  WHERE premise = ? AND attribute GLOB ?"""
         while waiting:
@@ -93,6 +95,7 @@ class Deriving:
                     self.ended += 1
                     waiting.append(number)
                     origins.add(edge_of(view, number)[:2])
+        view.forget()
         firsts = (
             (node, chain.first) for node, name in sorted(origins) for chain in view.schema.chains if chain.name == name
         )

@@ -35,8 +35,7 @@ def extend(writing: Writing, request: Extend) -> Extended:
         writing.append("extended", {}, {"project": None, "extension": extension, "sessions": []})
 
     view = view_now(writing)
-    deriving = Deriving(view, Stating(writing, request))
+    deriving = Deriving(writing, view, Stating(writing, request))
     firsts = dict.fromkeys(after.step_named(rule["first"], "rules").type for rule in request.get("rules", ()))
-    edges = (edge_of(view, number) for name in firsts for number in _of_type(view, name))
-    deriving.follow(edge for edge in edges if view.node(edge.node) and view.node(edge.other))
+    deriving.follow(edge_of(view, number) for name in firsts for number in _of_type(view, name))
     return {"kind": "extended", "unchanged": unchanged, "derived": deriving.added, "notices": deriving.notices}

@@ -100,8 +100,7 @@ class _Moving:
         """Returns the fact that holds its value from now on, and those that this disputes."""
         writing, changes = self._writing, self._changes(stored)
         left = [(max(start, writing.now), stop) for start, stop in spans.of_fact(writing.db, stored.id, writing.now)]
-        withdraw = stating.end if stored.valid_from <= writing.now else stating.retract
-        withdraw(stored.id, f"{self._old} was merged into {self._new}.")
+        stating.withdraw(stored.id, f"{self._old} was merged into {self._new}.")
         moved = [
             move_fact(writing, stored, changes, interval, self._takes_many(stored), sessions)
             for interval in left
@@ -137,7 +136,7 @@ def merge(writing: Writing, request: Merge) -> Merged:
     view = view_now(writing)
     if field == "entity" and _node(view, new) and view.called(old) is None:
         stating.state(new, tables.ALIAS, {"kind": "text", "text": old}, "add")
-    deriving = Deriving(view, stating)
+    deriving = Deriving(writing, view, stating)
     if is_defined:
         links = {stored.id for stored in facts if stored.fact["attribute"].startswith(tables.LINK)}
         deriving.withdraw(sorted(links))

@@ -8,6 +8,7 @@ from cairn.contract.requests import AssertStep, OnConflict, RetractStep
 from cairn.contract.responses import Asserted
 from cairn.memory.facts import amending
 from cairn.memory.facts.asserting import assert_fact
+from cairn.memory.facts.tables import get_fact
 from cairn.memory.graph.view import View
 from cairn.memory.paging import Moment
 from cairn.memory.writing import Writing
@@ -28,6 +29,10 @@ class Stating:
         self._session = next(iter(writing.sessions(step, step.get("provenance"))), _UNNAMED)
         self._provenance = step.get("provenance") or {"kind": "told", "by": writing.caller.actor}
 
+    def wrote(self, number: int) -> bool:
+        """Whether this step's session asserted that fact."""
+        return get_fact(self._writing.db, number).fact["provenance"].get("session") == self._session
+
     def state(self, entity: str, attribute: str, value: Any, on_conflict: OnConflict, **more: Any) -> Asserted:
         draft: Any = {"entity": entity, "attribute": attribute, "value": value, "provenance": self._provenance}
         draft |= {"validity": {"kind": "until-superseded"}, **more}
@@ -39,6 +44,10 @@ class Stating:
             self._writing, {"kind": "end", "factId": fact_id(number), "reason": reason, "session": self._session}
         )
 
-    def retract(self, number: int, reason: str) -> None:
+    def withdraw(self, number: int, reason: str) -> None:
+        """One that has yet to begin cannot be ended."""
+        if get_fact(self._writing.db, number).valid_from <= self._writing.now:
+            self.end(number, reason)
+            return
         step: RetractStep = {"kind": "retract", "factId": fact_id(number), "reason": reason, "session": self._session}
         amending.retract(self._writing, step)

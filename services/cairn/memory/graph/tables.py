@@ -8,7 +8,7 @@ import unicodedata
 import orjson
 
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, note_number
-from cairn.store.database import Database, column, row
+from cairn.store.database import Database, column
 from cairn.store.log import Event
 
 CLASS, ALIAS, DESCRIPTION, LINK, DERIVED = (
@@ -38,10 +38,16 @@ def extensions(db: Database) -> tuple[str, ...]:
     return tuple(column(db, "SELECT document FROM extensions ORDER BY position"))
 
 
+def number_of(db: Database, name: str) -> int | None:
+    """Of the entity that has or had exactly this name."""
+    return next(iter(column(db, "SELECT id FROM entities WHERE name = ?", (name,))), None)
+
+
 def node_of(db: Database, name: str) -> int:
     """For a name as a fact has it."""
-    note = note_number(name)
-    return -note if note else int(row(db, "SELECT id FROM entities WHERE name = ?", (name,))[0])
+    node = -note if (note := note_number(name)) else number_of(db, name)
+    assert node is not None, f"{name} is missing from the projection"
+    return node
 
 
 def apply_asserted(db: Database, event: Event) -> None:

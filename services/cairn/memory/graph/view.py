@@ -1,6 +1,6 @@
 """The graph at one moment."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
@@ -43,6 +43,11 @@ class View:
         self._at = {"valid": moment.valid, "known": moment.known}
         self._judge = Judge(db, moment)
         self._nodes: dict[int, Node | None] = {}
+        self._holding: set[int] = set()
+
+    def forget(self) -> None:
+        """After a relation has ended."""
+        self._holding.clear()
 
     def facts_of(self, name: str, attribute: str) -> list[tuple[int, str]]:
         """The numbers and texts of an entity's visible facts with this attribute, oldest first."""
@@ -84,9 +89,11 @@ class View:
         return {**node, "aliases": [alias for _, alias in aliases], "description": description}
 
     def called(self, name: str) -> int | None:
-        """The entity with this name or alias, in any case."""
+        """The entity with this name or alias, in any case. An undo can bring back an alias that is another's name."""
         sql = f"SELECT entity FROM entity_names listed WHERE folded = :name AND {_SHOWN} ORDER BY fact"
-        return next(filter(self.node, column(self.db, sql, {**self._at, "name": tables.folded(name)})), None)
+        key = tables.folded(name)
+        found = filter(self.node, column(self.db, sql, {**self._at, "name": key}))
+        return min(found, key=lambda number: tables.folded(self.subject(number)) != key, default=None)
 
     def containing(self, text: str) -> Generator[int]:
         """Entities with a name that is the text, then begins with it, then holds it. One may come more than once."""
@@ -123,18 +130,24 @@ class View:
             "unknown-entity", f"{field}: there is no entity {safe_to_quote(name)}. {advice}", similar=similar
         )
 
-    def holds(self, number: int) -> bool:
-        """A derived relation holds only while all that it rests on does, however that ended."""
+    def _grounds(self, number: int, known: set[int]) -> Iterator[int]:
+        """A relation, and all that it is derived from, but for what is known."""
         waiting, seen = [number], {number}
         while waiting:
-            fact = get_fact(self.db, at := waiting.pop()).fact
-            if not spans.is_visible(self.db, at, *self.moment):
-                return False
-            if fact["attribute"].startswith(tables.DERIVED) and fact["provenance"]["kind"] == "inferred":
-                premises = set(filter(None, map(fact_number, fact["provenance"]["from"]))) - seen
-                waiting += premises
-                seen |= premises
-        return True
+            if (at := waiting.pop()) not in known:
+                yield at
+                fact = get_fact(self.db, at).fact
+                if fact["attribute"].startswith(tables.DERIVED) and fact["provenance"]["kind"] == "inferred":
+                    premises = set(filter(None, map(fact_number, fact["provenance"]["from"]))) - seen
+                    waiting += premises
+                    seen |= premises
+
+    def holds(self, number: int) -> bool:
+        """A derived relation holds only while all that it rests on does."""
+        grounds = list(self._grounds(number, self._holding))
+        if is_whole := all(spans.is_visible(self.db, each, *self.moment) for each in grounds):
+            self._holding.update(grounds)
+        return is_whole
 
     def edges(self, node: int, step: Step | None = None, other: int | None = None) -> Generator[Edge]:
         """Those that hold, as the caller asks for them, so a node with very many costs only what is read."""
@@ -154,8 +167,10 @@ class View:
             yield from self.edges(node, step._replace(is_forward=not step.is_forward), other)
 
     def relation(self, number: int) -> Relation:
-        belief, _ = self._judge.belief(spans.Span(number, self.moment.valid, self.moment.valid))
-        fact = belief["current"]
+        """A derived one is as disputed as what it rests on."""
+        valid = self.moment.valid
+        beliefs = [self._judge.belief(spans.Span(each, valid, valid))[0] for each in self._grounds(number, set())]
+        belief, fact = beliefs[0], beliefs[0]["current"]
         name, value = fact["attribute"].rpartition(".")[2], fact["value"]
         stated = self.schema.types.get(name)
         return {
@@ -167,5 +182,5 @@ class View:
             "derived": stated is None,
             "confidence": fact["confidence"],
             "freshness": belief["freshness"],
-            "disputedBy": belief["disputedBy"],
+            "disputedBy": sorted({other for each in beliefs for other in each["disputedBy"]}),
         }

@@ -1,0 +1,54 @@
+"""Keep derived relations in step when a relation is retracted, ended or undone as a fact."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from cairn.contract.names import fact_number
+from cairn.memory.facts import spans
+from cairn.memory.facts.tables import get_fact
+from cairn.memory.graph import tables
+from cairn.memory.graph.deriving import Deriving, edge_of
+from cairn.memory.graph.stating import Stating, view_now
+from cairn.memory.writing import Writing
+from cairn.store import log
+from cairn.store.database import row
+
+Handler = Callable[[Writing, Any], Any]
+
+
+def _touched(writing: Writing, response: Any) -> Iterator[int]:
+    """The facts that the last event changed, or made visible again."""
+    refs = log.refs_at(writing.db, writing.head.position)
+    flipped = (log.refs_at(writing.db, position) for position in refs.get("voided", []) + refs.get("reinstated", []))
+    yield from (each["fact"] for each in (refs, *flipped) if "fact" in each)
+    yield from filter(None, map(fact_number, response.get("restored", ())))
+
+
+def _repair(writing: Writing, step: Any, response: Any) -> None:
+    # An undo may take a derived fact whose chain still stands. Whoever retracts one means it.
+    kinds = (tables.LINK, tables.DERIVED) if step["kind"] == "undo" else tables.LINK
+    touched = sorted(set(_touched(writing, response)))
+    relations = [number for number in touched if get_fact(writing.db, number).fact["attribute"].startswith(kinds)]
+    if not relations:
+        return
+    view, request = view_now(writing), writing.request
+    if step["kind"] == "undo":
+        # The session that it names is not its own, and must not gain events.
+        own = writing.context.get("session")
+        step, writing.request = {}, {"context": {"session": own} if own != step["session"] else {}}
+    deriving = Deriving(writing, view, Stating(writing, step))
+    deriving.withdraw([number for number in relations if not spans.is_visible(writing.db, number, *view.moment)])
+    deriving.follow(edge_of(view, number) for number in relations if view.holds(number))
+    writing.request = request
+    if deriving.notices:
+        response["notices"] = response.get("notices", []) + deriving.notices
+
+
+def repaired(handler: Handler) -> Handler:
+    def handle(writing: Writing, step: Any) -> Any:
+        head, response = writing.head, handler(writing, step)
+        if writing.head != head and row(writing.db, "SELECT 1 FROM edges LIMIT 1"):
+            _repair(writing, step, response)
+        return response
+
+    return handle
