@@ -11,7 +11,7 @@ from cairn.cli.output import say_json, warn
 from cairn.cli.progress import Progress
 from cairn.client.client import Client, random_name
 from cairn.client.target import find_target, variable
-from cairn.contract.errors import CairnError, Rejected
+from cairn.contract.errors import CairnError, without_advice
 from cairn.contract.names import ALL_PROJECTS
 from cairn.ingest import cleaning, registry, running
 from cairn.ingest.feeds import Feed, Summary
@@ -121,8 +121,7 @@ class Feeding(NamedTuple):
         try:
             summary = self._run(feed)
         except CairnError as error:
-            cause = error.remedy.get("cause", error) if isinstance(error, Rejected) else error
-            summary = Summary(feed.name, feed.source.place, feed.project, error=str(cause))
+            summary = Summary(feed.name, feed.source.place, feed.project, error=without_advice(error))
         if summary.has_changed or (summary.error, summary.failures) != told:
             self._print_json([summary]) if self.as_json else render_sources.summary(summary)
         return summary.error, summary.failures

@@ -88,6 +88,11 @@ def unavailable(cause: str) -> Rejected:
     return Rejected("unavailable", message, retryAfterSeconds=RETRY_AFTER_SECONDS, cause=cause)
 
 
+def without_advice(error: Exception) -> str:
+    """Why it failed, for a caller that retries by itself."""
+    return str(error.remedy.get("cause", error) if isinstance(error, Rejected) else error)
+
+
 def bug() -> Rejected:
     """For an exception that has been logged."""
     return unavailable("The server met a bug in Cairn; its log has the details")

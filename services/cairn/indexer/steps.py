@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import orjson
 
 from cairn.client.frames import Op
-from cairn.contract.errors import CairnError, Rejected
+from cairn.contract.errors import CairnError, Rejected, without_advice
 from cairn.service.link import Link
 from cairn.service.readers import Readers
 
@@ -46,8 +46,7 @@ class Stepping(ABC):
             try:
                 was_busy, self.problem = await self._step(), None
             except Exception as error:
-                cause = error.remedy.get("cause", error) if isinstance(error, Rejected) else error
-                problem = f"Cannot {self.verb}: {str(cause).rstrip('.')}."
+                problem = f"Cannot {self.verb}: {without_advice(error).rstrip('.')}."
                 if problem != self.problem:
                     logger.warning("%s", problem, exc_info=not isinstance(error, CairnError))
                 self.problem = problem

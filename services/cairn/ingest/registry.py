@@ -1,6 +1,7 @@
 """The sources that are installed, ours among them."""
 
-from importlib.metadata import entry_points
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 
 from cairn.ingest.source import Options, Source, SourceError
@@ -8,12 +9,18 @@ from cairn.ingest.source import Options, Source, SourceError
 GROUP = "cairn.sources"
 
 
+@cache
+def _installed() -> EntryPoints:
+    """Each look reads every installed package's metadata."""
+    return entry_points(group=GROUP)
+
+
 def names() -> list[str]:
-    return sorted(entry_points(group=GROUP).names)
+    return sorted(_installed().names)
 
 
 def load(name: str) -> type[Source]:
-    found = entry_points(group=GROUP)
+    found = _installed()
     if name not in found.names:
         raise SourceError(f"There is no source called {name!r}. Choose from: {', '.join(sorted(found.names))}.")
     try:

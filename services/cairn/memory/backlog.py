@@ -1,6 +1,7 @@
 """What the indexer has yet to do."""
 
 from cairn.memory.lessons.recording import progress
+from cairn.memory.voids import refs_touched
 from cairn.store import log
 from cairn.store.database import Database, column, row
 
@@ -19,10 +20,7 @@ def next_unmined(db: Database, after: int, most: int = _MINED_AT_ONCE) -> tuple[
 
 def notes_of(db: Database, positions: list[int]) -> list[int]:
     """The notes that these events changed."""
-    touched = [log.refs_at(db, position) for position in positions]
-    flipped = [position for refs in touched for position in refs.get("voided", []) + refs.get("reinstated", [])]
-    touched += [log.refs_at(db, position) for position in flipped]
-    return list(dict.fromkeys(refs["note"] for refs in touched if "note" in refs))
+    return list(dict.fromkeys(refs["note"] for refs in refs_touched(db, positions) if "note" in refs))
 
 
 def unmined(db: Database) -> int:

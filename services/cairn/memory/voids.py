@@ -2,10 +2,11 @@
 
 import heapq
 from collections.abc import Iterable
+from typing import Any
 
 from cairn.contract.times import FOREVER
 from cairn.store.database import Database, column, row
-from cairn.store.log import Event
+from cairn.store.log import Event, refs_at
 
 # Sessions are indexed within stretches of the log, so that a commit touches a few pages, not one for each session.
 _STRETCH = 1024
@@ -76,6 +77,13 @@ def consequences(db: Database, targets: Iterable[int], now: int) -> tuple[list[i
                 heapq.heappush(waiting, -earlier)
     flipped.reverse()
     return [p for p in flipped if after[p]], [p for p in flipped if not after[p]]
+
+
+def refs_touched(db: Database, positions: Iterable[int]) -> list[dict[str, Any]]:
+    """Those of these events, then those of the events that they voided or reinstated."""
+    own = [refs_at(db, position) for position in positions]
+    flipped = (position for refs in own for position in refs.get("voided", []) + refs.get("reinstated", []))
+    return own + [refs_at(db, position) for position in flipped]
 
 
 def apply_undone(db: Database, event: Event) -> None:

@@ -80,7 +80,7 @@ class PullRequest(Prose):
 
     def find(self) -> Iterable[Finding]:
         is_fit = self.note.metadata.get("state") == "merged" and not self.note.is_noise
-        return filter(None, [(is_fit and fix_in(_whole(self.note))) or None])
+        return [found] if is_fit and (found := fix_in(_whole(self.note))) else []
 
     def clues(self) -> Iterator[Clue]:
         yield from super().clues()

@@ -26,10 +26,8 @@ _CHOICES_MAX = 8
 def _fitting(view: View, step: Mapping[str, Any], origin: int, target: int) -> tuple[str, list[str]]:
     """The types that these two could have, as a sentence and as a list."""
     classes = [view.present(node)["class"] for node in (origin, target)]
-    fitting, pair = (
-        nearest_few(step["type"], view.schema.between(*classes), _CHOICES_MAX),
-        "from {} to {}".format(*classes),
-    )
+    fitting = nearest_few(step["type"], view.schema.between(*classes), _CHOICES_MAX)
+    pair = f"from {classes[0]} to {classes[1]}"
     return f"Types {pair}: {', '.join(fitting)}." if fitting else f"No type leads {pair}.", fitting
 
 
@@ -87,10 +85,8 @@ def link(writing: Writing, step: LinkStep) -> Linked:
     is_confirmation = held and step.get("onConflict") != "supersede"
     on_conflict: OnConflict = step.get("onConflict", "supersede") if takes_one and not is_confirmation else "add"
 
-    stating, more = (
-        Stating(writing, step),
-        {name: step.get(name) for name in ("confidence", "evidence") if name in step},
-    )
+    stating = Stating(writing, step)
+    more = {name: step.get(name) for name in ("confidence", "evidence") if name in step}
     # A fact is never edited, so another confidence takes a new one.
     outdated = [
         edge.fact for edge in held if "confidence" in step and _confidence(view, edge.fact) != step["confidence"]

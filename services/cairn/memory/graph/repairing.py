@@ -9,8 +9,8 @@ from cairn.memory.facts.tables import get_fact
 from cairn.memory.graph import tables
 from cairn.memory.graph.deriving import Deriving, edge_of
 from cairn.memory.graph.stating import Stating, view_now
+from cairn.memory.voids import refs_touched
 from cairn.memory.writing import Writing
-from cairn.store import log
 from cairn.store.database import row
 
 Handler = Callable[[Writing, Any], Any]
@@ -18,9 +18,7 @@ Handler = Callable[[Writing, Any], Any]
 
 def _touched(writing: Writing, response: Any) -> Iterator[int]:
     """The facts that the last event changed, or made visible again."""
-    refs = log.refs_at(writing.db, writing.head.position)
-    flipped = (log.refs_at(writing.db, position) for position in refs.get("voided", []) + refs.get("reinstated", []))
-    yield from (each["fact"] for each in (refs, *flipped) if "fact" in each)
+    yield from (refs["fact"] for refs in refs_touched(writing.db, [writing.head.position]) if "fact" in refs)
     yield from filter(None, map(fact_number, response.get("restored", ())))
 
 

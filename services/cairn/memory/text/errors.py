@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cairn.memory.text import signatures
+from cairn.memory.text.terms import without_colour
 
 _LINE_CHARS = 600
 _ERRORS_MAX = 12
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _HINT = re.compile(
     r"err|exception|fail|fatal|panic|denied|refused|not |no such|no required|cannot|can't|unable|timed? ?out|fault|"
     r"invalid|undefined|unknown|unexpected|already|killed|exceeded|no space|out of memory|(?-i:\bE[A-Z]{4})",
@@ -70,7 +70,7 @@ def _start(line: str) -> int | None:
 
 def _lines(text: str) -> Iterator[str]:
     """An error that prose quotes counts as a line."""
-    text = _COLOUR.sub("", text).replace("\r\n", "\n")
+    text = without_colour(text).replace("\r\n", "\n")
     for pattern, spelling in _RESPELT if "not found" in text or "panicked" in text else ():
         text = pattern.sub(spelling, text)
     for whole in text.splitlines():

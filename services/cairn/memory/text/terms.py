@@ -119,9 +119,13 @@ def is_identifier(token: str) -> bool:
     return bool(_IDENTIFIER.search(token))
 
 
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text) if "\x1b" in text else text
+
+
 def tokens(text: str) -> list[str]:
     """Words, identifiers and runs of unspaced script, as they were written."""
-    return _TOKEN.findall(unicodedata.normalize("NFKC", _COLOUR.sub("", text) if "\x1b" in text else text))
+    return _TOKEN.findall(unicodedata.normalize("NFKC", without_colour(text)))
 
 
 def terms(text: str) -> list[str]:
