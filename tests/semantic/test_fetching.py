@@ -97,6 +97,7 @@ def test_switched_off_nothing_is_fetched_or_loaded(machine, hub):
     machine.run("remember", "The automobile is red.")
     with Client(machine.paths) as client:
         found = client.search("automobile", mode="semantic", rerank=True)
+        until(lambda: not client.lessons()["notices"], what="mining, which needs no model")
         assert (client.stats()["indexing"], client.health()["ok"]) == ({"pending": 0, "model": None}, True)
     assert (found["mode"], found["reranked"], len(found["hits"])) == ("keyword", False, 1)
     assert ["CAIRN_SEMANTIC" in notice for notice in found["notices"]] == [True, True]
