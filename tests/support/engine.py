@@ -6,7 +6,8 @@ from cairn.contract.caller import Caller
 from cairn.contract.errors import Rejected
 from cairn.contract.parse import parse_request
 from cairn.contract.times import format_time, parse_time
-from cairn.indexer.mining.digging import Digging
+from cairn.indexer.extracting.names import Names
+from cairn.indexer.stretch import Stretch
 from cairn.memory import backlog, reads
 from cairn.memory.ledger import Job, Ledger
 from cairn.memory.lessons import recording
@@ -113,10 +114,10 @@ class Engine:
         """As the indexer would."""
         while (found := backlog.next_unmined(self.reader, recording.progress(self.reader)))[0]:
             seen = (found[1], log.hash_at(self.reader, found[1]).hex())
-            digging = Digging(backlog.notes_of(self.reader, found[0]))
-            self.ledger.store_mined(recording.Mined(seen, clues=digging.clues(self.reader)))
-            self.ledger.store_mined(recording.Mined(seen, lessons=digging.lessons(self.reader), is_done=True))
-            assert not digging.failed
+            stretch = Stretch(found[0], seen, Names())
+            while part := stretch.next(self.reader):
+                self.ledger.store_mined(recording.Mined(*json.loads(json.dumps(part))))
+            assert not stretch.failed
 
     def lessons(self, query=None, **fields):
         self.mine()

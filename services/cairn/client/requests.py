@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cairn.contract.lessons import LessonList, LessonType
     from cairn.contract.notes import Filter, Mode, NoteChanges, NoteDraft
     from cairn.contract.requests import OnConflict, Query, Step
+    from cairn.contract.review import Corrected, Mistake, ProposalList, ProposalStatus, Reviewed
     from cairn.contract.sources import CursorList, Ingested, SourceList
 
 When = str | date
@@ -50,8 +51,10 @@ class Requests(ABC):
         fields = {"factId": fact_id, "provenance": provenance, "evidence": evidence, "reviewed": reviewed}
         return cast("responses.Confirmed", self._write("confirm", key, **fields))
 
-    def remember(self, note: NoteDraft, *, key: str | None = None) -> responses.Remembered:
-        return cast("responses.Remembered", self._write("remember", key, note=note))
+    def remember(
+        self, note: NoteDraft, *, relations: Sequence[graph.NoteRelation] | None = None, key: str | None = None
+    ) -> responses.Remembered:
+        return cast("responses.Remembered", self._write("remember", key, note=note, relations=relations))
 
     def revise(
         self, note_id: str, changes: NoteChanges, *, if_version: int | None = None, key: str | None = None
@@ -104,6 +107,7 @@ class Requests(ABC):
         group_by: Literal["note", "thread"] | None = None,
         filter: Filter | None = None,
         budget: int | None = None,
+        hops: int | None = None,
         valid_at: When | None = None,
         known_at: When | None = None,
         limit: int | None = None,
@@ -111,7 +115,7 @@ class Requests(ABC):
     ) -> responses.Found:
         how = {"mode": mode, "rerank": rerank, "groupBy": group_by, "filter": filter, "budget": budget}
         page = {"validAt": valid_at, "knownAt": known_at, "limit": limit, "cursor": cursor}
-        return cast("responses.Found", self._ask("search", query=query, **how, **page))
+        return cast("responses.Found", self._ask("search", query=query, hops=hops, **how, **page))
 
     def read(self, item_id: str, *, version: int | None = None, cursor: str | None = None) -> responses.Content:
         return cast("responses.Content", self._ask("read", id=item_id, version=version, cursor=cursor))
@@ -126,10 +130,13 @@ class Requests(ABC):
         query: str | None = None,
         *,
         type: LessonType | None = None,
+        note_id: str | None = None,
         limit: int | None = None,
         cursor: str | None = None,
     ) -> LessonList:
-        return cast("LessonList", self._ask("lessons", query=query, type=type, limit=limit, cursor=cursor))
+        return cast(
+            "LessonList", self._ask("lessons", query=query, type=type, noteId=note_id, limit=limit, cursor=cursor)
+        )
 
     def sources(self, *, cursor: str | None = None) -> SourceList:
         return cast("SourceList", self._ask("sources", cursor=cursor))
@@ -148,8 +155,8 @@ class Requests(ABC):
     ) -> responses.Changed:
         return cast("responses.Changed", self._ask("changes", since=since, limit=limit, cursor=cursor))
 
-    def stats(self) -> responses.StatsReport:
-        return cast("responses.StatsReport", self._ask("stats"))
+    def stats(self, *, detail: bool | None = None) -> responses.StatsReport:
+        return cast("responses.StatsReport", self._ask("stats", detail=detail))
 
     def health(self) -> responses.HealthReport:
         return cast("responses.HealthReport", self._ask("health"))
@@ -226,11 +233,50 @@ class Requests(ABC):
         hops: int | None = None,
         types: Sequence[str] | None = None,
         direction: graph.Direction | None = None,
+        each: Literal["node", "relation"] | None = None,
         valid_at: When | None = None,
         known_at: When | None = None,
         limit: int | None = None,
         cursor: str | None = None,
     ) -> graph.Neighbourhood:
         page = {"validAt": valid_at, "knownAt": known_at, "limit": limit, "cursor": cursor}
-        response = self._ask("related", id=node, hops=hops, types=types, direction=direction, **page)
+        response = self._ask("related", id=node, hops=hops, types=types, direction=direction, each=each, **page)
         return cast("graph.Neighbourhood", response)
+
+    def proposals(
+        self,
+        status: ProposalStatus | None = None,
+        *,
+        note_id: str | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> ProposalList:
+        response = self._ask("proposals", status=status, noteId=note_id, limit=limit, cursor=cursor)
+        return cast("ProposalList", response)
+
+    def feedback(
+        self,
+        error: Mistake,
+        name: str,
+        *,
+        of_class: str | None = None,
+        note_id: str | None = None,
+        reason: str | None = None,
+        key: str | None = None,
+    ) -> Corrected:
+        fields = {"error": error, "name": name, "class": of_class, "noteId": note_id, "reason": reason}
+        return cast("Corrected", self._write("feedback", key, **fields))
+
+    def review(
+        self,
+        proposal_id: str,
+        decision: Literal["confirm", "reject", "undo"],
+        *,
+        origin: str | None = None,
+        target: str | None = None,
+        evidence: str | None = None,
+        reason: str | None = None,
+        key: str | None = None,
+    ) -> Reviewed:
+        fields = {"from": origin, "to": target, "evidence": evidence, "reason": reason}
+        return cast("Reviewed", self._write("review", key, id=proposal_id, decision=decision, **fields))

@@ -21,6 +21,10 @@ class Caller(NamedTuple):
         return self._replace(administrator=False, over_mcp=True)
 
 
+# Whom the log names for what mining and extraction store.
+INDEXER = Caller(actor="indexer", administrator=False)
+
+
 class Answer(NamedTuple):
     """A response as JSON bytes, so that a receipt is replayed byte for byte."""
 

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from cairn.contract import limits
 from cairn.contract.facts import Freshness
-from cairn.contract.fields import Name, Text
+from cairn.contract.fields import Name, Share, Text
 
 Names = Annotated[list[Name], Field(min_length=1, max_length=limits.SCHEMA_PARTS_MAX)]
 Aliases = Annotated[list[Name], Field(max_length=limits.ALIASES_MAX)]
@@ -52,6 +52,19 @@ class Description(Classed):
     description: NotRequired[Text]
 
 
+NoteRelation = TypedDict(
+    "NoteRelation",
+    {
+        "type": Name,
+        "to": Name,
+        # For an entity that is not there yet.
+        "class": NotRequired[Name],
+        "description": NotRequired[Text],
+        "confidence": NotRequired[Share],
+    },
+)
+
+
 class SchemaReport(TypedDict):
     kind: Literal["schema"]
     classes: list[EntityClass]
@@ -72,6 +85,8 @@ Node = TypedDict("Node", {"id": str, "name": str, "class": str})
 class Entity(Node):
     aliases: list[str]
     description: str | None
+    definedAt: str
+    extracted: bool
 
 
 class Defined(TypedDict):
@@ -131,10 +146,25 @@ class Neighbour(Node):
     path: list[Relation]
 
 
+class Tie(TypedDict):
+    kind: Literal["mention", "entity", "link", "lesson"]
+    message: str
+    id: NotRequired[str]  # of the entity or the lesson
+
+
+class RelatedNote(TypedDict):
+    id: str
+    title: str | None
+    source: str | None
+    score: float
+    reasons: list[Tie]
+
+
 class Neighbourhood(TypedDict):
     kind: Literal["related"]
     start: Node
     neighbours: list[Neighbour]
+    notes: list[RelatedNote]
     notices: list[str]
     validAt: str
     knownAt: str

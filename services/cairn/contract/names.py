@@ -5,7 +5,7 @@ import re
 ALL_PROJECTS = "*"
 RESERVED_ATTRIBUTE_PREFIX = "cairn."
 
-_ID = re.compile(r"([efn])-([0-9]{4}|[1-9][0-9]{4,17})")
+_ID = re.compile(r"([efnp])-([0-9]{4}|[1-9][0-9]{4,17})")
 
 
 def fact_id(number: int) -> str:
@@ -24,6 +24,14 @@ def lesson_id(number: int) -> str:
     return f"l-{number:04d}"
 
 
+def proposal_id(number: int) -> str:
+    return f"p-{number:04d}"
+
+
+def correction_id(position: int) -> str:
+    return f"c-{position:04d}"
+
+
 def _number(text: str, letter: str) -> int | None:
     match = _ID.fullmatch(text)
     return int(match[2]) if match and match[1] == letter else None
@@ -39,6 +47,10 @@ def note_number(text: str) -> int | None:
 
 def entity_number(text: str) -> int | None:
     return _number(text, "e")
+
+
+def proposal_number(text: str) -> int | None:
+    return _number(text, "p")
 
 
 def repository_entity(project: str) -> str:

@@ -1,19 +1,27 @@
 """What the indexer has yet to do."""
 
+import orjson
+
+from cairn.contract.caller import INDEXER
+from cairn.memory.facts.tables import get_fact
+from cairn.memory.graph.tables import ALIAS, CLASS
 from cairn.memory.lessons.recording import progress
 from cairn.memory.voids import refs_touched
 from cairn.store import log
 from cairn.store.database import Database, column, row
 
 _MINED_AT_ONCE = 200
-_UNMINED = """SELECT position FROM events WHERE position > :mined
-              AND type IN ('remembered', 'revised', 'forgotten', 'undone')"""
+_NAMING = f"""actor != '{INDEXER.actor}' AND EXISTS (
+    SELECT 1 FROM facts CROSS JOIN slots ON slots.id = slot
+    WHERE facts.id = refs ->> 'fact' AND attribute IN ('{CLASS}', '{ALIAS}'))"""
+_UNMINED = f"""SELECT position FROM events WHERE position > :mined
+               AND (type IN ('remembered', 'revised', 'forgotten', 'undone', 'corrected') OR {_NAMING})"""
 _UNEMBEDDED = """SELECT item FROM passages p WHERE id > coalesce(:embedded, 0)
                  AND (:embedded IS NOT NULL OR NOT EXISTS (SELECT 1 FROM vectors WHERE digest = p.digest))"""
 
 
 def next_unmined(db: Database, after: int, most: int = _MINED_AT_ONCE) -> tuple[list[int], int]:
-    """The next events that may change a lesson, and the position up to which there is no other."""
+    """The next events that may change a lesson or what is extracted, and the position up to which there is no other."""
     found = column(db, f"{_UNMINED} ORDER BY position LIMIT :most", {"mined": after, "most": most})
     return found, found[-1] if len(found) == most else log.head(db).position
 
@@ -21,6 +29,23 @@ def next_unmined(db: Database, after: int, most: int = _MINED_AT_ONCE) -> tuple[
 def notes_of(db: Database, positions: list[int]) -> list[int]:
     """The notes that these events changed."""
     return list(dict.fromkeys(refs["note"] for refs in refs_touched(db, positions) if "note" in refs))
+
+
+def names_of(db: Database, positions: list[int]) -> tuple[list[str], list[int]]:
+    """The names that these events gave a meaning, or took one from; and the notes that feedback was about."""
+    flips = (log.refs_at(db, position) for position in positions)
+    flipped = [position for refs in flips for position in refs.get("voided", []) + refs.get("reinstated", [])]
+    sql = f"""SELECT position FROM json_each(?) CROSS JOIN events ON position = value
+              WHERE events.type = 'corrected' OR {_NAMING}"""
+    names, notes = [], []
+    for event in log.events_at(db, column(db, sql, (orjson.dumps(positions + flipped).decode(),))):
+        if event.type == "corrected":
+            names += event.body["names"]
+            notes += [event.refs["anchor"]] if "anchor" in event.refs else []
+        else:
+            fact = get_fact(db, event.refs["fact"]).fact
+            names.append(str(fact["value"].get("text")) if fact["attribute"] == ALIAS else fact["entity"])
+    return list(dict.fromkeys(names)), notes
 
 
 def unmined(db: Database) -> int:

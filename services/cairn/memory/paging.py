@@ -18,7 +18,7 @@ _CURSOR = re.compile(r"([0-9a-f]{8})\.(-?[0-9]{1,15})\.(-?[0-9]{1,15})\.([0-9]{1
 _EARLIEST = parse_time("0001-01-01")
 _ASKED = (
     *("kind", "query", "entity", "attribute", "filter", "mode", "rerank", "groupBy"),
-    *("type", "source", "place", "id", "hops", "types", "direction", "class"),
+    *("type", "source", "place", "id", "hops", "types", "direction", "class", "each", "status", "noteId"),
 )
 # Room for a response's own fields.
 _ENVELOPE_BYTES = 320

@@ -1,6 +1,7 @@
 """What a write handler works with: the store, the time, the caller, and a way to append."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +16,7 @@ from cairn.store.log import Event, Head
 
 @dataclass
 class Writing:
-    """One request's turn. A handler raises any rejection before its first `append`."""
+    """One request's turn. A handler raises any rejection before its first `append`, or inside `revocable`."""
 
     db: Database
     activity: Activity
@@ -39,6 +40,20 @@ class Writing:
         """Every session that the step can be undone under. The first is its own."""
         named = (place.get("session") for place in (step, provenance or {}, self.request, self.context))
         return list(dict.fromkeys(filter(None, named)))
+
+    @contextmanager
+    def revocable(self, *, keep: bool = True) -> Iterator[None]:
+        """Take back what was appended inside: after a failure, or always."""
+        head, is_kept = self.head, False
+        self.db.execute("SAVEPOINT request")
+        try:
+            yield
+            is_kept = keep
+        finally:
+            if self.db.in_transaction:
+                self.db.execute("RELEASE request" if is_kept else "ROLLBACK TO request; RELEASE request")
+            if not is_kept:
+                self.head = head
 
     def append(self, kind: str, refs: dict[str, Any], body: dict[str, Any]) -> tuple[Event, set[int]]:
         """Returns the event, and the facts that it made visible again."""

@@ -47,6 +47,8 @@ STEPS = [
         PRIMARY KEY (project, kind, key, at, note)
     ) STRICT, WITHOUT ROWID;
     """,
+    # Extraction, review and tiers. Their tables are projections, which every migration recreates.
+    "",
 ]
 
 

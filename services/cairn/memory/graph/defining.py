@@ -1,5 +1,6 @@
 """Decide `define`."""
 
+from collections.abc import Iterator
 from contextlib import closing
 
 from cairn.contract import limits
@@ -8,7 +9,10 @@ from cairn.contract.graph import Defined
 from cairn.contract.names import entity_number, fact_number, note_number
 from cairn.contract.requests import DefineStep
 from cairn.memory.facts import merges
+from cairn.memory.facts.tables import get_fact
 from cairn.memory.graph import tables
+from cairn.memory.graph.deriving import Deriving
+from cairn.memory.graph.findings import is_extracted
 from cairn.memory.graph.schema import Step
 from cairn.memory.graph.stating import Stating, view_now
 from cairn.memory.graph.view import View
@@ -20,16 +24,18 @@ def _check_name(name: str, field: str) -> None:
         raise invalid(field, f"{name!r} has the form of an id")
 
 
-def _check_relations(view: View, number: int, becomes: str) -> None:
+def _misfits(view: View, number: int, becomes: str) -> Iterator[int]:
+    """The extracted relations that the class rules out. One that somebody stated is theirs to unlink."""
     for step in (Step(name, is_forward) for name in view.schema.types for is_forward in (True, False)):
-        if not view.schema.is_one_of(becomes, allowed := view.schema.ends(step)[0]):
-            with closing(view.edges(number, step)) as edges:
-                if edge := next(edges, None):
-                    other = view.present(edge.other)["name"]
-                    cause = (
-                        f"must be one of {', '.join(allowed)} while it has {step.type} with {other}. Unlink that first."
-                    )
+        if view.schema.is_one_of(becomes, allowed := view.schema.ends(step)[0]):
+            continue
+        with closing(view.edges(number, step)) as edges:
+            for edge in edges:
+                if not is_extracted(view.db, get_fact(view.db, edge.fact)):
+                    held = f"{step.type} with {view.present(edge.other)['name']}"
+                    cause = f"must be one of {', '.join(allowed)} while it has {held}. Unlink that first."
                     raise invalid("class", cause, choices=allowed)
+                yield edge.fact
 
 
 def _alias_changes(view: View, step: DefineStep, name: str, number: int | None) -> tuple[list[str], list[int]]:
@@ -41,7 +47,8 @@ def _alias_changes(view: View, step: DefineStep, name: str, number: int | None) 
         _check_name(alias, f"aliases[{index}]")
         if (owner := view.called(alias)) not in (None, number) and owner:
             entity = view.entity(owner)
-            raise conflict(f"aliases[{index}]: already names {entity['name']} ({entity['id']}).", entity)
+            if not entity["extracted"]:
+                raise conflict(f"aliases[{index}]: already names {entity['name']} ({entity['id']}).", entity)
         added.setdefault(tables.folded(alias), alias)
     new = [alias for key, alias in added.items() if key not in (*held.values(), *dropped, tables.folded(name))]
     ended = [fact for fact, key in held.items() if key in dropped]
@@ -59,11 +66,18 @@ def define(writing: Writing, step: DefineStep) -> Defined:
     name = was["name"] if was else given
     _check_name(name, "name")
     # One that was undone may have left relations behind.
-    if (not was or was["class"] != becomes) and (ever := tables.number_of(writing.db, name)):
-        _check_relations(view, ever, becomes)
+    ever = tables.number_of(writing.db, name) if not was or was["class"] != becomes else None
+    misfits = list(_misfits(view, ever, becomes)) if ever else []
     new, ended = _alias_changes(view, step, name, number)
 
     stating = Stating(writing, step)
+    for fact in misfits:
+        stating.end(fact, f"{name} became a {becomes}.")
+    if misfits:
+        Deriving(writing, view, stating).withdraw(misfits)
+    # An extracted entity gives way, and extraction then finds the name as this one's.
+    for taken in filter(None, map(view.called, new)):
+        stating.undefine(view, taken, f"It is another name of {name}.")
     if not was or was["class"] != becomes:
         stating.state(name, tables.CLASS, {"kind": "text", "text": becomes}, "supersede")
     elif not stating.wrote(view.facts_of(name, tables.CLASS)[-1][0]):

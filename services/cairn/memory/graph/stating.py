@@ -9,6 +9,7 @@ from cairn.contract.responses import Asserted
 from cairn.memory.facts import amending
 from cairn.memory.facts.asserting import assert_fact
 from cairn.memory.facts.tables import get_fact
+from cairn.memory.graph import tables
 from cairn.memory.graph.view import View
 from cairn.memory.paging import Moment
 from cairn.memory.writing import Writing
@@ -21,12 +22,16 @@ def view_now(writing: Writing) -> View:
     return View(writing.db, Moment(writing.now, writing.now))
 
 
+def session_of(writing: Writing, step: Mapping[str, Any]) -> str:
+    return next(iter(writing.sessions(step, step.get("provenance"))), _UNNAMED)
+
+
 class Stating:
     """On behalf of one step."""
 
     def __init__(self, writing: Writing, step: Mapping[str, Any]) -> None:
         self._writing = writing
-        self._session = next(iter(writing.sessions(step, step.get("provenance"))), _UNNAMED)
+        self._session = session_of(writing, step)
         self._provenance = step.get("provenance") or {"kind": "told", "by": writing.caller.actor}
 
     def wrote(self, number: int) -> bool:
@@ -43,6 +48,13 @@ class Stating:
         amending.end(
             self._writing, {"kind": "end", "factId": fact_id(number), "reason": reason, "session": self._session}
         )
+
+    def undefine(self, view: View, entity: int, reason: str) -> list[int]:
+        """Its relations leave the graph with it. Returns the facts that ended."""
+        facts = [fact for fact, _ in view.facts_of(view.subject(entity), tables.CLASS)]
+        for fact in facts:
+            self.end(fact, reason)
+        return facts
 
     def withdraw(self, number: int, reason: str) -> None:
         """One that has yet to begin cannot be ended."""

@@ -9,11 +9,13 @@ from cairn.contract.explain import nearest_few
 from cairn.contract.graph import Entity, Node, Relation
 from cairn.contract.names import entity_id, entity_number, fact_number, note_id, note_number
 from cairn.contract.secrets import safe_to_quote
+from cairn.contract.times import format_time
 from cairn.memory.facts import spans
 from cairn.memory.facts.spans import AT_MOMENT
 from cairn.memory.facts.tables import get_fact
 from cairn.memory.freshness import Judge
 from cairn.memory.graph import tables
+from cairn.memory.graph.findings import is_extracted
 from cairn.memory.graph.schema import Step, schema_of
 from cairn.memory.notes import tables as notes
 from cairn.memory.paging import Moment
@@ -86,7 +88,14 @@ class View:
         node = self.present(number)
         aliases, descriptions = (self.facts_of(node["name"], each) for each in (tables.ALIAS, tables.DESCRIPTION))
         description = descriptions[-1][1] if descriptions else None
-        return {**node, "aliases": [alias for _, alias in aliases], "description": description}
+        defining = get_fact(self.db, self.facts_of(node["name"], tables.CLASS)[0][0])
+        return {
+            **node,
+            "aliases": [alias for _, alias in aliases],
+            "description": description,
+            "definedAt": format_time(defining.first_asserted_at),
+            "extracted": not (aliases or descriptions) and is_extracted(self.db, defining),
+        }
 
     def called(self, name: str) -> int | None:
         """The entity with this name or alias, in any case. An undo can bring back an alias that is another's name."""
@@ -159,6 +168,17 @@ class View:
             for edge in map(Edge._make, found):
                 if self.node(edge.other) and (edge.type in self.schema.types or self.holds(edge.fact)):
                     yield edge
+
+    def stored(self, origin: int, kind: str, target: int) -> list[int]:
+        """The visible facts of this relation, even if one of its ends is gone."""
+        sql = f"""SELECT fact FROM edges listed WHERE (node, type, other) = (:origin, :kind, :target)
+                  AND is_forward IN (1, :only_forward) AND {_SHOWN}"""
+        ends = {"origin": origin, "kind": kind, "target": target, "only_forward": not self.schema.is_symmetric(kind)}
+        return column(self.db, sql, {**self._at, **ends})
+
+    def is_related(self, node: int) -> bool:
+        with closing(self.edges(node)) as edges:
+            return next(edges, None) is not None
 
     def along(self, node: int, step: Step, other: int | None = None) -> Generator[Edge]:
         """A symmetric relation is stored in one direction, and holds in both."""

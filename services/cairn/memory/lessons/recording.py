@@ -1,24 +1,30 @@
 """Store what the indexer mined, and how far it has come."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from cairn.contract.caller import Caller
+import apsw
+
 from cairn.contract.digests import digest
+from cairn.contract.names import note_id
+from cairn.memory.graph import extracted
 from cairn.memory.lessons.tables import digests_of
 from cairn.memory.writing import Writing
 from cairn.store import log
 from cairn.store.database import Database, row
 
-INDEXER = Caller(actor="indexer", administrator=False)
-# Raise it when the rules of mining change, and every note is mined again.
-RULES = 1
+logger = logging.getLogger(__name__)
+
+# Raise it when the rules of mining or extraction change, and every note is mined again.
+RULES = 2
 
 
 class Mined(NamedTuple):
     seen: tuple[int, str]  # an event that the miner had read: its position, and its hash in hex
     clues: Sequence[Sequence[Any]] = ()  # rows of that table
     lessons: Sequence[Sequence[Any]] = ()  # for each anchor: its number, project, lessons and the versions each cites
+    extracted: Sequence[Sequence[Any]] = ()  # each an `Extracted`
     is_done: bool = False  # with every event up to `seen`
 
 
@@ -26,6 +32,17 @@ def progress(db: Database) -> int:
     """The position up to which the log is mined."""
     found = row(db, "SELECT position FROM mining WHERE rules = ?", (RULES,))
     return int(found[0]) if found else 0
+
+
+def _record_extracted(writing: Writing, found: extracted.Extracted) -> None:
+    """A bug that one note meets must not keep all later ones from being mined."""
+    try:
+        with writing.revocable():
+            extracted.record(writing, found)
+    except Exception as error:
+        if isinstance(error, apsw.Error) and not isinstance(error, apsw.ConstraintError | apsw.SQLError):
+            raise
+        logger.exception("Cannot store what was extracted from %s", note_id(found.note))
 
 
 def record(writing: Writing, mined: Mined) -> None:
@@ -38,5 +55,7 @@ def record(writing: Writing, mined: Mined) -> None:
         if list(map(digest, zip(lessons, cites, strict=True))) != digests_of(db, anchor):
             body = {"project": project, "lessons": lessons, "sessions": []}
             writing.append("mined", {"anchor": anchor, "cites": cites}, body)
+    for found in mined.extracted:
+        _record_extracted(writing, extracted.Extracted(*found))
     if mined.is_done:
         db.execute("DELETE FROM mining; INSERT INTO mining VALUES (?, ?)", (RULES, position))

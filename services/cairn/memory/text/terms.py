@@ -10,14 +10,14 @@ import Stemmer
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: written without spaces, or with particles joined on.
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-_UNSPACED = f"\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u3096\u309d-\u30fa\u30fc-\u30ff\uac00-\ud7a3{_HAN}"
+UNSPACED = f"\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u3096\u309d-\u30fa\u30fc-\u30ff\uac00-\ud7a3{_HAN}"
 # Python's \w leaves out the vowel signs of Hebrew, Arabic and the scripts of India.
 _MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_WORD = f"(?:[^\\W{_UNSPACED}]++|[{_MARKS}])++"
+_WORD = f"(?:[^\\W{UNSPACED}]++|[{_MARKS}])++"
 _TOKEN = re.compile(
-    f"[{_UNSPACED}]+|{_WORD}(?:(?:[-./\\\\:@'’]|::){_WORD})*+(?:\\+\\+|#(?!\\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]"
+    f"[{UNSPACED}]+|{_WORD}(?:(?:[-./\\\\:@'’]|::){_WORD})*+(?:\\+\\+|#(?!\\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]"
 )
-is_unspaced = re.compile(f"[{_UNSPACED}]").match
+is_unspaced = re.compile(f"[{UNSPACED}]").match
 # These are often a word alone.
 _SINGLES = re.compile(f"[{_HAN}\uac00-\ud7a3]")
 _CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)$|^(?:[cdjlmnst]|qu|dell|all)['’]", re.IGNORECASE)

@@ -1,0 +1,1 @@
+"""From one note to what it names and says. No I/O."""
