@@ -16,6 +16,8 @@ def test_an_entity_is_found_and_updated_by_any_of_its_names_in_any_case(graph):
         "class": "Organization",
         "aliases": ["SAG"],
         "description": "A client",
+        "definedAt": graph.related("sag")["knownAt"],
+        "extracted": False,
     }
     assert (first["entity"], first["created"]) == (entity, True)
     position = graph.engine.position

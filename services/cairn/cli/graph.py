@@ -7,7 +7,7 @@ import typer
 
 from cairn.cli import drafting, render_graph
 from cairn.cli.drafting import By, Cited, Observed, Premises
-from cairn.cli.options import Cursor, Json, Key, KnownAt, Limit, Session, ValidAt, client_for, show
+from cairn.cli.options import Cursor, Json, Key, KnownAt, Limit, Project, Session, ValidAt, client_for, show
 from cairn.contract.decode import decode_json
 from cairn.contract.errors import invalid
 
@@ -147,16 +147,21 @@ def related(
         list[str] | None, typer.Option("--type", help="Only along this type. Repeat it for several.")
     ] = None,
     direction: Annotated[Literal["out", "in", "both"] | None, typer.Option(help="The default is both.")] = None,
+    each: Annotated[
+        Literal["node", "relation"] | None, typer.Option(help="List each node once (the default), or every relation.")
+    ] = None,
     valid_at: ValidAt = None,
     known_at: KnownAt = None,
     limit: Limit = None,
     cursor: Cursor = None,
+    project: Project = None,
     as_json: Json = False,
 ) -> None:
-    """Show what is related to an entity or a note, each with its path.
+    """Show what is related to an entity or a note, each with its path, and the notes that go with it.
 
     Example: cairn related ledger --type depends-on --direction in --hops 3
     """
     page: Any = {"valid_at": valid_at, "known_at": known_at, "limit": limit, "cursor": cursor}
-    with client_for(as_json) as client:
-        show(client.related(node, hops=hops, types=types, direction=direction, **page), as_json, render_graph.related)
+    with client_for(as_json, project) as client:
+        response = client.related(node, hops=hops, types=types, direction=direction, each=each, **page)
+    show(response, as_json, render_graph.related)

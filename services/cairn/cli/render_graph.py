@@ -81,16 +81,23 @@ def merged(response: graph.Merged) -> None:
     undo_hint(response["session"])
 
 
+def path(relations: list[graph.Relation], label: str = "") -> None:
+    for relation in relations:
+        about = ", ".join([relation["id"], *["derived"] * relation["derived"]])
+        state = ["  ", badge(relation["freshness"])] if relation["freshness"] != "fresh" else []
+        say(INDENT, (label, DIM), _sentence(relation), "  ", (f"({about})", DIM), *state)
+        if relation["disputedBy"]:
+            detail(f"Disputed by {', '.join(relation['disputedBy'])}.", "red")
+
+
 def related(response: graph.Neighbourhood) -> None:
     for neighbour in response["neighbours"]:
         say(f"{neighbour['id']}  {neighbour['name']}  ", (f"({neighbour['class']})", DIM))
-        for relation in neighbour["path"]:
-            about = ", ".join([relation["id"], *["derived"] * relation["derived"]])
-            state = ["  ", badge(relation["freshness"])] if relation["freshness"] != "fresh" else []
-            say(INDENT, _sentence(relation), "  ", (f"({about})", DIM), *state)
-            if relation["disputedBy"]:
-                detail(f"Disputed by {', '.join(relation['disputedBy'])}.", "red")
-    if not response["neighbours"]:
+        path(neighbour["path"])
+    for note in response["notes"]:
+        say("  ".join(filter(None, (note["id"], note["title"] or note["source"]))))
+        detail("; ".join(tie["message"] for tie in note["reasons"]))
+    if not (response["neighbours"] or response["notes"]):
         say(f"Nothing is related to {response['start']['name']} in that way.")
     for notice in response["notices"]:
         warn(notice)

@@ -53,6 +53,7 @@ def found(response: responses.Found) -> None:
         is_repeated = heading.partition(" > ")[0] == title
         _headline(hit, heading if is_repeated else " > ".join(filter(None, (title, heading))))
         say_lines(hit["text"], INDENT)
+        render_graph.path([step for step in hit.get("path", ()) if step["id"] != hit["id"]], "via ")
         if disputants := hit.get("disputedBy"):
             detail(f"Disputed by {', '.join(disputants)}.", "red")
         if duplicates := hit.get("duplicates"):

@@ -31,7 +31,7 @@ class Searcher:
         def begin(db: Database) -> tuple[Searching, Future[bytes] | None]:
             searching, comparing = Searching(db, follower, request, now_ms()), None
             if searching.mode != "keyword":
-                asking = self._indexer.ask(Op.COMPARE, workspace, searching.query.meaning)
+                asking = self._indexer.ask(Op.COMPARE, workspace, searching.meaning)
                 comparing = asyncio.run_coroutine_threadsafe(asking, loop)
             searching.match_words(db)
             return searching, comparing
@@ -57,7 +57,7 @@ class Searcher:
             return await self._readers.on_thread(workspace, finish)
         texts = await self._readers.on_thread(workspace, shortlist)
         try:
-            logits = orjson.loads(await self._indexer.ask(Op.RERANK, request["query"], texts))
+            logits = orjson.loads(await self._indexer.ask(Op.RERANK, searching.question, texts))
             searching.rerank(np.array(logits, np.float32))
         except NoModel as missing:
             searching.notices.append(f"Not reranked. {missing}")

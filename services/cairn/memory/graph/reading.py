@@ -6,16 +6,20 @@ from contextlib import closing
 from functools import cache
 from itertools import islice
 
+import orjson
+
 from cairn.contract import limits
 from cairn.contract.graph import EntityList, Neighbour, Neighbourhood, SchemaReport
 from cairn.contract.names import entity_number, note_number
 from cairn.contract.requests import Entities, ReadSchema, Related
 from cairn.contract.responses import Content
+from cairn.contract.scope import project_of
 from cairn.contract.times import format_time
 from cairn.memory.graph import tables
 from cairn.memory.graph.schema import Step, schema_of
+from cairn.memory.graph.ties import Ties
 from cairn.memory.graph.view import Edge, View
-from cairn.memory.paging import Moment, Page
+from cairn.memory.paging import Moment, Page, page_bytes
 from cairn.store.database import Database
 
 
@@ -68,21 +72,23 @@ def _steps(view: View, request: Related) -> list[Step] | None:
     return list(dict.fromkeys(Step(name, is_forward != turn) for name, is_forward in named for turn in turns))
 
 
-def _walk(view: View, start: int, steps: list[Step] | None, hops: int) -> Generator[list[Edge]]:
-    """A shortest path to each node, the nearest first."""
+def _walk(view: View, start: int, steps: list[Step] | None, hops: int, each: str) -> Generator[list[Edge]]:
+    """A shortest path to each node, or through each relation, the nearest first."""
 
     def edges(node: int) -> Generator[Edge]:
         for step in steps or ():
             yield from view.along(node, step)
 
-    seen, waiting = {start}, deque([(start, list[Edge]())])
+    seen, followed, waiting = {start}, set(), deque([(start, list[Edge]())])
     while waiting:
         node, path = waiting.popleft()
         with closing(view.edges(node) if steps is None else edges(node)) as found:
             for edge in found:
+                if edge.other not in seen or (each == "relation" and edge.fact not in followed):
+                    followed.add(edge.fact)
+                    yield [*path, edge]
                 if edge.other not in seen:
                     seen.add(edge.other)
-                    yield [*path, edge]
                     if len(path) + 1 < hops:
                         waiting.append((edge.other, [*path, edge]))
 
@@ -101,11 +107,21 @@ def related(db: Database, request: Related, now: int) -> Neighbourhood:
         "kind": "related",
         "start": view.present(start),
         "neighbours": [],
+        "notes": [],
         "notices": [],
         "validAt": format_time(page.moment.valid),
         "knownAt": format_time(page.moment.known),
     }
-    with closing(_walk(view, start, _steps(view, request), request.get("hops", 1))) as paths:
+    steps = _steps(view, request)
+    if "cursor" not in request:
+        # They have no later page, so they come first, and leave at least half of the room.
+        ties, room = Ties(view, project_of(request)), page_bytes(request)
+        found["notes"] = ties.of(start, page.limit, (room - len(orjson.dumps(found))) // 2)
+        found["notices"] += ties.notices
+        if found["notes"]:
+            room -= len(orjson.dumps([found["notes"], found["notices"]]))
+            page = Page({**request, "maxBytes": room}, db, now, limits.NEIGHBOURS_DEFAULT)
+    with closing(_walk(view, start, steps, request.get("hops", 1), request.get("each", "node"))) as paths:
         for place, neighbour in enumerate(_neighbours(view, islice(paths, page.after, None)), page.after):
             if place >= limits.NEIGHBOURS_MAX:
                 found["notices"].append(f"Only the nearest {place:,} are listed. Name `types`, or fewer `hops`.")

@@ -29,6 +29,7 @@ _BEYOND_DOUBT = 2.5
 class Evidence:
     def __init__(self, catalog: Catalog, query: Query, matches: Matches, similarity: Floats | None) -> None:
         self._catalog, self._counts, self._similarity = catalog, matches.in_passages, similarity
+        self._renamed = matches.renamed
         passages, self._terms = catalog.passages.total + _UNSEEN_PASSAGES, matches.terms
         rarity = 1 - np.log1p(matches.frequency(self._counts, catalog.passages)[: len(self._terms)]) / math.log(
             passages
@@ -62,4 +63,5 @@ class Evidence:
             return bool(by_words > 0)
         size = min(self._size, _SIZE_FOR_MEANING)
         with_meaning = 12.9 * self._similarity[passage] + 4.7 * coverage + 4.4 * clues - 1.2 * size - 9.5
-        return bool(with_meaning > 0 or by_words > _BEYOND_DOUBT)
+        # The model does not know that two names mean one entity.
+        return bool(with_meaning > 0 or by_words > (0 if passage in self._renamed else _BEYOND_DOUBT))

@@ -3,12 +3,13 @@
 FTS5's own bm25() ranks one level only, and gives no weight at all to a term in half of a small store.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cairn.memory.search import word_index
-from cairn.memory.search.catalog import Catalog, Floats, Indexes, Level
+from cairn.memory.search.catalog import Catalog, Floats, Indexes, Level, Mask
 from cairn.memory.search.query import Query
 from cairn.memory.search.word_index import OFFSET_BITS
 from cairn.memory.text.terms import is_hash
@@ -45,6 +46,22 @@ class Counts(NamedTuple):
         return Counts(key >> 32, key & 0xFFFFFFFF, np.add.reduceat(count, starts))
 
 
+class StandIn(NamedTuple):
+    """Places that count as some terms of the query, because they mean the same entity."""
+
+    terms: tuple[str, ...]
+    places: Indexes
+
+
+def passages_at(places: Indexes) -> Indexes:
+    return (places >> OFFSET_BITS) - 1
+
+
+def start_of(passages: list[int]) -> Indexes:
+    """The place of each one's first term."""
+    return (np.array(passages, np.intp) + 1) << OFFSET_BITS
+
+
 def _kin(term: str) -> str | None:
     if is_hash(term):
         return term  # a short commit id finds the long one
@@ -52,21 +69,32 @@ def _kin(term: str) -> str | None:
     return term[: max(_KIN_CHARS_MIN + 1, len(term) - 2)] if is_word else None
 
 
-def _together(first: Indexes, second: Indexes) -> Indexes:
+def together(first: Indexes, second: Indexes, distance: int = _PAIR_DISTANCE) -> Indexes:
     """The places of the first term that the second follows closely."""
     if not (len(first) and len(second)):
         return first[:0]
     gap = second[second.searchsorted(first, "right").clip(max=len(second) - 1)] - first
-    return first.compress((gap > 0) & (gap <= _PAIR_DISTANCE))
+    return first.compress((gap > 0) & (gap <= distance))
 
 
-def _by_passage(db: Database, query: Query, passages: int) -> Counts:
-    found = {term: np.fromstring(word_index.places(db, term, _kin(term)), np.intp, sep=",") for term in query.weights}
+def _stand_in(found: dict[str, Indexes], stand_in: StandIn) -> Indexes:
+    """Only where the term itself is not, so that nothing counts twice. Returns the passages that gained one."""
+    gained = []
+    for offset, term in enumerate(stand_in.terms):
+        own = found[term]
+        added = stand_in.places[~np.isin(passages_at(stand_in.places), passages_at(own[own > 0]))]
+        gained.append(passages_at(added))
+        # One after another, as the pairs of the query expect them.
+        found[term] = np.union1d(own, np.minimum(added + offset, added | (2**OFFSET_BITS - 1)))
+    return np.concatenate(gained)
+
+
+def _by_passage(found: dict[str, Indexes], query: Query, passages: int) -> Counts:
     exact = {term: places[places > 0] for term, places in found.items()}
-    lists = [*found.values(), *(_together(exact[first], exact[second]) for first, second in query.pairs)]
+    lists = [*found.values(), *(together(exact[first], exact[second]) for first, second in query.pairs)]
     places = np.concatenate([np.zeros(0, np.intp), *lists])
     term = np.repeat(np.arange(len(lists)), np.array([len(each) for each in lists], np.intp))
-    counts = Counts(term, (np.abs(places) >> OFFSET_BITS) - 1, np.where(places > 0, 1.0, _KIN_WEIGHT))
+    counts = Counts(term, passages_at(np.abs(places)), np.where(places > 0, 1.0, _KIN_WEIGHT))
     # The store may have grown since the catalog was taken.
     if not (known := counts.unit < passages).all():
         counts = Counts(*(column[known] for column in counts))
@@ -76,10 +104,14 @@ def _by_passage(db: Database, query: Query, passages: int) -> Counts:
 class Matches:
     """A query's scores by passage, by item, and by thread (at the index of its first item)."""
 
-    def __init__(self, db: Database, catalog: Catalog, query: Query) -> None:
+    def __init__(self, db: Database, catalog: Catalog, query: Query, stand_ins: Sequence[StandIn]) -> None:
         self.terms = list(query.weights)
         self.weights = np.array([*query.weights.values(), *[_PAIR_WEIGHT] * len(query.pairs)])
-        self.in_passages = in_passages = _by_passage(db, query, len(catalog.item_of))
+        self._items = catalog.items
+        found = {term: np.fromstring(word_index.places(db, term, _kin(term)), np.intp, sep=",") for term in self.terms}
+        # The passages that match by another name.
+        self.renamed = np.concatenate([np.zeros(0, np.intp), *(_stand_in(found, each) for each in stand_ins)])
+        self.in_passages = in_passages = _by_passage(found, query, len(catalog.item_of))
         self._in_items = in_items = in_passages.summed(catalog.item_of[in_passages.unit], in_order=True)
         self.passage = self._bm25(in_passages, catalog.passages)
         self.item = self.thread = self._bm25(in_items, catalog.items)
@@ -91,13 +123,29 @@ class Matches:
         rows = (self._in_items.term == self.terms.index(term)) & (self._in_items.count >= 1)
         return self._in_items.unit.compress(rows)
 
+    def holding(self, terms: Sequence[str]) -> Mask:
+        """Whether each item has them all."""
+        held = np.bincount(np.concatenate([self.holders(term) for term in terms]), minlength=len(self.item))
+        return np.asarray(held == len(terms))
+
+    def terms_in(self, item: int) -> list[str]:
+        return [self.terms[term] for term in self._in_items.term[self._in_items.unit == item] if term < len(self.terms)]
+
+    def shares(self) -> dict[str, float]:
+        """How much of the query each term is."""
+        worth = self._worth(self._in_items, self._items)[: len(self.terms)]
+        return dict(zip(self.terms, (worth / worth.sum()).tolist(), strict=True))
+
     def frequency(self, counts: Counts, level: Level) -> Any:
         """In how many units each term is."""
         return np.bincount(counts.term, np.minimum(counts.count, level.counts[counts.unit]), len(self.weights))
 
-    def _bm25(self, counts: Counts, level: Level) -> Floats:
+    def _worth(self, counts: Counts, level: Level) -> Any:
         frequency = self.frequency(counts, level)
-        worth = self.weights * np.log1p((level.total - frequency + 0.5) / (frequency + 0.5)) ** _RARITY_POWER
+        return self.weights * np.log1p((level.total - frequency + 0.5) / (frequency + 0.5)) ** _RARITY_POWER
+
+    def _bm25(self, counts: Counts, level: Level) -> Floats:
+        worth = self._worth(counts, level)
         damping = _K1 * (1 - _B) + _K1 * _B / level.mean_size * level.sizes[counts.unit]
         scores = worth[counts.term] * counts.count / (counts.count + damping)
         return np.bincount(counts.unit, scores, len(level.sizes)).astype(np.float32)

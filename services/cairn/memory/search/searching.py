@@ -1,6 +1,7 @@
 """Answer `search`, in steps, so that a door can ask the indexer between them and no thread waits for it."""
 
-from collections.abc import Iterator
+import heapq
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -20,6 +21,7 @@ from cairn.memory.search.folding import gist
 from cairn.memory.search.keywords import Matches
 from cairn.memory.search.query import understand
 from cairn.memory.search.ranking import Meaning, Ranking, rank
+from cairn.memory.search.widening import Connection, Widening
 from cairn.store.database import Database
 
 RERANKED = 40
@@ -44,17 +46,20 @@ class Searching:
         self._catalog = follower.latest(db).as_known(self._page.moment.known)
         self.query = understand(request["query"], self._catalog.names, self._page.moment.valid)
         self._eligibility = Eligibility(self._catalog, self._page.moment, request.get("filter", {}))
+        self._graph = Widening(db, self._catalog, self._page.moment, request, self.query)
+        # What the embedder reads, and the cross-encoder.
+        self.meaning, self.question = map(self._graph.explained, (self.query.meaning, request["query"]))
         self.mode: Mode = request.get("mode", "hybrid")
         self.notices: list[str] = []
         self._matches: Matches | None = None
         self._similarity: Floats | None = None
         self._ranking = Ranking(np.zeros(0, np.float32), np.zeros(0, np.float32))
-        self._shortlist: list[int] = []
+        self._shortlist: list[int | Connection] = []
         self._is_reranked = False
 
     def match_words(self, db: Database) -> None:
         if len(self._catalog.key):
-            self._matches = Matches(db, self._catalog, self.query)
+            self._matches = Matches(db, self._catalog, self.query, self._graph.stand_ins(db))
 
     def fall_back(self, cause: str) -> None:
         self.mode = "keyword"
@@ -79,35 +84,53 @@ class Searching:
             self._ranking = rank(
                 db, self._catalog, self._eligibility, self.query, self._request, matches, self._similarity
             )
+        self._graph.reach(db, self._eligibility, self._ranking, self._matches)
 
-    def _ranked(self, db: Database) -> Iterator[int]:
-        return self._eligibility.ranked(db, self._ranking.item) if len(self._ranking.item) else iter(())
+    def _score(self, found: int | Connection) -> float:
+        return found.score if isinstance(found, Connection) else float(self._ranking.item[found])
+
+    def _ranked(self, db: Database) -> Iterable[int | Connection]:
+        items: Iterable[int | Connection] = (
+            self._eligibility.ranked(db, scores) if len(scores := self._ranking.item) else ()
+        )
+        connections = sorted(self._graph.connections, key=self._score, reverse=True)
+        return heapq.merge(items, connections, key=self._score, reverse=True)
 
     def _best_passage(self, item: int) -> int:
         span = self._catalog.passages_of(item)
         return int(span.start + (self._ranking.passage[span].argmax() if span.stop - span.start > 1 else 0))
 
+    def _text(self, db: Database, found: int | Connection) -> str:
+        if isinstance(found, Connection):
+            return self._graph.hit_of(db, Judge(db, self._page.moment), found)[0]["text"]
+        [text] = passages.texts(db, [self._best_passage(found) + 1])
+        author = ["", *self._catalog.names.authors][self._catalog.author[found]]
+        return f"{author}: {text}" if author else text
+
     def shortlist(self, db: Database) -> list[str]:
         """The texts for the cross-encoder."""
         self._shortlist = list(islice(self._ranked(db), RERANKED))
-        texts = passages.texts(db, [self._best_passage(item) + 1 for item in self._shortlist])
-        authors = ["", *self._catalog.names.authors]
-        said_by = (authors[self._catalog.author[item]] for item in self._shortlist)
-        return [f"{author}: {text}" if author else text for author, text in zip(said_by, texts, strict=True)]
+        return [self._text(db, found) for found in self._shortlist]
 
     def rerank(self, logits: Floats) -> None:
         self._is_reranked = True
-        if len(logits):
-            # From the lowest, so that none falls behind those that were not read.
-            self._ranking.item[self._shortlist] += RERANK * (logits - logits.min())
+        # From the lowest, so that none falls behind those that were not read.
+        for found, gain in zip(self._shortlist, RERANK * (logits - logits.min(initial=np.inf)), strict=True):
+            if isinstance(found, Connection):
+                found.score += float(gain)
+            else:
+                self._ranking.item[found] += gain
 
-    def _hits(self, db: Database) -> Iterator[tuple[int, Hit, list[Citation]]]:
+    def _hits(self, db: Database) -> Iterator[tuple[int | Connection, Hit, list[Citation]]]:
         """One for each thread if asked, and one for all that say the same."""
         catalog, by_thread = self._catalog, self._request.get("groupBy") == "thread"
         judge = Judge.of(db, self._page.moment, self._request)
         threads, folded = set(), 0
         said: dict[object, Hit] = {}
         for item in self._ranked(db):
+            if isinstance(item, Connection):
+                yield item, *self._graph.hit_of(db, judge, item)
+                continue
             if (thread := int(catalog.thread[item]) if by_thread else item) in threads:
                 continue
             threads.add(thread)
@@ -117,13 +140,20 @@ class Searching:
             words = gist(passages.whole(hit["title"] or "", hit.get("heading", ""), hit["text"]))
             first = said.setdefault((*setting, words), hit)
             if first is hit or folded >= _DUPLICATES_MAX:
+                if path := self._graph.path_to(db, item):
+                    hit["path"] = path
                 yield item, hit, citations
             else:
                 folded += 1
                 first["duplicates"] = [*first.get("duplicates", []), hit["id"]][:_DUPLICATES_LISTED]
 
-    def _is_confident(self, items: list[int]) -> bool:
-        if not items or self._matches is None or self.query.is_only_stop_words:
+    def _is_confident(self, best: list[int | Connection]) -> bool:
+        if self.query.is_only_stop_words:
+            return False
+        if any(isinstance(found, Connection) and found.answers for found in best):
+            return True
+        items = [found for found in best if not isinstance(found, Connection)]
+        if not items or self._matches is None:
             return False
         evidence = Evidence(self._catalog, self.query, self._matches, self._similarity)
         return any(evidence.answers(self._best_passage(item)) for item in items)
@@ -136,7 +166,7 @@ class Searching:
             "confident": False,
             "mode": self.mode,
             "reranked": self._is_reranked,
-            "notices": self.notices,
+            "notices": self.notices + self._graph.notices,
             "validAt": format_time(page.moment.valid),
             "knownAt": format_time(page.moment.known),
             "toCheck": [],
