@@ -15,9 +15,11 @@ from bench import harness
 from cairn.contract.caller import Caller
 from cairn.contract.limits import BATCH_REQUESTS_MAX
 from cairn.contract.parse import parse_request
+from cairn.contract.times import now_ms
 from cairn.memory.ledger import Job, Ledger
 from cairn.store.lock import Role, writer_lock
 from cairn.store.paths import StorePaths
+from tests.support.engine import Engine
 
 HUB = "s0"
 TOLD = {"kind": "told", "by": "bench", "session": "fill"}
@@ -41,6 +43,17 @@ def fill(paths, entities, relations, hub):
             ledger.tend()
 
 
+def mention(home, entities, notes):
+    """Through the real extraction. Each note names the hub and one other service."""
+    with closing(Engine(home)) as engine:
+        engine.now = now_ms()
+        for first in range(0, notes, BATCH_REQUESTS_MAX):
+            numbers = range(first, min(first + BATCH_REQUESTS_MAX, notes))
+            engine.remember_all(f"Call {each} went from s{each % entities} to {HUB}." for each in numbers)
+            engine.mine()
+            engine.ledger.tend()
+
+
 def seconds(ask, items):
     began = time.perf_counter()
     assert ask()[items]
@@ -50,14 +63,17 @@ def seconds(ask, items):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--relations", type=int, default=1_000_000)
-    relations = parser.parse_args().relations
+    parser.add_argument("--notes", type=int, default=0, help="So many notes mention the hub.")
+    relations, notes = vars(parser.parse_args()).values()
     entities, hub, chance = relations // 10, relations // 20, random.Random(2)
     print(harness.machine())
     with tempfile.TemporaryDirectory() as scratch:
         (paths := StorePaths.in_home(Path(scratch))).make_home()
         fill(paths, entities, relations, hub)
+        mention(Path(scratch), entities, notes)
         with harness.stack(scratch) as served, cairn.Client(served.url) as client:
             assert client.stats()["relations"] == relations
+            assert bool(client.related(HUB)["notes"]) == bool(notes)
 
             def service(first, last):
                 return f"s{chance.randrange(first, last)}"

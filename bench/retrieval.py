@@ -3,7 +3,7 @@
 import argparse
 import os
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from statistics import mean
 
 from bench import harness, sets, stores
 from bench.baseline import PlainIndex
+from tests.support.machine import until
 
 # name: (file in DATA, its reader, k)
 SETS = {
@@ -46,17 +47,25 @@ def _searched(client, labels, corpus, k, options):
         yield {label for hit in found["hits"] for label in labels[hit["id"]]}
 
 
+def _graph(client):
+    """Its size once extraction is done, so that the figures are those of a store that has one."""
+    until(lambda: not client.stats()["indexing"]["pending"], seconds=3600, what="extraction", pause=0.25)
+    stats = client.stats()
+    return {name: stats[name] for name in ("entities", "relations")}
+
+
 def measure(corpora, k, modes, folder):
-    scores, refused = defaultdict(list), 0
+    scores, counts = defaultdict(list), Counter()
     for number, corpus in enumerate(corpora):
-        refused += sum(not stores.is_accepted(note) for note in corpus.notes)
+        counts["notes refused"] += sum(not stores.is_accepted(note) for note in corpus.notes)
         tops = {"plain BM25": list(_plain(corpus, k))}
         with stores.served(folder / str(number), corpus, modes != ["keyword"]) as (client, labels):
+            counts.update(_graph(client))
             tops |= {mode: list(_searched(client, labels, corpus, k, MODES[mode])) for mode in modes}
         for mode, found in tops.items():
             pairs = zip(corpus.questions, found, strict=True)
             scores[mode] += [(bool(asked.relevant & top), asked.relevant <= top) for asked, top in pairs]
-    return scores, refused
+    return scores, counts
 
 
 def main():
@@ -75,8 +84,9 @@ def main():
             pattern, read, k = SETS[name]
             if len(paths := list(options.data.glob(pattern))) != 1:
                 parser.error(f"{options.data} must hold one {pattern}, and holds {len(paths)}")
-            scores, refused = measure(read(paths[0]), k, options.modes, (options.stores or Path(scratch)) / name)
-            print(f"{name}: {len(scores['plain BM25'])} questions, {refused} notes refused; any@{k} / all@{k}")
+            scores, counts = measure(read(paths[0]), k, options.modes, (options.stores or Path(scratch)) / name)
+            counted = ", ".join(f"{count} {what}" for what, count in counts.items())
+            print(f"{name}: {len(scores['plain BM25'])} questions, {counted}; any@{k} / all@{k}")
             for mode, pairs in scores.items():
                 print(
                     f"  {mode:<11}" + " / ".join(f"{100 * mean(side):.1f}" for side in zip(*pairs, strict=True)),

@@ -1,5 +1,6 @@
 """The notes that go with a node: those that mention an entity, and those that share something with a note."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -20,6 +21,8 @@ _SHARED_MAX, _SHARERS_MAX, _SHARERS_READ = 100, 100, 1000
 _REASONS_MAX = 5
 # Something that only two notes share counts 1.
 _LINK, _LESSON = 3.0, 4.0
+# A link to a page is stored with its project, and with how it names the page.
+_SCOPE = re.compile(r"^.*? (?:path|name) ")
 
 _MENTIONING = "SELECT version FROM mentions WHERE entity = :key AND version <= :last"
 _LINKING = "SELECT version FROM note_links WHERE target = :key AND is_own = :is_own AND version <= :last"
@@ -48,8 +51,8 @@ class Ties:
         self.notices: list[str] = []
 
     def _live(self, versions: str, read: int, most: int, **bindings: Any) -> list[Any]:
-        """Position, number, project, title and source; the last written first."""
-        sql = f"""SELECT position, v.note, project, document ->> 'title', source
+        """Position, number, title and source; the last written first."""
+        sql = f"""SELECT position, v.note, document ->> 'title', source
                   FROM ({versions} ORDER BY version DESC LIMIT {read}) found CROSS JOIN versions v
                   WHERE position = found.version AND (:project IS NULL OR project IN (:project, ''))
                   AND {notes.VISIBLE} LIMIT :most"""
@@ -65,31 +68,31 @@ class Ties:
 
     def _sharing(self, version: notes.Version) -> Iterator[tuple[Tie, float | None, list[Any]]]:
         """Each tie, its weight unless that follows from its rarity, and the notes that have it."""
-        view, db, position, own = self._view, self._view.db, version.position, version.fields["project"]
+        view, db, position = self._view, self._view.db, version.position
 
         def others(versions: str, **bindings: Any) -> list[Any]:
             return [
                 each for each in self._live(versions, _SHARERS_READ, _SHARERS_MAX, **bindings) if each[0] != position
             ]
 
-        def linking(target: str, is_own: bool) -> list[Any]:
-            # `#12` and `README` are something else in each project.
-            return [each for each in others(_LINKING, key=target, is_own=is_own) if not own or each[2] in (own, "")]
-
         for number, cites in rows(db, _LESSONS, (version.note, position)):
             lesson = lesson_id(number)
             yield (
-                {"kind": "lesson", "message": f"both teach {lesson}", "id": lesson},
+                {"kind": "lesson", "message": f"both are sources of {lesson}", "id": lesson},
                 _LESSON,
                 others(_CITED, key=cites),
             )
         sql = f"SELECT target, is_own FROM note_links WHERE version = ? ORDER BY is_own DESC LIMIT {_SHARED_MAX}"
         for target, is_own in rows(db, sql, (position,)):
             if is_own:
-                yield {"kind": "link", "message": "links to it"}, _LINK, linking(target, False)
+                yield {"kind": "link", "message": "links to it"}, _LINK, others(_LINKING, key=target, is_own=False)
             else:
-                yield {"kind": "link", "message": "linked from it"}, _LINK, linking(target, True)
-                yield {"kind": "link", "message": f"both link to {target}"}, None, linking(target, False)
+                yield {"kind": "link", "message": "linked from it"}, _LINK, others(_LINKING, key=target, is_own=True)
+                yield (
+                    {"kind": "link", "message": f"both link to {_SCOPE.sub('', target)}"},
+                    None,
+                    others(_LINKING, key=target, is_own=False),
+                )
         # The later an entity was first seen, the rarer it tends to be.
         sql = f"SELECT entity FROM mentions WHERE version = ? ORDER BY entity DESC LIMIT {_SHARED_MAX}"
         for entity in column(db, sql, (position,)):
@@ -122,5 +125,5 @@ class Ties:
 
 
 def _note(found: Any, score: float, reasons: list[Tie]) -> RelatedNote:
-    _, number, _, title, source = found
+    _, number, title, source = found
     return {"id": note_id(number), "title": title, "source": source, "score": score, "reasons": reasons}
