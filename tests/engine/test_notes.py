@@ -44,7 +44,7 @@ def test_every_field_comes_back_from_every_read(engine):
     note = engine.write(**noting(text, **EVERY_FIELD), project="host/shop")["note"]
     made = {"id": "n-0001", "version": 1, "passages": 1, "bytes": len(text.encode()), "project": "host/shop"}
     assert note == EVERY_FIELD | made | {"actor": "local", "recordedAt": "2026-06-01T00:00:00.000Z"}
-    whole = note | {"text": text, "freshness": "fresh", "reasons": []}
+    whole = note | {"text": text, "freshness": "fresh", "reasons": [], "use": {"sessions": 0, "lastAt": None}}
     assert [engine.read("n-0001")["note"]] == engine.recent()["notes"] == [whole]
     assert engine.send({"kind": "changes"})["events"][0]["note"] == note
     [hit] = engine.search("migrate")["hits"]
@@ -140,6 +140,62 @@ def test_a_revision_does_not_bring_a_scheduled_note_forward(engine):
     assert stored(engine.revise(note, text="the freeze is on")) == (note, 1, True)
     assert engine.revise(note, tags=["ops"])["note"]["at"] == "2030-01-01T00:00:00.000Z"
     assert ids(engine.search("freeze")) == []
+
+
+def test_a_revision_s_reason_belongs_to_that_version(engine):
+    note = engine.remember("port 80")
+    engine.write("revise", noteId=note, note={"text": "port 8080"}, reason="it moved")
+    assert stored(engine.write("revise", noteId=note, note={"text": "port 8080"}, reason="again")) == (note, 2, True)
+    engine.revise(note, tags=["net"])
+    assert [engine.read(note, version=n).get("revisionReason") for n in (1, 2, 3)] == [None, "it moved", None]
+    assert [event.get("reason") for event in engine.send({"kind": "changes"})["events"]] == [None, "it moved", None]
+
+
+def test_a_forget_may_be_dated_back_but_not_before_the_note(engine):
+    note, before = engine.remember("tea", at="2026-01-01"), engine.wait(1)
+    engine.wait(1)
+    assert "is before 2026-01-01" in engine.write("forget", noteId=note, at="2025-12-31")["error"]["message"]
+    assert engine.write("forget", noteId=note, at="2026-03-01")["at"] == "2026-03-01T00:00:00.000Z"
+    assert [ids(engine.recent(validAt=day)) for day in ("2026-02-28", "2026-03-01")] == [[note], []]
+    assert ids(engine.recent(validAt="2026-03-01", knownAt=before)) == [note]
+
+
+def test_a_note_lives_until_an_end_in_the_future_which_a_revision_keeps(engine):
+    note = engine.remember("Problem: KeyError: 'port' at start\nFix: set PORT in .env")
+    fact = engine.tell(provenance=inferred(note))
+    engine.write("forget", noteId=note, at="2026-06-10", session="planner")
+    assert stored(engine.revise(note, tags=["env"])) == (note, 2, False)
+    assert (engine.read(note)["status"], engine.read(note)["endsAt"]) == ("live", "2026-06-10T00:00:00.000Z")
+    assert (len(engine.lessons()), engine.belief(fact)["freshness"]) == (1, "fresh")
+    assert code(engine.write("forget", noteId=note, at="2026-07-01")) == "invalid-request"
+    engine.wait(10 * DAY)
+    assert (engine.read(note)["status"], code(engine.revise(note, text="late"))) == ("forgotten", "not-live")
+    assert "was forgotten" in engine.belief(fact)["reasons"][0]["message"]
+    assert engine.write("undo", session="planner")["restored"] == [note]
+
+
+def test_a_purge_is_only_asked_for(engine):
+    def asked(**fields):
+        pages = engine.pages({"kind": "purges", "limit": 1, **fields})
+        return [(each["noteId"], each["reason"]) for page in pages for each in page["requests"]]
+
+    live, ended = engine.remember("a home address", "shop"), engine.remember("a phone number", "blog")
+    engine.write("forget", noteId=ended)
+    for note in (live, ended):
+        response = engine.write("forget", noteId=note, purge=True, reason="personal", session=note)
+        assert "still in history until an administrator purges it" in response["notices"][-1]
+    assert (ids(engine.recent()), engine.read(live)["note"]["text"]) == ([], "a home address")
+    assert (asked(), asked(project="blog")) == ([(live, "personal"), (ended, "personal")], [(ended, "personal")])
+    engine.write("undo", session=ended)
+    assert (asked(), engine.read(ended)["status"]) == ([(live, "personal")], "forgotten")
+
+
+def test_a_filter_names_notes_and_facts(engine):
+    notes, facts = engine.remember_all(["tea one", "tea two"]), [engine.tell("tea", entity=name) for name in "ab"]
+    asked = {"ids": [notes[1], facts[0], "n-0099"]}
+    assert sorted(ids(engine.search("tea", filter=asked))) == [facts[0], notes[1]]
+    assert ids(engine.recent(filter=asked)) == [notes[1]]
+    assert engine.recent(filter={"ids": [notes[0], "7"]})["error"]["message"].startswith("filter.ids[1]: must be")
 
 
 def test_read_takes_a_fact_too(engine):

@@ -42,11 +42,33 @@ class Notes:
 
     def visible(self, valid, known):
         """Of the events that have begun, the last recorded decides each note."""
-        last = {event.note: event for event in self.standing(known) if event.at <= valid}
-        return {note: event for note, event in last.items() if event.text}
+        begun = [event for event in self.standing(known) if event.at <= valid]
+
+        def has_met_a_planned_end(version):
+            since = max(version.at, version.known)
+            return any(e.note == version.note and not e.text and e.at > max(e.known, since) for e in begun)
+
+        last = {event.note: event for event in begun}
+        return {note: event for note, event in last.items() if event.text and not has_met_a_planned_end(event)}
+
+    def moments(self):
+        return sorted({event.at for event in self.events})
+
+    def live(self, now):
+        """The last version of each note that is visible now or later."""
+        later = [now, *(time for time in self.moments() if time > now)]
+        return {note: event for time in later for note, event in self.visible(time, now).items()}
+
+    def forget(self, note, at, session, now):
+        if at is not None:
+            shown = [time for time in self.moments() if note in self.visible(time, now)]
+            stop = min((time for time in self.moments() if time > shown[-1]), default=at)
+            if not shown[0] <= at <= stop:
+                raise Refused("invalid-request")
+        self.events.append(Event(now, session, note, at or now))
 
     def write(self, step, session, now):
-        live = self.visible(float("inf"), now)
+        live = self.live(now)
         if step["kind"] == "undo":
             targets = [index for index, event in enumerate(self.events) if event.session == step["session"]]
             self.events += [Event(now, session if session != step["session"] else "", undoes=targets)] * bool(targets)
@@ -54,8 +76,7 @@ class Notes:
         if (note := step.get("noteId")) and note not in live:
             raise Refused("not-live" if any(event.note == note for event in self.events) else "unknown-note")
         if step["kind"] == "forget":
-            self.events.append(Event(now, session, note, now))
-            return None
+            return self.forget(note, step.get("at"), session, now)
         text, at = step["note"]["text"], step["note"].get("at")
         source = live[note].source if note else step["note"].get("source")
         if note:
@@ -82,12 +103,15 @@ def plan(random, now):
         {"kind": "remember", "note": note | {"text": f"tea {random.randrange(10**9)}"}},
         {"kind": "revise", "noteId": target, "note": note},
         {"kind": "forget", "noteId": target, "reason": "r"},
+        {"kind": "forget", "noteId": target, "reason": "r", "at": now // 1000 * 1000 + random.randint(-4, 6) * 1000},
         {"kind": "undo", "session": random.choice(SESSIONS), "reason": "r"},
     ]
-    return random.choices(steps, [4, 1, 4, 2, 2])[0]
+    return random.choices(steps, [4, 1, 4, 1, 3, 2])[0]
 
 
 def stamped(step):
+    if "at" in step:
+        return step | {"at": stamp(step["at"])}
     return step | {"note": step["note"] | {"at": stamp(step["note"]["at"])}} if "at" in step.get("note", {}) else step
 
 
@@ -119,5 +143,5 @@ def test_lists_and_searches_agree_with_the_model_at_every_pair_of_times(engine, 
         hits = items(engine.search("tea", **times))
         found = [(note, hit["text"]) for hit in hits for note in (hit["id"], *hit.get("duplicates", ()))]
         assert sorted(found) == sorted((note, event.text) for note, event in visible.items()), times
-    assert engine.send({"kind": "stats"})["notes"] == len(model.visible(float("inf"), engine.now))
+    assert engine.send({"kind": "stats"})["notes"] == len(model.live(model.events[-1].known))
     assert maintenance.verify(engine.paths.main).findings == []

@@ -79,9 +79,10 @@ class NoteChanges(Described):
 
 
 class Filter(TypedDict, total=False):
-    """Every field must hold. A fact passes only `kind`, `project`, `since` and `until`."""
+    """Every field must hold. A fact passes only `kind`, `ids`, `project`, `since` and `until`."""
 
     kind: Literal["note", "fact"]
+    ids: Annotated[list[Name], Field(min_length=1, max_length=limits.FILTER_IDS_MAX)]
     tags: Tags
     type: Name
     tier: Tier

@@ -10,57 +10,16 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from cairn.contract import limits
+from cairn.contract.envelope import Keyed, Paged, Scoped, Sent, Timed
 from cairn.contract.facts import Draft, EvidenceList, Provenance
 from cairn.contract.fields import BY_KIND, Count, Name, Position, Share, Text, Time, Words
-from cairn.contract.graph import Description, Direction, Ends, Extension, Names, Pair
+from cairn.contract.graph import Description, Direction, Ends, Extension, Names, NoteRelation, Pair
 from cairn.contract.lessons import LessonType
 from cairn.contract.notes import Filter, Mode, NoteChanges, NoteDraft
+from cairn.contract.review import Feedback, Proposals, Review, ReviewStep
 from cairn.contract.sources import Feed, IngestedNote, Outcome
 
 OnConflict = Literal["fail", "supersede", "add", "dispute"]
-
-
-class Verdict(TypedDict):
-    """What a client found when it checked one entry of `toCheck`."""
-
-    factId: Name
-    index: Position
-    status: Literal["holds", "changed", "missing"]
-    message: NotRequired[Text]
-
-
-class Context(TypedDict, total=False):
-    """What a client fills in by itself. It is never compared."""
-
-    project: Name
-    folder: Text
-    session: Name
-    agent: Name
-    verdicts: Annotated[list[Verdict], Field(max_length=limits.VERDICTS_MAX)]
-
-
-class Scoped(TypedDict, total=False):
-    project: Name
-    session: Name
-
-
-class Sent(TypedDict, total=False):
-    context: Context
-
-
-class Keyed(Sent):
-    idempotencyKey: Name
-
-
-class Paged(Scoped, Sent, total=False):
-    limit: Count
-    cursor: Name
-    maxBytes: Count
-
-
-class Timed(Paged, total=False):
-    validAt: Time
-    knownAt: Time
 
 
 class AssertStep(Scoped):
@@ -101,6 +60,7 @@ class UndoStep(TypedDict):
 class RememberStep(Scoped):
     kind: Literal["remember"]
     note: NoteDraft
+    relations: NotRequired[Annotated[list[NoteRelation], Field(max_length=limits.NOTE_RELATIONS_MAX)]]
 
 
 class ReviseStep(Scoped):
@@ -108,12 +68,15 @@ class ReviseStep(Scoped):
     noteId: Name
     note: NoteChanges
     ifVersion: NotRequired[Count]
+    reason: NotRequired[Text]
 
 
 class ForgetStep(Scoped):
     kind: Literal["forget"]
     noteId: Name
     reason: Text
+    at: NotRequired[Time]
+    purge: NotRequired[bool]
 
 
 class DefineStep(Description, Scoped):
@@ -135,7 +98,7 @@ class UnlinkStep(Ends, Scoped):
 
 _OfFacts = AssertStep | RetractStep | EndStep | ConfirmStep
 _OfNotes = RememberStep | ReviseStep | ForgetStep
-Step = Annotated[_OfFacts | _OfNotes | DefineStep | LinkStep | UnlinkStep | UndoStep, BY_KIND]
+Step = Annotated[_OfFacts | _OfNotes | DefineStep | LinkStep | UnlinkStep | ReviewStep | UndoStep, BY_KIND]
 
 
 class Assert(AssertStep, Keyed):
@@ -265,6 +228,7 @@ class Search(Timed):
     groupBy: NotRequired[Literal["note", "thread"]]
     filter: NotRequired[Filter]
     budget: NotRequired[Count]
+    hops: NotRequired[Annotated[int, Field(ge=0, le=limits.HOPS_MAX)]]
 
 
 class ReadOne(Scoped, Sent):
@@ -290,6 +254,7 @@ class Lessons(Paged):
     kind: Literal["lessons"]
     query: NotRequired[Words]
     type: NotRequired[LessonType]
+    noteId: NotRequired[Name]
 
 
 class ReadSchema(Scoped, Sent):
@@ -316,6 +281,13 @@ class Related(Timed):
     hops: NotRequired[Annotated[int, Field(ge=1, le=limits.HOPS_MAX)]]
     types: NotRequired[Names]
     direction: NotRequired[Direction]
+    each: NotRequired[Literal["node", "relation"]]
+
+
+class Purges(Paged):
+    """The standing requests that an administrator erase a note."""
+
+    kind: Literal["purges"]
 
 
 class Sources(Paged):
@@ -349,6 +321,7 @@ class Stats(Scoped, Sent):
     """What the store holds."""
 
     kind: Literal["stats"]
+    detail: NotRequired[bool]
 
 
 class Health(Scoped, Sent):
@@ -357,7 +330,8 @@ class Health(Scoped, Sent):
     kind: Literal["health"]
 
 
-_ToGraph = Define | Link | Unlink | Merge | Extend
+_ToGraph = Define | Link | Unlink | Merge | Extend | Review | Feedback
+_OfGraph = ReadSchema | Entities | Related | Proposals
 Write = Assert | Retract | End | Confirm | Remember | Revise | Forget | _ToGraph | Undo | Batch | Ingest
-Read = Recall | ReadOne | Recent | History | Changes | Stats | Sources | Cursors | ReadSchema | Entities | Related
+Read = Recall | ReadOne | Recent | History | Changes | Stats | Sources | Cursors | Purges | _OfGraph
 Request = Annotated[Write | Read | Search | Lessons | Health, BY_KIND]

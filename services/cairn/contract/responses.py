@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from cairn.contract.counts import Detail
 from cairn.contract.facts import Evidence, Freshness, Provenance, Validity, Value
 from cairn.contract.fields import BY_KIND
 from cairn.contract.graph import (
@@ -16,11 +17,13 @@ from cairn.contract.graph import (
     Merged,
     Neighbourhood,
     Pair,
+    Relation,
     SchemaReport,
     Unlinked,
 )
 from cairn.contract.lessons import LessonList, LessonText
 from cairn.contract.notes import Mode, Okf, Standing, Tier, Trust
+from cairn.contract.review import Corrected, ProposalList, Reviewed, Stated
 from cairn.contract.sources import CursorList, Ingested, SourceList
 
 Status = Literal["live", "scheduled", "superseded", "ended", "retracted", "undone"]
@@ -170,6 +173,7 @@ class Remembered(TypedDict):
     kind: Literal["remembered"]
     note: Note
     unchanged: bool
+    relations: NotRequired[list[Stated]]
 
 
 class Revised(TypedDict):
@@ -182,12 +186,28 @@ class Forgotten(TypedDict):
     kind: Literal["forgotten"]
     noteId: str
     forgottenAt: str
+    at: str  # when it ends
     reason: str
+    notices: list[str]
 
 
-StepResponse = (
-    Asserted | Retracted | Ended | Confirmed | Remembered | Revised | Forgotten | Defined | Linked | Unlinked | Undone
-)
+class PurgeRequest(TypedDict):
+    noteId: str
+    requestedAt: str
+    reason: str
+    actor: str
+    session: str | None
+    project: str | None
+
+
+class PurgeList(TypedDict):
+    kind: Literal["purges"]
+    requests: list[PurgeRequest]
+    nextCursor: NotRequired[str]
+
+
+_ToGraph = Defined | Linked | Unlinked | Reviewed
+StepResponse = Asserted | Retracted | Ended | Confirmed | Remembered | Revised | Forgotten | _ToGraph | Undone
 
 
 class Batched(TypedDict):
@@ -230,6 +250,7 @@ class Hit(TypedDict):
     status: NotRequired[str]
     outsider: NotRequired[bool]
     okf: NotRequired[Okf]
+    path: NotRequired[list[Relation]]
 
 
 class Found(TypedDict):
@@ -245,7 +266,13 @@ class Found(TypedDict):
     nextCursor: NotRequired[str]
 
 
+class Use(TypedDict):
+    sessions: int
+    lastAt: str | None
+
+
 class NoteWithText(Note):
+    use: NotRequired[Use]  # left out if the record of use cannot be read
     text: str
     freshness: Freshness
     reasons: list[Reason]
@@ -257,7 +284,9 @@ class Content(TypedDict):
     status: Literal[Status, "forgotten"]
     note: NotRequired[NoteWithText]
     versions: NotRequired[int]
-    reason: NotRequired[str]
+    reason: NotRequired[str]  # why it was forgotten
+    revisionReason: NotRequired[str]
+    endsAt: NotRequired[str]
     fact: NotRequired[Fact]
     belief: NotRequired[Belief]
     entity: NotRequired[Entity]
@@ -299,6 +328,10 @@ class Change(TypedDict):
     lessons: NotRequired[list[LessonText]]
     extension: NotRequired[Extension]
     merge: NotRequired[Pair]
+    proposalId: NotRequired[str]
+    decision: NotRequired[str]
+    error: NotRequired[str]
+    name: NotRequired[str]
 
 
 class Amendment(Change):
@@ -347,6 +380,7 @@ class StatsReport(TypedDict):
     indexing: Indexing
     position: int
     bytes: int
+    detail: NotRequired[Detail]
 
 
 class Component(TypedDict):
@@ -376,9 +410,9 @@ class Rejection(TypedDict):
     index: NotRequired[int]
 
 
-_OfGraph = SchemaReport | EntityList | Neighbourhood
-_OfSources = LessonList | SourceList | CursorList
+_OfGraph = SchemaReport | EntityList | Neighbourhood | ProposalList
+_OfSources = LessonList | SourceList | CursorList | PurgeList
 ReadResponse = Recalled | Found | Content | Listed | HistoryPage | Changed | StatsReport | _OfSources | _OfGraph
 Response = Annotated[
-    StepResponse | Batched | Ingested | Merged | Extended | ReadResponse | HealthReport | Rejection, BY_KIND
+    StepResponse | Batched | Ingested | Merged | Extended | Corrected | ReadResponse | HealthReport | Rejection, BY_KIND
 ]

@@ -8,6 +8,7 @@ from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX
 from cairn.memory import voids
 from cairn.memory.facts import merges, similar, tables
 from cairn.memory.facts import projection as facts
+from cairn.memory.graph import findings
 from cairn.memory.graph import tables as graph
 from cairn.memory.lessons import tables as lessons
 from cairn.memory.notes import projection as notes
@@ -21,7 +22,7 @@ from cairn.store.log import Event, Record
 EVENT_VERSION = 1
 
 SCHEMA = "".join(
-    part.SCHEMA for part in (tables, similar, merges, note_tables, passages, sources, lessons, graph, voids)
+    part.SCHEMA for part in (tables, similar, merges, note_tables, passages, sources, lessons, graph, findings, voids)
 )
 TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SCHEMA)
 
@@ -48,10 +49,12 @@ _APPLIERS: dict[str, Callable[[Database, Event], set[int]]] = {
     "remembered": notes.apply_version,
     "revised": notes.apply_version,
     "forgotten": notes.apply_forgotten,
+    "purge-requested": notes.apply_purge_requested,
     "ingested": sources.apply_ingested,
     "mined": lessons.apply_mined,
     "merged": merges.apply_merged,
     "extended": graph.apply_extended,
+    **findings.APPLIERS,
     "undone": _apply_undone,
 }
 

@@ -3,37 +3,20 @@
 from collections.abc import Callable
 from typing import Any
 
-from cairn.contract.requests import Read, ReadOne, Stats
-from cairn.contract.responses import Content, ReadResponse, StatsReport
-from cairn.contract.scope import project_of
+from cairn.contract.requests import Read, ReadOne
+from cairn.contract.responses import Content, ReadResponse
 from cairn.memory.changes import changes
+from cairn.memory.counting import stats
 from cairn.memory.facts.history import history, read_fact
 from cairn.memory.facts.recall import recall
-from cairn.memory.facts.selection import count_live, count_with_prefix
 from cairn.memory.freshness import Judge
 from cairn.memory.graph import reading as graph
-from cairn.memory.graph.tables import CLASS, LINK
-from cairn.memory.notes.reading import count_current, read_note, recent
+from cairn.memory.graph.proposals import proposals
+from cairn.memory.notes.reading import purges, read_note, recent
 from cairn.memory.paging import Moment
 from cairn.memory.sources.reading import cursors, sources
 from cairn.store import log
 from cairn.store.database import Database
-
-
-def _stats(db: Database, request: Stats, now: int) -> StatsReport:
-    head, project = log.head(db), project_of(request)
-    return {
-        "kind": "stats",
-        "project": project,
-        "facts": count_live(db, project, max(now, head.at)),
-        "notes": count_current(db, project),
-        "entities": count_with_prefix(db, CLASS, max(now, head.at)),
-        "relations": count_with_prefix(db, LINK, max(now, head.at)),
-        # The door asks the indexer.
-        "indexing": {"pending": 0, "model": None},
-        "position": head.position,
-        "bytes": db.pragma("page_count") * db.pragma("page_size"),
-    }
 
 
 def _read_one(db: Database, request: ReadOne, now: int) -> Content:
@@ -48,14 +31,16 @@ HANDLERS: dict[str, Callable[[Database, Any, int], ReadResponse]] = {
     "recall": recall,
     "read": _read_one,
     "recent": recent,
+    "purges": purges,
     "history": history,
     "changes": changes,
-    "stats": _stats,
+    "stats": stats,
     "sources": sources,
     "cursors": cursors,
     "schema": graph.schema,
     "entities": graph.entities,
     "related": graph.related,
+    "proposals": proposals,
 }
 
 
@@ -87,7 +72,10 @@ def ids_shown(response: ReadResponse) -> list[str]:
     if response["kind"] == "lessons":
         return [cited["id"] for lesson in response["lessons"] for cited in lesson["sources"]]
     if response["kind"] == "related":
-        return [relation["id"] for neighbour in response["neighbours"] for relation in neighbour["path"]]
+        relations = (relation for neighbour in response["neighbours"] for relation in neighbour["path"])
+        return [each["id"] for each in relations] + [note["id"] for note in response["notes"]]
+    if response["kind"] == "proposals":
+        return [passage["noteId"] for proposal in response["proposals"] for passage in proposal["passages"]]
     if response["kind"] == "content":
         return [response["id"]]
     return []

@@ -31,9 +31,9 @@ def _standings(writing: Writing, positions: dict[int, int]) -> dict[int, Standin
     return {number: standing(writing.db, number, position, writing.now) for number, position in positions.items()}
 
 
-def _current_versions(db: Database, notes: list[int]) -> dict[int, int]:
+def _current_versions(writing: Writing, notes: list[int]) -> dict[int, int]:
     """The position of each one's current version; 0 if it has none."""
-    return {note: version.position if (version := current(db, note)) else 0 for note in notes}
+    return {note: version.position if (version := current(writing.db, note, writing.now)) else 0 for note in notes}
 
 
 def _listed(name: str, items: list[str], notices: list[str]) -> list[str]:
@@ -49,7 +49,7 @@ def undo(writing: Writing, step: UndoStep) -> Undone:
     touched = [event.refs for event in events_at(db, voided + reinstated)]
     numbers, notes = (sorted({refs[kind] for refs in touched if kind in refs}) for kind in ("fact", "note"))
     positions = {number: get_fact(db, number).position for number in numbers}
-    before, notes_before = _standings(writing, positions), _current_versions(db, notes)
+    before, notes_before = _standings(writing, positions), _current_versions(writing, notes)
 
     notices: list[str] = []
     restored: set[int] = set()
@@ -66,7 +66,7 @@ def undo(writing: Writing, step: UndoStep) -> Undone:
     after = _standings(writing, positions)
     removed = [n for n in numbers if before[n].stands and not after[n].stands]
     kept = [n for n in numbers if after[n].stands and after[n].voided and not before[n].voided]
-    changed = {note: now for note, now in _current_versions(db, notes).items() if now != notes_before[note]}
+    changed = {note: now for note, now in _current_versions(writing, notes).items() if now != notes_before[note]}
     withdrawn = [note for note in changed if notes_before[note]]
     derived = _derived_from(db, removed + [-note for note in withdrawn], writing.now)
     first = min([positions[n] for n in removed] + [notes_before[note] for note in withdrawn], default=0)

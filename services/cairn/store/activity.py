@@ -1,27 +1,81 @@
-"""Which sessions were shown which ids. Kept apart from the log, so that reading never grows or syncs the ledger."""
+"""Which sessions were shown, and used, which ids. Apart from the log, so that reading never grows or syncs it."""
 
 import logging
-from collections.abc import Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import apsw
 import orjson
 
 from cairn.contract.errors import StoreError
 from cairn.contract.times import DAY_MS
-from cairn.store.database import Database, column, open_writable, row, transaction
+from cairn.store.database import Database, column, identity, open_writable, row, transaction
+from cairn.store.paths import StorePaths
 
 log = logging.getLogger(__name__)
 
 _KEPT_MS = 90 * DAY_MS
+_BUSY_MS = 100
+# In place of a session, for a use that earns no tier but shows that the item is wanted.
+ANYONE = ""
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS shown (
     item TEXT NOT NULL, session TEXT NOT NULL, at INTEGER NOT NULL, PRIMARY KEY (item, session)
 ) STRICT, WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS gaps (at INTEGER NOT NULL, lost INTEGER NOT NULL) STRICT;
+-- `at` is the session's last use.
+CREATE TABLE IF NOT EXISTS used (
+    item TEXT NOT NULL, session TEXT NOT NULL, at INTEGER NOT NULL, PRIMARY KEY (item, session)
+) STRICT, WITHOUT ROWID;
+-- One row: since when `used` has missed nothing.
+CREATE TABLE IF NOT EXISTS unbroken (id INTEGER PRIMARY KEY, since INTEGER NOT NULL) STRICT;
 """
+
+
+class Used(NamedTuple):
+    sessions: int = 0
+    last_at: int | None = None  # by one of those sessions
+    wanted_at: int | None = None  # by anyone
+
+
+class Uses:
+    """The record of use, for reading. What cannot be read is None."""
+
+    def __init__(self, db: Database | None, *, is_new: bool = False) -> None:
+        self._db, self._is_new = db, is_new
+
+    def _row(self, sql: str, *bindings: object) -> tuple[int, ...] | None:
+        try:
+            return row(self._db, sql, bindings) if self._db else None
+        except apsw.Error:
+            return None
+
+    def of(self, item: str, after: int = 0) -> Used | None:
+        sql = """SELECT count(*) FILTER (WHERE session != ?1), max(at) FILTER (WHERE session != ?1), max(at)
+                 FROM used WHERE item = ?2 AND at > ?3"""
+        found = self._row(sql, ANYONE, item, after)
+        return Used(*found) if found else Used() if self._is_new else None
+
+    def unbroken_since(self) -> int | None:
+        found = self._row("SELECT since FROM unbroken")
+        return found[0] if found else None
+
+
+@contextmanager
+def uses_beside(store: Database) -> Iterator[Uses]:
+    """Opened for each request, so that a file that was lost or replaced is noticed. `health` reports a bad one."""
+    path = StorePaths(Path(store.filename)).activity()
+    with ExitStack() as cleanup:
+        try:
+            db = cleanup.enter_context(closing(apsw.Connection(str(path), apsw.SQLITE_OPEN_READONLY)))
+            db.set_busy_timeout(_BUSY_MS)
+            uses = Uses(db) if row(db, "SELECT 1 FROM sqlite_schema WHERE name = 'used'") else Uses(None, is_new=True)
+        except apsw.Error:
+            uses = Uses(None, is_new=not path.exists())
+        yield uses
 
 
 class Activity:
@@ -30,11 +84,14 @@ class Activity:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._db: Database | None = None
+        self._identity: tuple[int, int] | None = None
         self._lost = 0
         self._pruned_at = 0
         self.problem: str | None = None
 
     def _open(self) -> Database:
+        if self._db is not None and identity(self._path) != self._identity:
+            self.close()
         if self._db is None:
             with ExitStack() as unless_ready:
                 db = unless_ready.enter_context(closing(open_writable(self._path)))
@@ -42,7 +99,7 @@ class Activity:
                 db.pragma("cache_size", -2048)
                 db.execute(_SCHEMA)
                 unless_ready.pop_all()
-            self._db = db
+            self._db, self._identity = db, identity(self._path)
         return self._db
 
     def _failed(self, error: Exception) -> None:
@@ -56,7 +113,9 @@ class Activity:
         if dropped := db.changes():
             db.execute("DELETE FROM gaps WHERE at < ?; INSERT INTO gaps VALUES (?, ?)", (cutoff, cutoff, dropped))
 
-    def record(self, shown: list[tuple[str, str]], lost: int, at: int) -> None:
+    def record(
+        self, shown: Sequence[tuple[str, str]], lost: int, at: int, used: Sequence[tuple[str, str]] = ()
+    ) -> None:
         self._lost += lost
         try:
             db = self._open()
@@ -64,10 +123,12 @@ class Activity:
                 if at - self._pruned_at > DAY_MS:
                     self._prune(db, at)
                 db.executemany("INSERT OR IGNORE INTO shown VALUES (?, ?, ?)", [(*pair, at) for pair in shown])
+                db.executemany("REPLACE INTO used VALUES (?, ?, ?)", [(*pair, at) for pair in used])
+                db.execute(f"INSERT OR {'REPLACE' if self._lost else 'IGNORE'} INTO unbroken VALUES (1, ?)", (at,))
                 if self._lost:
                     db.execute("INSERT INTO gaps VALUES (?, ?)", (at, self._lost))
         except (apsw.Error, StoreError, OSError) as error:
-            self._lost += len(shown)
+            self._lost += len(shown) + len(used)
             self._failed(error)
         else:
             self._lost, self.problem = 0, None
@@ -83,6 +144,15 @@ class Activity:
             self._failed(error)
             return [], False
 
+    def uses(self) -> Uses:
+        """Nothing, while a loss has yet to be written down."""
+        try:
+            return Uses(None if self._lost else self._open())
+        except (apsw.Error, StoreError, OSError) as error:
+            self._failed(error)
+            return Uses(None)
+
     def close(self) -> None:
         if self._db is not None:
             self._db.close()
+            self._db = None

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from cairn.contract.digests import text_digest
-from cairn.contract.errors import Rejected, conflict
+from cairn.contract.errors import Rejected, conflict, invalid
 from cairn.contract.names import note_id
 from cairn.contract.requests import ForgetStep, RememberStep, ReviseStep
 from cairn.contract.responses import Forgotten, Note, Remembered, Revised
-from cairn.contract.times import format_time, parse_time
+from cairn.contract.times import FOREVER, format_time, parse_time
 from cairn.memory.notes import tables
 from cairn.memory.notes.projection import DEFAULTS, content_digest, said_of
 from cairn.memory.notes.tables import Version
@@ -23,7 +23,7 @@ def check_trust(writing: Writing, note: Mapping[str, Any], field: str = "note") 
 
 def _identical(writing: Writing, digest: bytes, at: int | None) -> Version | None:
     sql = "SELECT DISTINCT note FROM versions WHERE digest = ?1 AND source IS NULL AND (?2 IS NULL OR at = ?2)"
-    versions = (tables.current(writing.db, note) for note in column(writing.db, sql, (digest, at)))
+    versions = (tables.current(writing.db, note, writing.now) for note in column(writing.db, sql, (digest, at)))
     return next((version for version in versions if _says_the_same(writing, version, digest, at)), None)
 
 
@@ -52,7 +52,7 @@ def _store(
     check_trust(writing, step["note"])
     at = parse_time(step["note"]["at"]) if "at" in step["note"] else at
     digest = content_digest(body, text_digest(body["text"]))
-    held = tables.current(writing.db, note) if note else None
+    held = tables.current(writing.db, note, writing.now) if note else None
     if not (note or body["source"]):
         held = _identical(writing, digest, at)
     if held and _says_the_same(writing, held, digest, at):
@@ -75,16 +75,16 @@ def remember(writing: Writing, step: RememberStep) -> Remembered:
     return {"kind": "remembered", "note": note, "unchanged": unchanged}
 
 
-def _live(writing: Writing, name: str) -> Version:
-    note = tables.existing_note(writing.db, name, "noteId").note
-    if found := tables.current(writing.db, note):
+def live_note(writing: Writing, name: str, field: str = "noteId") -> Version:
+    note = tables.existing_note(writing.db, name, field).note
+    if found := tables.current(writing.db, note, writing.now):
         return found
     cause = "forgotten" if tables.standing(writing.db, note, writing.now) else "undone with its session"
-    raise Rejected("not-live", f"noteId: {name} was {cause}. Remember its text to store it again.", current=None)
+    raise Rejected("not-live", f"{field}: {name} was {cause}. Remember its text to store it again.", current=None)
 
 
 def revise(writing: Writing, step: ReviseStep) -> Revised:
-    live = _live(writing, step["noteId"])
+    live = live_note(writing, step["noteId"])
     was: Mapping[str, Any] = live.fields
     if step.get("ifVersion", was["version"]) != was["version"]:
         raise conflict(f"ifVersion: {was['id']} is at version {was['version']}. Read it again.", live.fields)
@@ -97,21 +97,49 @@ def revise(writing: Writing, step: ReviseStep) -> Revised:
         holder := tables.current_with_source(writing.db, body["project"], body["source"])
     ):
         raise conflict(f"note.source: belongs to {holder.fields['id']}. Forget that one first.", holder.fields)
+    if "reason" in step:
+        body["reason"] = step["reason"]
     # A note that has yet to begin keeps its date, or mending a tag would make it true today.
     note, unchanged = _store(writing, step, live.note, body, live.at if live.at > writing.now else None)
     return {"kind": "revised", "note": note, "unchanged": unchanged}
 
 
-def append_end(writing: Writing, step: Mapping[str, Any], live: Version, reason: str, **refs: bool) -> None:
+def append_end(writing: Writing, step: Mapping[str, Any], live: Version, reason: str, **refs: int) -> None:
     body = {"project": live.fields["project"], "reason": reason, "sessions": writing.sessions(step)}
     writing.append("forgotten", {"note": live.note, **refs}, body)
 
 
+def _end(writing: Writing, step: ForgetStep) -> int:
+    live = live_note(writing, step["noteId"])
+    if "at" not in step:
+        append_end(writing, step, live, step["reason"])
+        return writing.now
+    at, (start, stop) = parse_time(step["at"]), tables.extent(writing.db, live.note) or (live.at, FOREVER)
+    if at < start:
+        raise invalid("at", f"is before {format_time(start)}, when {step['noteId']} begins")
+    if at > stop:
+        raise invalid("at", f"is later than {format_time(stop)}, when {step['noteId']} already ends")
+    append_end(writing, step, live, step["reason"], endsAt=at)
+    return at
+
+
 def forget(writing: Writing, step: ForgetStep) -> Forgotten:
-    append_end(writing, step, _live(writing, step["noteId"]), step["reason"])
+    db, name, notices = writing.db, step["noteId"], []
+    last = tables.existing_note(db, name, "noteId")
+    if step.get("purge") and not tables.current(db, last.note, writing.now):
+        _, at = tables.extent(db, last.note) or (0, writing.now)
+        notices.append(f"{name} had already ended.")
+    else:
+        at = _end(writing, step)
+    if step.get("purge"):
+        body = {"project": last.fields["project"], "reason": step["reason"], "sessions": writing.sessions(step)}
+        writing.append("purge-requested", {"note": last.note}, body)
+        notices.append("Nothing was erased: the text is still in history until an administrator purges it.")
     return {
         "kind": "forgotten",
-        "noteId": step["noteId"],
+        "noteId": name,
         "forgottenAt": format_time(writing.now),
+        "at": format_time(at),
         "reason": step["reason"],
+        "notices": notices,
     }

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import orjson
 
 from cairn.contract.errors import invalid
-from cairn.contract.names import ALL_PROJECTS
+from cairn.contract.names import ALL_PROJECTS, fact_number, note_number
 from cairn.contract.notes import Filter
 from cairn.contract.times import FOREVER, parse_time
 
 # On a row `v` of `versions`.
 _FOR_NOTES = {
+    "ids": "v.note IN (SELECT value FROM json_each(:ids))",
     "tags": """NOT EXISTS (SELECT 1 FROM json_each(:tags)
                            WHERE value NOT IN (SELECT value FROM json_each(v.document, '$.tags')))""",
     "type": "v.document ->> 'type' = :type",
@@ -26,6 +27,7 @@ _FOR_NOTES = {
 }
 # On rows of `facts` and `slots`.
 _FOR_FACTS = {
+    "ids": "-facts.id IN (SELECT value FROM json_each(:ids))",
     "project": "slots.project IN (:project, '')",
     "since": "facts.valid_from >= :since",
     "until": "facts.valid_from < :until",
@@ -39,6 +41,14 @@ class Conditions(NamedTuple):
     bindings: dict[str, Any]
 
 
+def numbers_of(ids: list[str]) -> list[int]:
+    """A note's number, and the negative of a fact's."""
+    numbers = [note_number(name) or -(fact_number(name) or 0) for name in ids]
+    if 0 in numbers:
+        raise invalid(f"filter.ids[{numbers.index(0)}]", "must be the id of a note or a fact, such as n-0001")
+    return numbers
+
+
 def conditions(asked: Filter) -> Conditions:
     given: dict[str, Any] = {name: value for name, value in sorted(asked.items()) if value != []}
     if given.get("project") == ALL_PROJECTS:
@@ -46,6 +56,8 @@ def conditions(asked: Filter) -> Conditions:
     given |= {name: parse_time(given[name]) for name in ("since", "until") if name in given}
     if given.get("since", -FOREVER) >= given.get("until", FOREVER):
         raise invalid("filter.until", "must be later than since")
+    if "ids" in given:
+        given["ids"] = orjson.dumps(numbers_of(given["ids"])).decode()
     if "tags" in given:
         given["tags"] = orjson.dumps(given["tags"]).decode()
     return Conditions(

@@ -1,6 +1,7 @@
 """Events into the note tables.
 
 The rule: a version, and a forget, each decide a note from their own time onwards, unless one recorded later does.
+A forget that is set for the future also ends the versions that are written, and begin, before then.
 """
 
 import heapq
@@ -83,8 +84,14 @@ def apply_version(db: Database, event: Event) -> set[int]:
 
 
 def apply_forgotten(db: Database, event: Event) -> set[int]:
-    db.execute("INSERT INTO forgettings VALUES (?, ?, ?)", (event.refs["note"], event.position, event.at))
-    _settle(db, event.refs["note"], event.at, event.at)
+    note, ends_at = event.refs["note"], event.refs.get("endsAt", event.at)
+    db.execute("INSERT INTO forgettings VALUES (?, ?, ?, ?)", (note, event.position, event.at, ends_at))
+    _settle(db, note, ends_at, event.at)
+    return set()
+
+
+def apply_purge_requested(db: Database, event: Event) -> set[int]:
+    db.execute("INSERT INTO purge_requests VALUES (?, ?, ?)", (event.position, event.at, event.body["project"] or ""))
     return set()
 
 
@@ -101,14 +108,15 @@ def _show(db: Database, note: int, version: int, stop: int, at: int) -> None:
 def _by_the_rule(db: Database, note: int, since: int, at: int) -> dict[int, int]:
     """Where each version stops, for those that reach `since`. Newest first, so a long history is not read."""
     newest = "WHERE note = ? ORDER BY position DESC"
-    forgettings = rows(db, f"SELECT position, at, 0 FROM forgettings {newest}", (note,))
+    forgettings = rows(db, f"SELECT position, ends_at, at, 0 FROM forgettings {newest}", (note,))
+    planned = [end for position, end, recorded, _ in forgettings if end > recorded and not is_void(db, position, at)]
     stops, stop = {}, FOREVER
-    with closing(db.execute(f"SELECT position, at, 1 FROM versions {newest}", (note,))) as versions:
-        for position, start, is_version in heapq.merge(versions, forgettings, reverse=True):
+    with closing(db.execute(f"SELECT position, at, recorded_at, 1 FROM versions {newest}", (note,))) as versions:
+        for position, start, recorded, is_version in heapq.merge(versions, forgettings, reverse=True):
             if start >= stop or is_void(db, position, at):
                 continue
             if is_version:
-                stops[position] = stop
+                stops[position] = min([stop, *(end for end in planned if end > max(start, recorded))])
             if (stop := start) < since:
                 break
     return stops
@@ -127,4 +135,5 @@ def _settle(db: Database, note: int, since: int, at: int) -> None:
         else:
             db.execute(f"UPDATE note_spans SET known_to = ? WHERE version = ? AND known_to = {FOREVER}", (at, version))
     for version, stop in wanted.items():
-        _show(db, note, version, stop, at)
+        if stop >= since:
+            _show(db, note, version, stop, at)

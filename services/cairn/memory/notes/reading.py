@@ -1,4 +1,4 @@
-"""Answer `read` for a note, and `recent`."""
+"""Answer `read` for a note, `recent` and `purges`."""
 
 import re
 from contextlib import closing
@@ -7,9 +7,9 @@ import orjson
 
 from cairn.contract import limits
 from cairn.contract.errors import Rejected, invalid
-from cairn.contract.names import ALL_PROJECTS
-from cairn.contract.requests import ReadOne, Recent
-from cairn.contract.responses import Citation, Content, Listed, NoteWithText
+from cairn.contract.names import ALL_PROJECTS, note_id
+from cairn.contract.requests import Purges, ReadOne, Recent
+from cairn.contract.responses import Citation, Content, Listed, NoteWithText, PurgeList, PurgeRequest
 from cairn.contract.scope import project_of
 from cairn.contract.times import FOREVER, format_time
 from cairn.memory.freshness import Judge, freshness_of
@@ -17,8 +17,10 @@ from cairn.memory.notes import filters, tables
 from cairn.memory.notes.tables import Version
 from cairn.memory.paging import Moment, Page, page_bytes, resync
 from cairn.memory.search import passages
-from cairn.memory.voids import is_void
-from cairn.store.database import Database, row
+from cairn.memory.voids import is_void, void_sql
+from cairn.store.activity import Uses, uses_beside
+from cairn.store.database import Database, column, row
+from cairn.store.log import event_at, events_at
 
 _CURSOR = re.compile(r"([0-9]{1,18})\.([0-9]{1,9})\.([0-9a-f]{8})")
 _PAGE_CHARS_MIN = 200
@@ -26,9 +28,12 @@ _PAGE_CHARS_MIN = 200
 _CURSOR_BYTES = 64
 
 
-def _with_text(judge: Judge, version: Version, text: str) -> tuple[NoteWithText, list[Citation]]:
+def _with_text(judge: Judge, uses: Uses, version: Version, text: str) -> tuple[NoteWithText, list[Citation]]:
     reasons, citations = judge.note(version)
-    return {**version.fields, "text": text, "freshness": freshness_of(reasons), "reasons": reasons}, citations
+    note: NoteWithText = {**version.fields, "text": text, "freshness": freshness_of(reasons), "reasons": reasons}
+    if used := uses.of(note["id"]):
+        note["use"] = {"sessions": used.sessions, "lastAt": format_time(used.last_at) if used.last_at else None}
+    return note, citations
 
 
 def _place(db: Database, request: ReadOne, last: Version, moment: Moment) -> tuple[Version, int]:
@@ -52,7 +57,7 @@ def _place(db: Database, request: ReadOne, last: Version, moment: Moment) -> tup
 
 def _standing(db: Database, version: Version, moment: Moment) -> Content:
     content: Content = {"kind": "content", "id": version.fields["id"], "status": "superseded", "toCheck": []}
-    visible, current = tables.visible(db, version.note, *moment), tables.current(db, version.note)
+    visible, current = tables.visible(db, version.note, *moment), tables.current(db, version.note, moment.valid)
     if is_void(db, version.position, moment.known):
         content["status"] = "undone"
     elif version in (visible, current):
@@ -60,6 +65,8 @@ def _standing(db: Database, version: Version, moment: Moment) -> Content:
     elif not (visible or current):
         content["status"] = "forgotten"
         content["reason"] = tables.last_forgetting(db, version.note, moment.known).body["reason"]
+    if (extent := tables.extent(db, version.note)) and extent[1] < FOREVER:
+        content["endsAt"] = format_time(extent[1])
     return content
 
 
@@ -75,9 +82,13 @@ def read_note(db: Database, request: ReadOne, judge: Judge) -> Content:
     last = tables.existing_note(db, request["id"], "id")
     version, offset = _place(db, request, last, judge.moment)
     content = _standing(db, version, judge.moment)
-    note, content["toCheck"] = _with_text(judge, version, "")
+    with uses_beside(db) as uses:
+        note, content["toCheck"] = _with_text(judge, uses, version, "")
     content["note"], content["versions"] = note, last.fields["version"]
-    rest = tables.text_of(db, version)[offset:]
+    body = event_at(db, version.position).body
+    if "reason" in body:
+        content["revisionReason"] = body["reason"]
+    rest = body["text"][offset:]
     note["text"] = _fitting(rest, page_bytes(request) - len(orjson.dumps(content)) - _CURSOR_BYTES)
     if len(note["text"]) < len(rest):
         content["nextCursor"] = f"{note['version']}.{offset + len(note['text'])}.{version.digest.hex()[:8]}"
@@ -89,7 +100,8 @@ def recent(db: Database, request: Recent, now: int) -> Listed:
     valid, known = page.moment
     asked = filters.conditions({"project": project_of(request) or ALL_PROJECTS, **request.get("filter", {})})
     after = row(db, "SELECT at FROM versions WHERE position = ?", (page.after,)) or (FOREVER,)
-    sql = f"""SELECT position FROM versions v INDEXED BY versions_by_time
+    index = "versions_by_note" if "ids" in asked.bindings else "versions_by_time"
+    sql = f"""SELECT position FROM versions v INDEXED BY {index}
               WHERE (at, position) < (:at, :after) AND {tables.VISIBLE} AND {asked.for_notes}
               ORDER BY at DESC, position DESC"""
     bindings = {**asked.bindings, "valid": valid, "known": known, "at": after[0], "after": page.after}
@@ -101,10 +113,10 @@ def recent(db: Database, request: Recent, now: int) -> Listed:
         "toCheck": [],
     }
     judge, last = Judge.of(db, page.moment, request), page.after
-    with closing(db.execute(sql, bindings)) as found:
+    with closing(db.execute(sql, bindings)) as found, uses_beside(db) as uses:
         for (position,) in found:
             version = tables.version_at(db, position)
-            note, citations = _with_text(judge, version, passages.shown(db, version, version.first_passage).text)
+            note, citations = _with_text(judge, uses, version, passages.shown(db, version, version.first_passage).text)
             if not page.admits(note, citations):
                 listed["nextCursor"] = page.cursor(last)
                 break
@@ -114,8 +126,33 @@ def recent(db: Database, request: Recent, now: int) -> Listed:
     return listed
 
 
+def purges(db: Database, request: Purges, now: int) -> PurgeList:
+    page = Page(request, db, now)
+    sql = f"""SELECT position FROM purge_requests p WHERE position > :after AND at <= :known
+              AND (:project IS NULL OR project IN (:project, '')) AND NOT {void_sql("p.position")}
+              ORDER BY position LIMIT :limit + 1"""
+    bindings = {"after": page.after, "known": page.moment.known, "project": project_of(request), "limit": page.limit}
+    listed: PurgeList = {"kind": "purges", "requests": []}
+    last = page.after
+    for event in events_at(db, column(db, sql, bindings)):
+        asked: PurgeRequest = {
+            "noteId": note_id(event.refs["note"]),
+            "requestedAt": format_time(event.at),
+            "reason": event.body["reason"],
+            "actor": event.actor,
+            "session": next(iter(event.body["sessions"]), None),
+            "project": event.body["project"],
+        }
+        if not page.admits(asked):
+            listed["nextCursor"] = page.cursor(last)
+            break
+        listed["requests"].append(asked)
+        last = event.position
+    return listed
+
+
 def count_current(db: Database, project: str | None) -> int:
-    sql = f"SELECT count(*) FROM note_spans WHERE known_to = {FOREVER} AND valid_to = {FOREVER}"
+    sql = f"SELECT count(*) FROM note_spans s WHERE {tables.LAST_SPAN}"
     if project is None:
         return int(row(db, sql)[0])
     return int(row(db, f"{sql} AND (SELECT project FROM versions WHERE position = version) IN (?, '')", (project,))[0])

@@ -26,8 +26,10 @@ CREATE INDEX versions_by_thread ON versions (thread, project, at, note) WHERE th
 CREATE INDEX versions_by_time ON versions (at);
 
 CREATE TABLE forgettings (
-    note INTEGER NOT NULL, position INTEGER NOT NULL, at INTEGER NOT NULL, PRIMARY KEY (note, position)
+    note INTEGER NOT NULL, position INTEGER NOT NULL, at INTEGER NOT NULL, ends_at INTEGER NOT NULL,
+    PRIMARY KEY (note, position)
 ) STRICT, WITHOUT ROWID;
+CREATE TABLE purge_requests (position INTEGER PRIMARY KEY, at INTEGER NOT NULL, project TEXT NOT NULL) STRICT;
 
 -- Where each version is visible. It begins at its own `at`.
 CREATE TABLE note_spans (
@@ -41,9 +43,12 @@ CREATE INDEX note_spans_by_note ON note_spans (note, known_to, valid_to);
 VISIBLE = """v.at <= :valid AND EXISTS (
     SELECT 1 FROM note_spans WHERE version = v.position AND known_to > :known AND known_from <= :known
     AND valid_to > :valid)"""
-# The version that nothing has replaced or ended. It may have yet to begin.
-CURRENT = f"""EXISTS (
-    SELECT 1 FROM note_spans WHERE version = v.position AND known_to = {FOREVER} AND valid_to = {FOREVER})"""
+# For a row `s` of `note_spans`: it is its note's last, and had not ended at the last write. It may have yet to begin.
+LAST_SPAN = f"""s.known_to = {FOREVER} AND (s.valid_to = {FOREVER}
+    OR s.valid_to > (SELECT at FROM events ORDER BY position DESC LIMIT 1)
+    AND s.valid_to = (SELECT max(valid_to) FROM note_spans WHERE note = s.note AND known_to = {FOREVER}))"""
+# For a row `v` of `versions`: nothing has replaced or ended it.
+CURRENT = f"EXISTS (SELECT 1 FROM note_spans s WHERE s.version = v.position AND {LAST_SPAN})"
 
 
 class Version(NamedTuple):
@@ -92,9 +97,18 @@ def visible(db: Database, note: int, valid: int, known: int) -> Version | None:
     return _version(db, f"note = :note AND {VISIBLE}", note=note, valid=valid, known=known)
 
 
-def current(db: Database, note: int) -> Version | None:
-    latest = f"SELECT version FROM note_spans WHERE note = :note AND known_to = {FOREVER} AND valid_to = {FOREVER}"
-    return _version(db, f"position = ({latest})", note=note)
+def current(db: Database, note: int, now: int = 0) -> Version | None:
+    """Without `now`, an end that was set for the future takes effect with the first write after it."""
+    last = f"SELECT version FROM note_spans s WHERE note = :note AND valid_to > :now AND {LAST_SPAN}"
+    return _version(db, f"position = ({last})", note=note, now=now)
+
+
+def extent(db: Database, note: int) -> tuple[int, int] | None:
+    """From when until when it is visible, as known now."""
+    sql = f"""SELECT min(at), max(valid_to) FROM note_spans s CROSS JOIN versions ON position = version
+              WHERE s.note = ? AND known_to = {FOREVER}"""
+    start, stop = row(db, sql, (note,))
+    return None if start is None else (start, stop)
 
 
 def with_source(db: Database, project: str | None, source: str, known: int) -> int | None:
@@ -105,7 +119,7 @@ def with_source(db: Database, project: str | None, source: str, known: int) -> i
         if (latest := standing(db, note, known)) is None:
             undone = undone or note
         elif latest.fields["source"] == source:
-            if current(db, note):
+            if current(db, note, known):
                 return int(note)
             forgotten = forgotten or note
     return forgotten or undone
@@ -124,7 +138,7 @@ def last_forgetting(db: Database, note: int, known: int) -> Event:
 def was_forgotten(db: Database, note: int, valid: int, known: int) -> bool:
     """Whether a forget had begun by then. A later version may have brought the note back."""
     sql = f"""SELECT 1 FROM forgettings f
-              WHERE note = :note AND at <= min(:valid, :known) AND NOT {void_sql("f.position")} LIMIT 1"""
+              WHERE note = :note AND ends_at <= :valid AND at <= :known AND NOT {void_sql("f.position")} LIMIT 1"""
     return row(db, sql, {"note": note, "valid": valid, "known": known}) is not None
 
 

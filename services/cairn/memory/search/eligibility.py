@@ -45,6 +45,10 @@ class Eligibility:
         self._asked = np.zeros(len(catalog.key), bool)
         # Not ruled out so far.
         self.possible: Mask = catalog.at <= moment.valid
+        if "ids" in asked:
+            # So that the store is not asked about all that outranks a few.
+            numbers = np.where(catalog.key > 0, catalog.subject, catalog.key)
+            self.possible &= np.isin(numbers, filters.numbers_of(asked["ids"]))
 
     def _ask(self, db: Database, items: Indexes) -> None:
         items = items[~self._asked[items]]
