@@ -17,8 +17,9 @@ $(INSTALLED): pyproject.toml requirements/dev.txt
 dev: install
 	$(BIN)/cairn dev $(ARGS)
 
+# Many tests wait on a process or a container, so there are more workers than CI has cores.
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,4 +1,5 @@
 import os
+import signal
 from contextlib import closing
 
 import pytest
@@ -7,6 +8,9 @@ pytest.register_assert_rewrite("tests.support")
 
 from tests.support.engine import Engine  # noqa: E402
 from tests.support.machine import Machine  # noqa: E402
+
+# A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
