@@ -10,7 +10,20 @@ from typing import Annotated
 
 import typer
 
-from cairn.cli import graph, importing, ingesting, maintaining, notes, reading, searching, serving, setup, writing
+from cairn.cli import (
+    graph,
+    importing,
+    ingesting,
+    maintaining,
+    notes,
+    reading,
+    reviewing,
+    searching,
+    serving,
+    setup,
+    tiers,
+    writing,
+)
 from cairn.cli.output import warn
 from cairn.contract.errors import CairnError, Rejected
 from cairn.version import VERSION
@@ -27,6 +40,8 @@ _panel("Set up and serve", setup.init, serving.dev, serving.mcp, serving.serve, 
 _panel("Notes", notes.remember, notes.upload, searching.search, searching.read, searching.recent, notes.forget)
 _panel("Learn", ingesting.sync, ingesting.ingest, ingesting.sources, searching.lessons)
 _panel("Graph", graph.define, graph.link, graph.unlink, graph.merge, graph.related, graph.entities, graph.schema)
+_panel("Review", reviewing.proposals, reviewing.review, reviewing.feedback)
+_panel("Weed out", tiers.demote, tiers.tidy, notes.purges)
 _panel("Write", writing.assert_, writing.confirm, writing.end, writing.retract, writing.undo, writing.request)
 _panel("Read", reading.recall, reading.history, reading.stats, reading.health)
 _panel("Look after a store", maintaining.verify, maintaining.rebuild, maintaining.export, importing.import_)

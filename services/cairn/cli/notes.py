@@ -7,9 +7,9 @@ from typing import Annotated, Any, BinaryIO, Literal
 import typer
 
 from cairn.checkout.project import repository_root
-from cairn.cli import drafting, render_notes
+from cairn.cli import drafting, render_notes, render_tiers
 from cairn.cli.drafting import Cited, Expires, Reverify, Ttl
-from cairn.cli.options import Encoding, Json, Key, Project, Reason, Session, client_for, show
+from cairn.cli.options import Cursor, Encoding, Json, Key, Limit, Project, Reason, Session, client_for, show
 from cairn.cli.output import warn
 from cairn.contract.errors import invalid, too_large
 from cairn.contract.limits import NOTE_BYTES_MAX
@@ -107,6 +107,8 @@ def upload(
 def forget(
     note_id: Annotated[str, typer.Argument(help="Such as n-0001.")],
     reason: Reason,
+    at: Annotated[str | None, typer.Option(help="When it ends, past or future. The default is now.")] = None,
+    purge: Annotated[bool, typer.Option("--purge", help="Also ask an administrator to erase it.")] = False,
     session: Session = None,
     key: Key = None,
     as_json: Json = False,
@@ -116,4 +118,11 @@ def forget(
     Example: cairn forget n-0001 --reason "we deploy from CI now"
     """
     with client_for(as_json, session=session) as client:
-        show(client.forget(note_id, reason, key=key), as_json, render_notes.forgotten)
+        response = client._write("forget", key, noteId=note_id, reason=reason, at=at, purge=purge or None)
+        show(response, as_json, render_tiers.forgotten)
+
+
+def purges(limit: Limit = None, cursor: Cursor = None, project: Project = "*", as_json: Json = False) -> None:
+    """List the notes that an administrator was asked to erase. Their text is still in history."""
+    with client_for(as_json, project) as client:
+        show(client._ask("purges", limit=limit, cursor=cursor), as_json, render_tiers.purges)

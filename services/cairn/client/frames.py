@@ -13,7 +13,7 @@ _HEADER = struct.Struct(">IIH?")
 
 class Op(IntEnum):
     WRITE = 1  # [caller, parsed request, its digest]
-    SHOWN = 2  # [workspace, [[id, session], ...], number lost]
+    SHOWN = 2  # [workspace, [[id, session], ...], number lost, the same for what was used]
     PING = 3  # workspace; for the indexer, [workspace]
     STOP = 4
     VECTORS = 5  # [workspace, model's fingerprint, [[digest in hex, vector in base64], ...]]

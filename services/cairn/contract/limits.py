@@ -29,6 +29,7 @@ NOTE_RELATIONS_MAX = 100
 # What one write may derive, and move. It holds the writer meanwhile.
 DERIVED_MAX = 1000
 MERGED_MAX = 5000
+SWEEP_ITEMS_MAX = 200
 # Each disputant names every other.
 DISPUTES_MAX = 100
 VERDICTS_MAX = 10_000
@@ -50,6 +51,12 @@ PAGE_BYTES_MAX = 4 * MIB
 MCP_PAGE_BYTES = 16_000
 # Lists that summarise and have no cursor: the ids in `undone`, the amendments of one history entry.
 SUMMARY_ITEMS_MAX = 200
+
+# The different agent sessions whose use earns a note each tier.
+SEMANTIC_SESSIONS, PROCEDURAL_SESSIONS = 3, 10
+TIDY_DAYS_DEFAULT, TIDY_DAYS_MAX = 90, 36_500
+# What one page of `tidy` looks at, so it may be empty and still have a cursor.
+TIDY_EXAMINED_MAX = 2000
 
 CANVAS_PODS_MAX = 10_000
 

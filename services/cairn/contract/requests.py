@@ -18,6 +18,7 @@ from cairn.contract.lessons import LessonType
 from cairn.contract.notes import Filter, Mode, NoteChanges, NoteDraft
 from cairn.contract.review import Feedback, Proposals, Review, ReviewStep
 from cairn.contract.sources import Feed, IngestedNote, Outcome
+from cairn.contract.tiers import Demote, DemoteStep, Sweep, Tidy
 
 OnConflict = Literal["fail", "supersede", "add", "dispute"]
 
@@ -97,7 +98,7 @@ class UnlinkStep(Ends, Scoped):
 
 
 _OfFacts = AssertStep | RetractStep | EndStep | ConfirmStep
-_OfNotes = RememberStep | ReviseStep | ForgetStep
+_OfNotes = RememberStep | ReviseStep | ForgetStep | DemoteStep
 Step = Annotated[_OfFacts | _OfNotes | DefineStep | LinkStep | UnlinkStep | ReviewStep | UndoStep, BY_KIND]
 
 
@@ -332,6 +333,8 @@ class Health(Scoped, Sent):
 
 _ToGraph = Define | Link | Unlink | Merge | Extend | Review | Feedback
 _OfGraph = ReadSchema | Entities | Related | Proposals
-Write = Assert | Retract | End | Confirm | Remember | Revise | Forget | _ToGraph | Undo | Batch | Ingest
-Read = Recall | ReadOne | Recent | History | Changes | Stats | Sources | Cursors | Purges | _OfGraph
+Write = (
+    Assert | Retract | End | Confirm | Remember | Revise | Forget | Demote | Sweep | _ToGraph | Undo | Batch | Ingest
+)
+Read = Recall | ReadOne | Recent | History | Changes | Stats | Sources | Cursors | Purges | Tidy | _OfGraph
 Request = Annotated[Write | Read | Search | Lessons | Health, BY_KIND]

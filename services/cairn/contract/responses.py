@@ -25,6 +25,7 @@ from cairn.contract.lessons import LessonList, LessonText
 from cairn.contract.notes import Mode, Okf, Standing, Tier, Trust
 from cairn.contract.review import Corrected, ProposalList, Reviewed, Stated
 from cairn.contract.sources import CursorList, Ingested, SourceList
+from cairn.contract.tiers import Demoted, MarkedWrong, Swept, TidyList
 
 Status = Literal["live", "scheduled", "superseded", "ended", "retracted", "undone"]
 
@@ -78,6 +79,7 @@ class Belief(TypedDict):
     assurance: Assurance
     reasons: list[Reason]
     disputedBy: list[str]
+    markedWrong: NotRequired[MarkedWrong]
 
 
 class Similar(TypedDict):
@@ -207,7 +209,8 @@ class PurgeList(TypedDict):
 
 
 _ToGraph = Defined | Linked | Unlinked | Reviewed
-StepResponse = Asserted | Retracted | Ended | Confirmed | Remembered | Revised | Forgotten | _ToGraph | Undone
+_ToNotes = Remembered | Revised | Forgotten | Demoted
+StepResponse = Asserted | Retracted | Ended | Confirmed | _ToNotes | _ToGraph | Undone
 
 
 class Batched(TypedDict):
@@ -247,6 +250,8 @@ class Hit(TypedDict):
     reasons: NotRequired[list[Reason]]
     disputedBy: NotRequired[list[str]]
     duplicates: NotRequired[list[str]]
+    tier: NotRequired[Tier]
+    markedWrong: NotRequired[MarkedWrong]
     status: NotRequired[str]
     outsider: NotRequired[bool]
     okf: NotRequired[Okf]
@@ -273,6 +278,7 @@ class Use(TypedDict):
 
 class NoteWithText(Note):
     use: NotRequired[Use]  # left out if the record of use cannot be read
+    markedWrong: NotRequired[MarkedWrong]
     text: str
     freshness: Freshness
     reasons: list[Reason]
@@ -323,6 +329,7 @@ class Change(TypedDict):
     evidence: NotRequired[list[Evidence]]
     reviewed: NotRequired[bool]
     undoneSession: NotRequired[str]
+    tier: NotRequired[Tier]
     source: NotRequired[str]
     place: NotRequired[str]
     lessons: NotRequired[list[LessonText]]
@@ -411,8 +418,7 @@ class Rejection(TypedDict):
 
 
 _OfGraph = SchemaReport | EntityList | Neighbourhood | ProposalList
-_OfSources = LessonList | SourceList | CursorList | PurgeList
+_OfSources = LessonList | SourceList | CursorList | PurgeList | TidyList
 ReadResponse = Recalled | Found | Content | Listed | HistoryPage | Changed | StatsReport | _OfSources | _OfGraph
-Response = Annotated[
-    StepResponse | Batched | Ingested | Merged | Extended | Corrected | ReadResponse | HealthReport | Rejection, BY_KIND
-]
+_Unbatched = Batched | Ingested | Merged | Extended | Corrected | Swept
+Response = Annotated[StepResponse | _Unbatched | ReadResponse | HealthReport | Rejection, BY_KIND]

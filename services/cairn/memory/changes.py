@@ -1,6 +1,6 @@
 """Answer `changes`: the log without its hashes."""
 
-from cairn.contract.names import fact_id, note_id
+from cairn.contract.names import fact_id, note_id, proposal_id
 from cairn.contract.requests import Changes
 from cairn.contract.responses import Change, Changed
 from cairn.contract.scope import project_of
@@ -8,6 +8,7 @@ from cairn.contract.times import format_time
 from cairn.memory.facts.projection import fact_of
 from cairn.memory.notes.tables import version_at
 from cairn.memory.paging import Page, resync
+from cairn.memory.tiers.tables import graded
 from cairn.store import log
 from cairn.store.database import Database
 from cairn.store.log import Event
@@ -28,7 +29,9 @@ def public_view(db: Database, event: Event) -> Change:
     if "note" in refs:
         change["noteId"] = note_id(refs["note"])
     if "version" in refs:
-        change["note"] = version_at(db, event.position).fields
+        change["note"] = graded(db, version_at(db, event.position), event.at)
+    if "tier" in refs:
+        change["tier"] = refs["tier"]
     if "endsAt" in refs:
         change["at"] = format_time(refs["endsAt"])
     if event.type == "asserted":
@@ -41,9 +44,11 @@ def public_view(db: Database, event: Event) -> Change:
         change["source"], change["place"] = body["source"], body["place"]
     if event.type == "merged":
         change["merge"] = {"from": body["from"], "into": body["into"]}
-    if event.type == "mined":
-        change["noteId"], change["lessons"] = note_id(refs["anchor"]), body["lessons"]
-    for name in ("agent", "reason", "undoneSession", "extension"):
+    if "anchor" in refs:
+        change["noteId"] = note_id(refs["anchor"])
+    if "proposal" in refs:
+        change["proposalId"] = proposal_id(refs["proposal"])
+    for name in ("agent", "reason", "undoneSession", "extension", "lessons", "decision", "error", "name"):
         if name in body:
             change[name] = body[name]
     return change

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from cairn.contract.envelope import Verdict
 from cairn.contract.facts import Evidence, Freshness, Validity
 from cairn.contract.names import fact_id, fact_number, note_id, note_number
-from cairn.contract.requests import Verdict
 from cairn.contract.responses import Assurance, Belief, Citation, Note, Reason
 from cairn.contract.times import format_end, format_time, parse_time
 from cairn.memory.facts import merges, spans
@@ -13,6 +13,7 @@ from cairn.memory.facts.tables import Confirmations, StoredFact, confirmations, 
 from cairn.memory.notes import tables as notes
 from cairn.memory.notes.projection import OUTDATED
 from cairn.memory.paging import Moment
+from cairn.memory.tiers.tables import marked_wrong
 from cairn.memory.voids import void_sql
 from cairn.store.database import Database, column
 
@@ -104,6 +105,8 @@ class Judge:
             "reasons": reasons,
             "disputedBy": self._disputed_by(stored.id) if stored.disputed else [],
         }
+        if stored.marked and (marked := marked_wrong(self._db, -stored.id, -stored.id, self.moment.known)):
+            belief["markedWrong"] = marked
         unlisted = {(c["factId"], c["index"]): c for c in citations if (c["factId"], c["index"]) not in self._cited}
         self._cited.update(unlisted)
         return belief, list(unlisted.values())

@@ -1,7 +1,7 @@
 """One workspace's store, open for writing: groups of requests in, durable answers out."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import apsw
 import orjson
 
-from cairn.contract.caller import DEFAULT_WORKSPACE, Answer, Caller
+from cairn.contract.caller import DEFAULT_WORKSPACE, INDEXER, Answer, Caller
 from cairn.contract.digests import request_digest
 from cairn.contract.errors import Rejected, StoreError, bug, unavailable
 from cairn.contract.scope import project_of
@@ -17,16 +17,23 @@ from cairn.contract.times import FOREVER, now_ms
 from cairn.memory import projections
 from cairn.memory.facts.amending import confirm, end, retract
 from cairn.memory.facts.asserting import assert_fact
+from cairn.memory.graph.annotating import with_relations
+from cairn.memory.graph.correcting import feedback
 from cairn.memory.graph.defining import define
 from cairn.memory.graph.extending import extend
 from cairn.memory.graph.linking import link, unlink
 from cairn.memory.graph.merging import merge
 from cairn.memory.graph.repairing import repaired
+from cairn.memory.graph.reviewing import review
 from cairn.memory.lessons import recording
 from cairn.memory.maintenance import open_current
 from cairn.memory.notes.deciding import forget, remember, revise
 from cairn.memory.search import passages, vectors, word_index
 from cairn.memory.sources.ingesting import ingest
+from cairn.memory.tiers import promoting
+from cairn.memory.tiers.demoting import demote
+from cairn.memory.tiers.promoting import Use
+from cairn.memory.tiers.tidying import sweep
 from cairn.memory.undo import undo
 from cairn.memory.writing import Writing
 from cairn.store import database, log, receipts
@@ -39,6 +46,8 @@ from cairn.store.receipts import Receipt
 logger = logging.getLogger(__name__)
 
 _RECHECK_MS = 10_000
+# Whom the log names for a promotion.
+_WRITER = Caller(actor="writer", administrator=False)
 
 
 class Job(NamedTuple):
@@ -58,26 +67,9 @@ class _Bug(Exception):
         self.index = index
 
 
-@contextmanager
-def _revocable(writing: Writing, keep: bool) -> Iterator[None]:
-    """Take back what was appended inside: after a rejection, or always."""
-    head = writing.head
-    writing.db.execute("SAVEPOINT request")
-    try:
-        yield
-    except Rejected:
-        keep = False
-        raise
-    finally:
-        if writing.db.in_transaction:
-            writing.db.execute("RELEASE request" if keep else "ROLLBACK TO request; RELEASE request")
-        if not keep:
-            writing.head = head
-
-
 def _batch(writing: Writing, request: Mapping[str, Any]) -> dict[str, Any]:
     responses = []
-    with _revocable(writing, keep=True):
+    with writing.revocable():
         for index, step in enumerate(request["requests"]):
             try:
                 responses.append(HANDLERS[step["kind"]](writing, step))
@@ -92,14 +84,18 @@ HANDLERS: dict[str, Callable[[Writing, Any], Any]] = {
     "retract": repaired(retract),
     "end": repaired(end),
     "confirm": confirm,
-    "remember": remember,
+    "remember": with_relations(remember),
     "revise": revise,
     "forget": forget,
+    "demote": demote,
+    "sweep": sweep,
     "define": define,
     "link": link,
     "unlink": unlink,
     "merge": merge,
     "extend": extend,
+    "review": review,
+    "feedback": feedback,
     "undo": repaired(undo),
     "batch": _batch,
     "ingest": ingest,
@@ -110,7 +106,7 @@ def _answer(writing: Writing, digest: bytes) -> Answer:
     request, head = writing.request, writing.head
     handler = HANDLERS[request["kind"]]
     if request.get("dryRun"):
-        with _revocable(writing, keep=False):
+        with writing.revocable(keep=False):
             return Answer(orjson.dumps(handler(writing, request)))
 
     project, key = project_of(request) or "", request["idempotencyKey"]
@@ -202,11 +198,26 @@ class Ledger:
         with database.translated(self.path), database.transaction(self._db):
             vectors.store(self._db, model, made)
 
-    def store_mined(self, mined: recording.Mined) -> None:
+    @contextmanager
+    def _unrequested(self, caller: Caller) -> Iterator[Writing]:
         with database.translated(self.path), database.transaction(self._db):
             head = log.head(self._db)
-            now = max(self._clock(), head.at + 1)
-            recording.record(Writing(self._db, self.activity, now, head, recording.INDEXER, {}), mined)
+            yield Writing(self._db, self.activity, max(self._clock(), head.at + 1), head, caller, {})
+
+    def store_mined(self, mined: recording.Mined) -> None:
+        with self._unrequested(INDEXER) as writing:
+            recording.record(writing, mined)
+
+    def store_reads(self, shown: Sequence[Use], lost: int, used: Sequence[Use]) -> None:
+        """The log is touched only when a note has earned a tier. Storing the same reads again is harmless."""
+        with database.translated(self.path):
+            now, used = max(self._clock(), log.head(self._db).at), promoting.impartial(self._db, used)
+            self.activity.record(shown, lost, now, used)
+            promotions = promoting.due(self._db, self.activity.uses(), used, now)
+        if promotions:
+            with self._unrequested(_WRITER) as writing:
+                for promotion in promotions:
+                    promoting.promote(writing, promotion)
 
     def tend(self) -> None:
         """Upkeep between groups, once their answers are out."""

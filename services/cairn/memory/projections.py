@@ -15,15 +15,15 @@ from cairn.memory.notes import projection as notes
 from cairn.memory.notes import tables as note_tables
 from cairn.memory.search import passages
 from cairn.memory.sources import tables as sources
+from cairn.memory.tiers import tables as tiers
 from cairn.store import log
 from cairn.store.database import Database
 from cairn.store.log import Event, Record
 
 EVENT_VERSION = 1
 
-SCHEMA = "".join(
-    part.SCHEMA for part in (tables, similar, merges, note_tables, passages, sources, lessons, graph, findings, voids)
-)
+_PARTS = (tables, similar, merges, note_tables, passages, sources, lessons, graph, findings, tiers, voids)
+SCHEMA = "".join(part.SCHEMA for part in _PARTS)
 TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SCHEMA)
 
 
@@ -37,6 +37,7 @@ def _apply_undone(db: Database, event: Event) -> set[int]:
     voids.apply_undone(db, event)
     flipped = event.refs["voided"] + event.refs["reinstated"]
     notes.resettle(db, log.events_at(db, flipped), event.at)
+    tiers.resettle(db, log.events_at(db, flipped), event.at)
     sources.resettle(db, log.events_at(db, flipped), event.at)
     return facts.resettle(db, log.events_at(db, flipped), event.at)
 
@@ -45,11 +46,13 @@ _APPLIERS: dict[str, Callable[[Database, Event], set[int]]] = {
     "asserted": _apply_asserted,
     "retracted": facts.apply_mark,
     "ended": facts.apply_mark,
-    "confirmed": facts.apply_mark,
+    "confirmed": tiers.regrading(facts.apply_mark),
     "remembered": notes.apply_version,
-    "revised": notes.apply_version,
+    "revised": tiers.regrading(notes.apply_version),
     "forgotten": notes.apply_forgotten,
     "purge-requested": notes.apply_purge_requested,
+    "promoted": tiers.apply_grading,
+    "demoted": tiers.apply_grading,
     "ingested": sources.apply_ingested,
     "mined": lessons.apply_mined,
     "merged": merges.apply_merged,

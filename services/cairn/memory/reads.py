@@ -15,6 +15,7 @@ from cairn.memory.graph.proposals import proposals
 from cairn.memory.notes.reading import purges, read_note, recent
 from cairn.memory.paging import Moment
 from cairn.memory.sources.reading import cursors, sources
+from cairn.memory.tiers.tidying import tidy
 from cairn.store import log
 from cairn.store.database import Database
 
@@ -32,6 +33,7 @@ HANDLERS: dict[str, Callable[[Database, Any, int], ReadResponse]] = {
     "read": _read_one,
     "recent": recent,
     "purges": purges,
+    "tidy": tidy,
     "history": history,
     "changes": changes,
     "stats": stats,

@@ -21,6 +21,7 @@ from cairn.memory import backlog, reads
 from cairn.memory.ledger import Job
 from cairn.memory.lessons.reading import lessons
 from cairn.memory.text.errors import is_output
+from cairn.memory.tiers.promoting import uses_in
 from cairn.service.health import health
 from cairn.service.indexing import IndexerLink
 from cairn.service.link import Link
@@ -66,7 +67,8 @@ class Dispatcher:
                 return Answer(orjson.dumps(await self.read(cast(Asked, request), caller)))
             if request["kind"] == "health":
                 return Answer(orjson.dumps(await self.health(caller)))
-            if request["kind"] == "undo":
+            # Each depends on what was read before it.
+            if request["kind"] in ("undo", "demote", "sweep"):
                 await self._shown.flush()
             return await self._link.ask(Op.WRITE, Job.of(caller, request))
         except Rejected as rejection:
@@ -119,8 +121,8 @@ class Dispatcher:
             response = await self._read(request, caller.workspace)
         except StoreError as error:
             raise unavailable(str(error)) from None
-        if session := session_of(request):
-            self._shown.add(caller.workspace, session, reads.ids_shown(response))
+        shown = [(item, session) for item in reads.ids_shown(response)] if (session := session_of(request)) else []
+        self._shown.add(caller.workspace, shown, uses_in(request, response, caller))
         return response
 
     def position(self, caller: Caller) -> int:

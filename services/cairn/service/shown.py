@@ -1,4 +1,4 @@
-"""Tell the writer which sessions were shown which ids, without making any read wait."""
+"""Tell the writer which sessions were shown, and used, which ids, without making any read wait."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -7,6 +7,7 @@ from contextlib import suppress
 from cairn.client.frames import Op
 from cairn.contract.errors import Rejected
 from cairn.contract.limits import SHOWN_PENDING_MAX
+from cairn.memory.tiers.promoting import Use
 from cairn.service.link import Link
 
 _GATHER_SECONDS = 0.05
@@ -17,18 +18,19 @@ _SEND_SECONDS = 5.0
 class ShownQueue:
     def __init__(self, link: Link) -> None:
         self._link = link
-        self._pending: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        # An id, a session, and whether it was used or only shown.
+        self._pending: dict[str, set[tuple[str, str, bool]]] = defaultdict(set)
         self._lost: Counter[str] = Counter()
         self._sender: asyncio.Task[None] | None = None
 
-    def add(self, workspace: str, session: str, ids: list[str]) -> None:
-        if not ids:
+    def add(self, workspace: str, shown: list[Use], used: list[Use]) -> None:
+        if not (count := len(shown) + len(used)):
             return
         pending = self._pending[workspace]
-        if len(pending) + len(ids) > SHOWN_PENDING_MAX:
-            self._lost[workspace] += len(ids)
+        if len(pending) + count > SHOWN_PENDING_MAX:
+            self._lost[workspace] += count
         else:
-            pending.update((item, session) for item in ids)
+            pending.update([(*pair, False) for pair in shown], [(*pair, True) for pair in used])
         if self._sender is None or self._sender.done():
             self._sender = asyncio.create_task(self._send_until_empty())
 
@@ -41,13 +43,14 @@ class ShownQueue:
     async def flush(self) -> bool:
         """What the writer does not take stays queued."""
         for workspace in list(self._pending):
-            shown, lost = list(self._pending.get(workspace, ())), self._lost[workspace]
+            taken, lost = list(self._pending.get(workspace, ())), self._lost[workspace]
+            shown, used = ([each[:2] for each in taken if each[2] is is_use] for is_use in (False, True))
             try:
-                await self._link.ask(Op.SHOWN, (workspace, shown, lost), _SEND_SECONDS)
+                await self._link.ask(Op.SHOWN, (workspace, shown, lost, used), _SEND_SECONDS)
             except Rejected:
                 return False
             self._lost[workspace] = max(self._lost[workspace] - lost, 0)
-            self._pending[workspace].difference_update(shown)
+            self._pending[workspace].difference_update(taken)
             if not self._pending[workspace] and not self._lost[workspace]:
                 del self._pending[workspace]
         return True

@@ -57,6 +57,11 @@ class StorePaths:
         return self._beside("log")
 
     @property
+    def tidy_preview(self) -> Path:
+        """What `cairn tidy` last listed."""
+        return self._beside("tidy")
+
+    @property
     def writer_socket(self) -> Path:
         return self._socket("writer")
 
@@ -75,7 +80,7 @@ class StorePaths:
 
     def owns(self, path: Path) -> bool:
         locks = (self.writer_lock, self.start_lock, self.indexer_lock)
-        own = (self.main, self.activity(), self.canvas(), self.server_log, *locks)
+        own = (self.main, self.activity(), self.canvas(), self.server_log, self.tidy_preview, *locks)
         return any(str(path) == f"{file}{suffix}" for file in own for suffix in ("", "-wal", "-shm"))
 
     def make_home(self) -> None:

@@ -22,7 +22,6 @@ from cairn.client.frames import Frame, Op
 from cairn.contract.caller import DEFAULT_WORKSPACE, Answer, Caller
 from cairn.contract.errors import StoreError, unavailable
 from cairn.contract.responses import Component
-from cairn.contract.times import now_ms
 from cairn.memory.ledger import Job, Ledger
 from cairn.memory.lessons.recording import Mined
 from cairn.service.sockets import private_socket
@@ -131,8 +130,8 @@ class Writer:
             if frame.code == Op.WRITE:
                 self._enqueue(frame.payload, reply)
             elif frame.code == Op.SHOWN:
-                workspace, shown, lost = orjson.loads(frame.payload)
-                self._ledger(workspace).activity.record(shown, lost, now_ms())
+                workspace, shown, lost, used = orjson.loads(frame.payload)
+                self._ledger(workspace).store_reads(shown, lost, used)
                 reply(Answer(b""))
             elif frame.code == Op.VECTORS:
                 workspace, model, made = orjson.loads(frame.payload)

@@ -12,6 +12,7 @@ from cairn.contract.times import FOREVER, format_time, parse_time
 from cairn.memory.notes import tables
 from cairn.memory.notes.projection import DEFAULTS, content_digest, said_of
 from cairn.memory.notes.tables import Version
+from cairn.memory.tiers.tables import graded
 from cairn.memory.writing import Writing
 from cairn.store.database import column, row
 
@@ -56,9 +57,9 @@ def _store(
     if not (note or body["source"]):
         held = _identical(writing, digest, at)
     if held and _says_the_same(writing, held, digest, at):
-        return held.fields, True
+        return graded(writing.db, held, writing.now), True
     position = append_version(writing, step, note, body, writing.now if at is None else at)
-    return tables.version_at(writing.db, position).fields, False
+    return graded(writing.db, tables.version_at(writing.db, position), writing.now), False
 
 
 def body_of(project: str | None, before: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -87,7 +88,8 @@ def revise(writing: Writing, step: ReviseStep) -> Revised:
     live = live_note(writing, step["noteId"])
     was: Mapping[str, Any] = live.fields
     if step.get("ifVersion", was["version"]) != was["version"]:
-        raise conflict(f"ifVersion: {was['id']} is at version {was['version']}. Read it again.", live.fields)
+        message = f"ifVersion: {was['id']} is at version {was['version']}. Read it again."
+        raise conflict(message, graded(writing.db, live, writing.now))
     body = body_of(was["project"], said_of(was), step["note"])
     text = tables.text_of(writing.db, live)
     # Whoever vouched for it saw the old text.
@@ -96,7 +98,8 @@ def revise(writing: Writing, step: ReviseStep) -> Revised:
     if body["source"] != was["source"] and (
         holder := tables.current_with_source(writing.db, body["project"], body["source"])
     ):
-        raise conflict(f"note.source: belongs to {holder.fields['id']}. Forget that one first.", holder.fields)
+        message = f"note.source: belongs to {holder.fields['id']}. Forget that one first."
+        raise conflict(message, graded(writing.db, holder, writing.now))
     if "reason" in step:
         body["reason"] = step["reason"]
     # A note that has yet to begin keeps its date, or mending a tag would make it true today.

@@ -8,19 +8,20 @@ from cairn.contract.errors import invalid
 from cairn.contract.names import ALL_PROJECTS, fact_number, note_number
 from cairn.contract.notes import Filter
 from cairn.contract.times import FOREVER, parse_time
+from cairn.memory.tiers.tables import PROCEDURAL, TIER, TIERS
 
-# On a row `v` of `versions`.
+# On a row `v` of `versions`, as known at :known.
 _FOR_NOTES = {
     "ids": "v.note IN (SELECT value FROM json_each(:ids))",
     "tags": """NOT EXISTS (SELECT 1 FROM json_each(:tags)
                            WHERE value NOT IN (SELECT value FROM json_each(v.document, '$.tags')))""",
     "type": "v.document ->> 'type' = :type",
-    "tier": "v.document ->> 'tier' = :tier",
+    "tier": f"{TIER} = :tier",
     "source": "v.source = :source",
     "sourcePrefix": "substr(v.source, 1, length(:sourcePrefix)) = :sourcePrefix",
     "author": "v.author = :author",
     "thread": "v.thread = :thread",
-    "project": "v.project IN (:project, '')",
+    "project": f"(v.project IN (:project, '') OR {TIER} = {PROCEDURAL} AND v.document ->> 'outsider' IS NOT 1)",
     "since": "v.at >= :since",
     "until": "v.at < :until",
     "kind": ":kind = 'note'",
@@ -58,6 +59,8 @@ def conditions(asked: Filter) -> Conditions:
         raise invalid("filter.until", "must be later than since")
     if "ids" in given:
         given["ids"] = orjson.dumps(numbers_of(given["ids"])).decode()
+    if "tier" in given:
+        given["tier"] = TIERS.index(given["tier"])
     if "tags" in given:
         given["tags"] = orjson.dumps(given["tags"]).decode()
     return Conditions(

@@ -15,6 +15,8 @@ from cairn.contract.digests import text_digest
 from cairn.contract.names import note_id
 from cairn.contract.times import FOREVER, format_time
 from cairn.memory.search import passages
+from cairn.memory.search.folding import gist
+from cairn.memory.tiers.tables import TIERS
 from cairn.memory.voids import is_void
 from cairn.store.database import Database, rows
 from cairn.store.log import Event
@@ -38,6 +40,8 @@ OUTDATED = frozenset({"deprecated", "superseded", "rejected"})
 # What search keeps of a score: of an outdated note, and of one with no confidence at all.
 _OUTDATED_WEIGHT, _WEIGHT_MIN = 0.6, 0.15
 _CONFIDENT = 0.8
+# A longer note is a duplicate only of the very same text.
+_GIST_CHARS_MAX = 500
 
 
 def said_of(note: Mapping[str, Any]) -> dict[str, Any]:
@@ -53,6 +57,15 @@ def content_digest(body: Mapping[str, Any], text: bytes) -> bytes:
 def _weight(body: Mapping[str, Any]) -> float:
     sureness = 1.0 if body["confidence"] is None else min(float(body["confidence"]) / _CONFIDENT, 1)
     return (_WEIGHT_MIN + (1 - _WEIGHT_MIN) * sureness) * (_OUTDATED_WEIGHT if body.get("status") in OUTDATED else 1)
+
+
+def _gist(body: Mapping[str, Any], text: bytes) -> int | None:
+    """None for a turn of a thread, which means something else wherever it is repeated."""
+    if body["thread"]:
+        return None
+    words = gist(body["text"]) if len(body["text"]) <= _GIST_CHARS_MAX else text.hex()
+    said = [body["project"], body["author"], body.get("outsider", False), body["title"], words]
+    return int.from_bytes(text_digest(orjson.dumps(said).decode())[:8], signed=True)
 
 
 def apply_version(db: Database, event: Event) -> set[int]:
@@ -71,10 +84,11 @@ def apply_version(db: Database, event: Event) -> set[int]:
     }
     text = text_digest(body["text"])
     names = (body["project"] or "", body["source"], body["thread"], body["author"])
-    derived = (content_digest(body, text), text, first, _weight(body), orjson.dumps(note).decode())
+    derived = (content_digest(body, text), text, first, _weight(body), TIERS.index(body["tier"]), _gist(body, text))
+    document = orjson.dumps(note).decode()
     db.execute(
-        "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (event.position, refs["note"], refs["version"], event.at, refs["validFrom"], *names, *derived),
+        "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (event.position, refs["note"], refs["version"], event.at, refs["validFrom"], *names, *derived, document),
     )
     if refs["version"] == 1:
         _show(db, refs["note"], event.position, FOREVER, event.at)

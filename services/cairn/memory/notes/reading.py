@@ -2,6 +2,7 @@
 
 import re
 from contextlib import closing
+from typing import cast
 
 import orjson
 
@@ -17,6 +18,7 @@ from cairn.memory.notes import filters, tables
 from cairn.memory.notes.tables import Version
 from cairn.memory.paging import Moment, Page, page_bytes, resync
 from cairn.memory.search import passages
+from cairn.memory.tiers.tables import graded, marked_wrong
 from cairn.memory.voids import is_void, void_sql
 from cairn.store.activity import Uses, uses_beside
 from cairn.store.database import Database, column, row
@@ -28,9 +30,14 @@ _PAGE_CHARS_MIN = 200
 _CURSOR_BYTES = 64
 
 
-def _with_text(judge: Judge, uses: Uses, version: Version, text: str) -> tuple[NoteWithText, list[Citation]]:
+def _with_text(
+    db: Database, judge: Judge, uses: Uses, version: Version, text: str
+) -> tuple[NoteWithText, list[Citation]]:
     reasons, citations = judge.note(version)
-    note: NoteWithText = {**version.fields, "text": text, "freshness": freshness_of(reasons), "reasons": reasons}
+    judged = {"text": text, "freshness": freshness_of(reasons), "reasons": reasons}
+    note = cast(NoteWithText, {**graded(db, version, judge.moment.known), **judged})
+    if marked := marked_wrong(db, version.note, version.position, judge.moment.known):
+        note["markedWrong"] = marked
     if used := uses.of(note["id"]):
         note["use"] = {"sessions": used.sessions, "lastAt": format_time(used.last_at) if used.last_at else None}
     return note, citations
@@ -83,7 +90,7 @@ def read_note(db: Database, request: ReadOne, judge: Judge) -> Content:
     version, offset = _place(db, request, last, judge.moment)
     content = _standing(db, version, judge.moment)
     with uses_beside(db) as uses:
-        note, content["toCheck"] = _with_text(judge, uses, version, "")
+        note, content["toCheck"] = _with_text(db, judge, uses, version, "")
     content["note"], content["versions"] = note, last.fields["version"]
     body = event_at(db, version.position).body
     if "reason" in body:
@@ -116,7 +123,8 @@ def recent(db: Database, request: Recent, now: int) -> Listed:
     with closing(db.execute(sql, bindings)) as found, uses_beside(db) as uses:
         for (position,) in found:
             version = tables.version_at(db, position)
-            note, citations = _with_text(judge, uses, version, passages.shown(db, version, version.first_passage).text)
+            text = passages.shown(db, version, version.first_passage).text
+            note, citations = _with_text(db, judge, uses, version, text)
             if not page.admits(note, citations):
                 listed["nextCursor"] = page.cursor(last)
                 break

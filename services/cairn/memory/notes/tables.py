@@ -14,15 +14,18 @@ from cairn.store.log import Event, event_at
 
 SCHEMA = """
 -- `position` is that of the event, whose body holds the text. An empty project is a shared note.
+-- `tier` is the one that it was given. `gist` is equal for duplicates.
 CREATE TABLE versions (
     position INTEGER PRIMARY KEY, note INTEGER NOT NULL, number INTEGER NOT NULL, recorded_at INTEGER NOT NULL,
     at INTEGER NOT NULL, project TEXT NOT NULL, source TEXT, thread TEXT, author TEXT, digest BLOB NOT NULL,
-    text_digest BLOB NOT NULL, first_passage INTEGER NOT NULL, weight REAL NOT NULL, document TEXT NOT NULL
+    text_digest BLOB NOT NULL, first_passage INTEGER NOT NULL, weight REAL NOT NULL, tier INTEGER NOT NULL,
+    gist INTEGER, document TEXT NOT NULL
 ) STRICT;
 CREATE INDEX versions_by_note ON versions (note);
 CREATE INDEX versions_by_source ON versions (source, project) WHERE source IS NOT NULL;
 CREATE INDEX versions_by_digest ON versions (digest) WHERE source IS NULL;
 CREATE INDEX versions_by_thread ON versions (thread, project, at, note) WHERE thread IS NOT NULL;
+CREATE INDEX versions_by_gist ON versions (gist) WHERE gist IS NOT NULL;
 CREATE INDEX versions_by_time ON versions (at);
 
 CREATE TABLE forgettings (

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cairn.memory.search.grades import Grades
 from cairn.memory.text.terms import tokens
 from cairn.store import log
 from cairn.store.database import Database, rows, transaction
@@ -71,6 +72,7 @@ class Names:
 @dataclass(frozen=True)
 class Catalog:
     names: Names = field(default_factory=Names)
+    grades: Grades = field(default_factory=Grades)
     # By passage; its id is its index plus 1.
     item_of: Indexes = _empty()
     passage_bytes: Floats = _empty(np.float32)
@@ -122,12 +124,16 @@ class Catalog:
 
     def as_known(self, known: int) -> "Catalog":
         """Without what was recorded later, so that a write between two pages does not reorder them."""
+        grades = self.grades.as_known(known)
         if (items := int(self.recorded.searchsorted(known, "right"))) == len(self.key):
-            return self
+            return self.with_grades(grades)
         cut = {name: getattr(self, name)[:items] for name in _BY_ITEM}
         cut |= {name: np.where(cut[name] < items, cut[name], np.arange(items)) for name in ("before", "after")}
         cut |= {name: getattr(self, name)[: self.first_passage[items]] for name in ("item_of", "passage_bytes")}
-        return replace(self, **cut)
+        return replace(self, grades=grades, **cut)
+
+    def with_grades(self, grades: Grades) -> "Catalog":
+        return self if grades is self.grades else replace(self, grades=grades)
 
     def extended(self, found: list[Any]) -> "Catalog":
         names, items, item_of = self.names, [], []
@@ -189,5 +195,6 @@ class Follower:
                 catalog = catalog.extended(found)
             if catalog.names.threads and len(catalog.key) > known_items:
                 catalog.link_threads(known_items)
+            catalog = catalog.with_grades(catalog.grades.followed(db, catalog.key))
             self._catalog, self._seen = catalog, head
             return catalog

@@ -9,6 +9,7 @@ from cairn.memory.freshness import Judge, freshness_of
 from cairn.memory.notes.tables import version_at
 from cairn.memory.search import passages
 from cairn.memory.text.markdown import PASSAGE_BYTES
+from cairn.memory.tiers.tables import TIERS, marked_wrong, note_grade
 from cairn.store.database import Database
 
 # JSON, code and most languages take more tokens than English prose, at 4 bytes each.
@@ -43,6 +44,11 @@ def _of_note(db: Database, judge: Judge, position: int, passage: int, score: flo
         "outsider": note.get("outsider", False),
         "okf": note.get("okf", {}),
     }
+    grade = note_grade(db, version, judge.moment.known)
+    if grade.tier:
+        hit["tier"] = TIERS[grade.tier]
+    if grade.marks and (marked := marked_wrong(db, version.note, position, judge.moment.known)):
+        hit["markedWrong"] = marked
     return hit, citations
 
 
@@ -67,6 +73,8 @@ def _of_fact(db: Database, judge: Judge, number: int, passage: int, score: float
         "reasons": belief["reasons"],
         "disputedBy": belief["disputedBy"],
     }
+    if "markedWrong" in belief:
+        hit["markedWrong"] = belief["markedWrong"]
     return hit, citations
 
 

@@ -77,8 +77,8 @@ def _sureness(catalog: Catalog, authors: dict[int, float]) -> Floats:
     return by_author[catalog.author]
 
 
-def _kept(catalog: Catalog, project: str, holders: list[Indexes]) -> Floats:
-    """The share of each score that is kept. An identifier that only other projects know is answered from there."""
+def _by_project(catalog: Catalog, project: str, holders: list[Indexes]) -> Floats:
+    """An identifier that only other projects know is answered from there."""
     by_project = np.full(len(catalog.names.projects), _OTHER_PROJECT, np.float32)
     by_project[0] = _SHARED
     if (own := catalog.names.projects.get(project, 0)) and own < len(by_project):
@@ -87,6 +87,13 @@ def _kept(catalog: Catalog, project: str, holders: list[Indexes]) -> Floats:
     for items in holders:
         if (catalog.project[items] != own).all():
             kept[items] = _SHARED
+    return kept
+
+
+def _kept(catalog: Catalog, project: str | None, holders: list[Indexes]) -> Floats:
+    """The share of each score that is kept."""
+    kept = _by_project(catalog, project, holders) if project else np.ones(len(catalog.key), np.float32)
+    catalog.grades.adjust(kept, _SHARED)
     return kept
 
 
@@ -168,6 +175,5 @@ def rank(
     holders = [matches.holders(whole) for whole, *_ in query.identifiers] if matches else []
     for items in holders if query.is_short else ():
         scores[items] += IDENTIFIER / len(holders)
-    if project := project_of(request):
-        scores *= _kept(catalog, project, [items[eligibility.possible[items]] for items in holders])
+    scores *= _kept(catalog, project_of(request), [items[eligibility.possible[items]] for items in holders])
     return Ranking(scores * catalog.weight * is_match, parts.passage)

@@ -1,0 +1,1 @@
+"""What use and complaints do to memory: promotion, demotion and tidying."""
