@@ -50,10 +50,14 @@ def history(
         show(client.history(entity, attribute, limit=limit, cursor=cursor), as_json, render.history)
 
 
-def stats(project: Project = None, as_json: Json = False) -> None:
+def stats(
+    detail: Annotated[bool, typer.Option("--detail", help="Also by tier, class, type and status.")] = False,
+    project: Project = None,
+    as_json: Json = False,
+) -> None:
     """Count what the store holds."""
     with client_for(as_json, project) as client:
-        show(client.stats(), as_json, render.stats)
+        show(client.stats(detail=detail or None), as_json, render.stats)
 
 
 def health(as_json: Json = False) -> None:

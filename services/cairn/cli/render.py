@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from cairn.cli.output import counted, say, warn
@@ -9,6 +10,7 @@ from cairn.contract.wording import statement
 
 if TYPE_CHECKING:
     from cairn.contract import responses
+    from cairn.contract.counts import Detail
     from cairn.contract.facts import Provenance
 
 DIM = "bright_black"
@@ -123,11 +125,27 @@ def undone(response: responses.Undone) -> None:
         say((notice, "yellow"))
 
 
+def _counts(counts: Detail) -> None:
+    def each(by_name: dict[str, int]) -> list[str]:
+        return [f"{name} {count:,}" for name, count in Counter(by_name).most_common()]
+
+    say(f"{counted(counts['passages'], 'passage')}; {counted(counts['links'], 'link')} between notes")
+    _lists(
+        ("Notes by tier", each(counts["tiers"])),
+        ("Lessons", each(counts["lessons"])),
+        ("Entities by class", each(counts["entities"])),
+        ("Relations by type", each(counts["relations"])),
+        ("Proposals", each(counts["proposals"])),
+    )
+
+
 def stats(response: responses.StatsReport) -> None:
     scope = f"in {response['project']} and shared" if response["project"] else "in all projects"
     say(f"{counted(response['facts'], 'live fact')} and {counted(response['notes'], 'note')} {scope}")
     if response["entities"]:
         say(f"Entities: {response['entities']:,}; relations: {response['relations']:,}")
+    if "detail" in response:
+        _counts(response["detail"])
     indexing = response["indexing"]
     if indexing["model"] or indexing["pending"]:
         model = f"the model is {indexing['model']}" if indexing["model"] else "no model is loaded"

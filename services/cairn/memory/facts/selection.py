@@ -83,8 +83,11 @@ def _count(db: Database, source: str, selection: Selection, now: int) -> int:
     return int(row(db, sql, {**selection.bindings, "valid": now})[0])
 
 
-def count_with_prefix(db: Database, attribute: str, now: int) -> int:
-    return _count(db, _BY_SLOT, select({"kind": "prefix", "attribute": attribute}, None), now)
+def count_by_attribute(db: Database, prefix: str, now: int) -> dict[str, int]:
+    selection = select({"kind": "prefix", "attribute": prefix}, None)
+    sql = f"""SELECT attribute, count(*) FROM {_BY_SLOT}
+              WHERE {selection.where} AND {_OPEN} AND valid_from <= :valid GROUP BY attribute"""
+    return dict(rows(db, sql, {**selection.bindings, "valid": now}))
 
 
 def count_live(db: Database, project: str | None, now: int) -> int:
@@ -92,4 +95,4 @@ def count_live(db: Database, project: str | None, now: int) -> int:
         return _count(db, _BY_SLOT, select({"kind": "all"}, project), now)
     # All less the reserved ones: one index is read, and no slot.
     every = _count(db, "spans INDEXED BY spans_by_time", Selection("1", {}, False), now)
-    return every - count_with_prefix(db, RESERVED_ATTRIBUTE_PREFIX, now)
+    return every - sum(count_by_attribute(db, RESERVED_ATTRIBUTE_PREFIX, now).values())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal
 
 import orjson
 
@@ -15,7 +15,7 @@ from cairn.contract.scope import project_of
 from cairn.memory.freshness import Judge, freshness_of
 from cairn.memory.lessons import matching
 from cairn.memory.lessons.tables import STANDS, anchors_citing
-from cairn.memory.notes.tables import version_at
+from cairn.memory.notes.tables import existing_note, version_at
 from cairn.memory.paging import Page
 from cairn.memory.text.errors import is_output, main_errors
 from cairn.memory.text.signatures import plain, says_nothing
@@ -24,6 +24,10 @@ from cairn.store.database import Database, column, row, rows
 Match = Literal["signature", "search"]
 
 _OF_TYPE = "(:type IS NULL OR l.type = :type)"
+# It narrows by an index, but may be out of date: `_CITING` decides.
+_OF_NOTE = "anchor IN (SELECT anchor FROM citations WHERE note = :note)"
+_CITING = """(:note IS NULL OR EXISTS (
+    SELECT 1 FROM json_each(l.cites) CROSS JOIN versions v ON v.position = value WHERE v.note = :note))"""
 _ANY = 2**62
 # A lesson that search found ranks like one that holds this share of the words.
 _RELATED = 0.7
@@ -49,10 +53,17 @@ def _lesson(db: Database, judge: Judge, number: int) -> Lesson:
     return lesson
 
 
+def _asked(db: Database, request: Lessons) -> dict[str, Any]:
+    note = existing_note(db, request["noteId"], "noteId").note if "noteId" in request else None
+    return {"type": request.get("type"), "note": note}
+
+
 def _latest(db: Database, request: Lessons, page: Page, judge: Judge) -> Iterator[tuple[int, Lesson]]:
-    sql = f"""SELECT id FROM lessons l WHERE id < :after AND (:project IS NULL OR project IN (:project, ''))
-              AND {_OF_TYPE} AND {STANDS} ORDER BY id DESC"""
-    bindings = {"after": page.after or _ANY, "project": project_of(request), "type": request.get("type")}
+    """Those of one note are listed whatever their project."""
+    among = _OF_NOTE if "noteId" in request else "(:project IS NULL OR project IN (:project, ''))"
+    sql = f"""SELECT id FROM lessons l WHERE id < :after AND {among} AND {_OF_TYPE} AND {_CITING} AND {STANDS}
+              ORDER BY id DESC"""
+    bindings = {**_asked(db, request), "after": page.after or _ANY, "project": project_of(request)}
     with closing(db.execute(sql, bindings)) as found:
         for (number,) in found:
             yield number, _lesson(db, judge, number)
@@ -81,8 +92,8 @@ def _matches(db: Database, request: Lessons, judge: Judge, related: list[str]) -
     """The best first; of equals, this project's, then the newest. One that repeats another is left out."""
     scores, own = _scores(db, request["query"], related), project_of(request)
     sql = f"""SELECT l.id, l.project, (SELECT at FROM versions WHERE position = l.cites ->> 0)
-              FROM json_each(:ids) CROSS JOIN lessons l ON l.id = value WHERE {_OF_TYPE} AND {STANDS}"""
-    found = rows(db, sql, {"ids": orjson.dumps(list(scores)).decode(), "type": request.get("type")})
+              FROM json_each(:ids) CROSS JOIN lessons l ON l.id = value WHERE {_OF_TYPE} AND {_CITING} AND {STANDS}"""
+    found = rows(db, sql, {**_asked(db, request), "ids": orjson.dumps(list(scores)).decode()})
     found.sort(key=lambda each: (round(scores[each[0]][1], 1), each[1] == own, each[2], each[0]), reverse=True)
     said = set()
     for number, _, _ in found:
