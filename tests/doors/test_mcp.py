@@ -12,7 +12,7 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSI
 
 from cairn.contract import facts, notes, requests, tools
 from cairn.contract.shapes import fields_of, forms_of
-from tests.support.agents import OBSERVED, call, over_stdio, tell
+from tests.support.agents import OBSERVED, call, over_stdio, strictly_listed, tell
 from tests.support.machine import CAIRN, post, until
 from tests.support.requests import code, ids, noting, recalling, step, text, values
 
@@ -176,14 +176,8 @@ async def test_parallel_calls_all_land(agent, name):
     assert len({response["fact"]["id"] for response in responses}) == 20
 
 
-def schemas(schema):
-    yield schema
-    for inner in (*schema.get("properties", {}).values(), *([schema["items"]] if "items" in schema else [])):
-        yield from schemas(inner)
-
-
 async def test_the_tools_suit_strict_clients_and_match_discovery(agent, stack):
-    listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in (await agent.list_tools()).tools]
+    listed = await strictly_listed(agent)
     discovery = httpx2.get(f"{stack.api}/api/mcp/v1", trust_env=False).json()
     assert (listed, agent.instructions) == (discovery["tools"], discovery["instructions"])
     assert agent.protocol_version in discovery["protocolVersions"]
@@ -191,10 +185,6 @@ async def test_the_tools_suit_strict_clients_and_match_discovery(agent, stack):
     # Eight tools share 10,000 characters, and cairn_brief needs about 700.
     assert len(json.dumps(listed)) <= 9300
     assert len(agent.instructions) < 2000
-    for schema in (inner for tool in listed for inner in schemas(tool["inputSchema"])):
-        assert not schema.keys() & {"$ref", "$defs", "anyOf", "oneOf", "allOf"}
-        assert isinstance(schema["type"], str)
-        assert schema["type"] != "array" or "items" in schema
 
 
 def test_the_assert_schema_keeps_up_with_the_contract():
@@ -210,7 +200,7 @@ def test_the_note_schemas_keep_up_with_the_contract():
     offered = {tool["name"]: tool["inputSchema"]["properties"] for tool in tools.TOOLS}
     filled_in = {"kind", "context", "project", "session", "maxBytes"}
     by_an_agent = fields_of(notes.NoteDraft).keys() - fields_of(notes.Standing)
-    assert offered["cairn_remember"].keys() == {*by_an_agent, "idempotencyKey"}
+    assert offered["cairn_remember"].keys() == {*by_an_agent, "relations", "idempotencyKey"}
     assert offered["cairn_search"].keys() == fields_of(requests.Search).keys() - filled_in
     assert offered["cairn_search"]["filter"]["properties"].keys() == fields_of(notes.Filter).keys()
     assert offered["cairn_read"].keys() == fields_of(requests.ReadOne).keys() - filled_in

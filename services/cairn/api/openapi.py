@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from cairn.api.parameters import EVENT_PARAMETERS, RECALL_PARAMETERS
+from cairn.contract import toolsets
 from cairn.contract.canvas import Layout, LayoutChange
 from cairn.contract.errors import CODES
 from cairn.contract.requests import Request
@@ -64,6 +65,7 @@ def document() -> dict[str, Any]:
         **_json({"anyOf": [schemas["health"], schemas["rejection"]]}),
     }
     layout = _json(schemas["layout"])
+    tools = {"name": "tools", "in": "query", "schema": {"type": "string", "enum": list(toolsets.INSTRUCTIONS)}}
     paths = {
         "/api/cairn": {
             "post": operation("request", "Answer any request", _json(schemas["response"]), requestBody=body("request")),
@@ -76,7 +78,9 @@ def document() -> dict[str, Any]:
             "get": operation("layout", "The canvas layout", layout),
             "put": operation("movePods", "Move pods", layout, requestBody=body("layout change")),
         },
-        "/api/mcp/v1": {"get": operation("discovery", "The MCP server and its tools", _json({"type": "object"}))},
+        "/api/mcp/v1": {
+            "get": operation("discovery", "The MCP server and its tools", _json({"type": "object"}), parameters=[tools])
+        },
         "/healthz": {"get": health},
     }
     info = {"title": "Cairn", "version": VERSION, "description": "Shared memory for AI coding agents."}

@@ -11,7 +11,7 @@ from starlette.routing import Route
 from cairn.api.events import event_stream
 from cairn.api.openapi import document
 from cairn.api.parameters import RECALL_PARAMETERS, from_query
-from cairn.contract import tools
+from cairn.contract import tools, toolsets
 from cairn.contract.caller import Answer
 from cairn.service.dispatch import Dispatcher
 from cairn.service.express import Express
@@ -27,8 +27,7 @@ _DISCOVERY: dict[str, Any] = {
     "protocolVersion": tools.PROTOCOL_VERSIONS[-1],
     "protocolVersions": tools.PROTOCOL_VERSIONS,
     "endpoints": {"mcp": "/mcp", "requests": "/api/cairn", "events": "/api/events", "openapi": "/openapi.json"},
-    "instructions": tools.INSTRUCTIONS,
-    "tools": tools.TOOLS,
+    "toolSets": list(toolsets.INSTRUCTIONS),
 }
 
 _INDEX = f"""Cairn {VERSION}
@@ -59,8 +58,10 @@ def api_routes(dispatcher: Dispatcher) -> APIRouter:
         return event_stream(dispatcher, request)
 
     @router.get("/api/mcp/v1")
-    async def discovery() -> Response:
-        return reply(Answer(orjson.dumps(_DISCOVERY)))
+    async def discovery(request: Request) -> Response:
+        name = toolsets.chosen(request.query_params.get("tools"))
+        offered = {"instructions": toolsets.INSTRUCTIONS[name], "tools": toolsets.listing(name)}
+        return reply(Answer(orjson.dumps(_DISCOVERY | offered)))
 
     @router.get("/openapi.json")
     async def openapi() -> Response:

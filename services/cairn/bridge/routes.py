@@ -1,7 +1,7 @@
 """MCP over streamable HTTP. Stateless, so that any worker can answer any call."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, cast
 
 import orjson
@@ -14,6 +14,7 @@ from starlette.types import Message, Receive, Scope, Send
 from cairn.bridge.server import Call, build_server
 from cairn.bridge.surrogates import shield
 from cairn.client.target import is_set
+from cairn.contract import toolsets
 from cairn.contract.limits import BODY_BYTES_MAX
 from cairn.service.dispatch import Dispatcher
 from cairn.service.guard import caller_of
@@ -30,8 +31,8 @@ def _context(call: Call) -> dict[str, str]:
 class _Endpoint:
     """Reads the body first, so that one too large or not Unicode gets the contract's rejection, not the SDK's."""
 
-    def __init__(self, manager: StreamableHTTPSessionManager) -> None:
-        self._manager = manager
+    def __init__(self, managers: dict[str, StreamableHTTPSessionManager]) -> None:
+        self._managers = managers
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         unread: list[Message] = [{"type": "http.request", "body": shield(await read_body(receive)).encode()}]
@@ -39,7 +40,8 @@ class _Endpoint:
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()
 
-        await self._manager.handle_request(scope, receive_again, send)
+        tool_set = toolsets.chosen(Request(scope).query_params.get("tools"))
+        await self._managers[tool_set].handle_request(scope, receive_again, send)
 
 
 def bridge_routes(dispatcher: Dispatcher) -> APIRouter:
@@ -47,19 +49,25 @@ def bridge_routes(dispatcher: Dispatcher) -> APIRouter:
         answer = await dispatcher.answer(request, caller_of(cast(Request, call.request).scope).as_agent())
         return dict(orjson.loads(answer.body))
 
-    manager = StreamableHTTPSessionManager(
-        build_server(send, _context),
-        stateless=True,
-        json_response=True,
-        max_request_body_size=BODY_BYTES_MAX,
-        # The application's guard makes these checks for every route, and answers as the contract says.
-        security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
-    )
+    # One each, because a server has one text of instructions.
+    managers = {
+        name: StreamableHTTPSessionManager(
+            build_server(send, _context, name),
+            stateless=True,
+            json_response=True,
+            max_request_body_size=BODY_BYTES_MAX,
+            # The application's guard makes these checks for every route, and answers as the contract says.
+            security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        )
+        for name in toolsets.INSTRUCTIONS
+    }
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        async with manager.run():
+        async with AsyncExitStack() as running:
+            for manager in managers.values():
+                await running.enter_async_context(manager.run())
             yield
 
-    endpoint = _Endpoint(manager)
+    endpoint = _Endpoint(managers)
     return APIRouter(routes=[Route(path, endpoint, methods=["POST"]) for path in ("/mcp", "/mcp/")], lifespan=lifespan)

@@ -1,7 +1,8 @@
 """The MCP server, whatever its transport."""
 
-import json
 from collections.abc import Awaitable, Callable, Mapping
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from mcp import types
@@ -9,8 +10,8 @@ from mcp.server import Server
 from mcp.server.context import ServerRequestContext
 
 from cairn.bridge.surrogates import unshield
-from cairn.bridge.translate import to_request
-from cairn.contract import tools
+from cairn.bridge.translate import as_text, to_request
+from cairn.contract import tools, toolsets
 from cairn.contract.errors import CairnError, Rejected, unavailable
 from cairn.version import VERSION
 
@@ -27,30 +28,51 @@ def _agent(call: Call) -> dict[str, str]:
     return {"agent": name} if name else {}
 
 
-def build_server(send: Send, context_of: Callable[[Call], Mapping[str, str]]) -> Server[Any]:
-    listing = types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in tools.TOOLS])
+def _result(text: str, is_error: bool) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
+
+
+def _rejection(error: CairnError) -> Rejected:
+    return error if isinstance(error, Rejected) else unavailable(str(error))
+
+
+def build_server(send: Send, context_of: Callable[[Call], Mapping[str, str]], tool_set: str) -> Server[Any]:
+    @cache
+    def listing() -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in toolsets.listing(tool_set)])
 
     async def list_tools(call: Call, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        return listing
+        return listing()
 
-    async def call_tool(call: Call, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_own(call: Call, params: types.CallToolRequestParams) -> types.CallToolResult:
         request: dict[str, Any] = {}
         try:
             request = to_request(params.name, unshield(params.arguments or {}), {**_agent(call), **context_of(call)})
             response = await send(request, call)
         except CairnError as error:
-            response = (error if isinstance(error, Rejected) else unavailable(str(error))).response()
+            response = _rejection(error).response()
         is_rejected = response["kind"] == "rejected"
         if is_rejected and response["error"]["code"] == "unavailable" and "idempotencyKey" in request:
             # The model cannot retry with a key that it never saw.
             response["error"]["remedy"]["idempotencyKey"] = request["idempotencyKey"]
-        text = json.dumps(response, ensure_ascii=False, separators=(",", ":"))
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_rejected)
+        return _result(as_text(response), is_rejected)
+
+    async def call_translated(call: Call, params: types.CallToolRequestParams) -> types.CallToolResult:
+        from cairn.bridge.toolsets.calling import Store, ToolSet
+        from cairn.bridge.toolsets.fitting import bounded
+
+        chosen: ToolSet = import_module(f"cairn.bridge.toolsets.{tool_set}").TOOL_SET
+        try:
+            store = Store(lambda request: send(request, call), {**_agent(call), **context_of(call)})
+            result = bounded(await chosen.call(params.name, unshield(params.arguments or {}), store))
+        except CairnError as error:
+            return _result(chosen.failure(params.name, _rejection(error)), True)
+        return _result(as_text(result), False)
 
     return Server(
         tools.SERVER_NAME,
         version=VERSION,
-        instructions=tools.INSTRUCTIONS,
+        instructions=toolsets.INSTRUCTIONS[tool_set],
         on_list_tools=list_tools,
-        on_call_tool=call_tool,
+        on_call_tool=call_own if tool_set == toolsets.DEFAULT else call_translated,
     )

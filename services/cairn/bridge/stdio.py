@@ -54,7 +54,7 @@ async def _serve(server: Server[Any]) -> None:
             await server.run(incoming, answers, server.create_initialization_options())
 
 
-def serve_stdio(connect: Callable[[], Client]) -> None:
+def serve_stdio(connect: Callable[[], Client], tool_set: str) -> None:
     """`connect` waits for the first call, so that its failure reaches the model and not only a log."""
     with ExitStack() as cleanup:
 
@@ -69,4 +69,4 @@ def serve_stdio(connect: Callable[[], Client]) -> None:
         async def send(request: dict[str, Any], call: Call) -> dict[str, Any]:
             return await anyio.to_thread.run_sync(client().request, request)
 
-        anyio.run(_serve, build_server(send, context))
+        anyio.run(_serve, build_server(send, context, tool_set))

@@ -1,5 +1,6 @@
 """From a tool call to a request, filling in what a model should not have to think about."""
 
+import json
 from collections.abc import Mapping
 from typing import Any, get_args, get_origin
 
@@ -26,7 +27,11 @@ _KINDS = {
 _BESIDE_NOTE = set(fields_of(Remember)) - {"kind", "note"}
 
 
-def _unquoted(shape: Any, value: Any) -> Any:
+def as_text(result: Mapping[str, Any]) -> str:
+    return json.dumps(result, ensure_ascii=False, separators=(",", ":"))
+
+
+def unquoted(shape: Any, value: Any) -> Any:
     """Models often send an object, list or number as JSON text."""
     plain = bare(shape)
     is_list = get_origin(plain) is list
@@ -37,11 +42,15 @@ def _unquoted(shape: Any, value: Any) -> Any:
         except Rejected:
             return value  # the contract's own error names the field
     if isinstance(value, list) and is_list:
-        return [_unquoted(get_args(plain)[0], item) for item in value]
+        return [unquoted(get_args(plain)[0], item) for item in value]
     if isinstance(value, dict):
         fields = fields_of(form_of(shape, value))
-        return {name: _unquoted(fields[name], item) if name in fields else item for name, item in value.items()}
+        return {name: unquoted(fields[name], item) if name in fields else item for name, item in value.items()}
     return value
+
+
+def unknown_tool(tool: str, known: list[str]) -> Rejected:
+    return invalid("name", f"{safe_to_quote(tool)} is not a tool; {choices(tool, known)}")
 
 
 def _requested(tool: str, arguments: Mapping[str, Any]) -> Any:
@@ -53,7 +62,7 @@ def _requested(tool: str, arguments: Mapping[str, Any]) -> Any:
         note = {name: value for name, value in arguments.items() if name not in _BESIDE_NOTE}
         return {"kind": "remember", **{name: arguments[name] for name in arguments.keys() - note}, "note": note}
     if tool != "cairn_request":
-        raise invalid("name", f"{safe_to_quote(tool)} is not a tool; {choices(tool, [t['name'] for t in TOOLS])}")
+        raise unknown_tool(tool, [each["name"] for each in TOOLS])
     if set(arguments) != {"request"}:
         raise invalid("request", 'must be the only argument, and hold the whole request: {"request": {"kind": ...}}')
     return arguments["request"]
@@ -84,10 +93,14 @@ def _fill_step(step: Any, project: str | None) -> None:
 
 
 def to_request(tool: str, arguments: Mapping[str, Any], context: Mapping[str, str]) -> dict[str, Any]:
-    """The session goes into `context`, which is never compared: a retry through a new bridge is still a replay."""
-    request = _unquoted(Request, _requested(tool, arguments))
+    request = unquoted(Request, _requested(tool, arguments))
     if not isinstance(request, dict):
         raise invalid("request", "must be an object")
+    return filled(request, context)
+
+
+def filled(request: dict[str, Any], context: Mapping[str, str]) -> dict[str, Any]:
+    """The session goes into `context`, which is never compared: a retry through a new bridge is still a replay."""
     fields = fields_of(form_of(Request, request))
     request = with_context(request, context)
     if "idempotencyKey" in fields:

@@ -47,15 +47,23 @@ def _agent_folder() -> Path:
     return home.parent if is_project_home and not repository_root(Path.cwd()) else Path.cwd()
 
 
-def mcp() -> None:
-    """Serve MCP on standard input and output. The local server is started when it is needed."""
+def mcp(
+    tools: Annotated[str, typer.Option(help="The tool set: cairn, knowmind or knowledgine.")] = "cairn",
+) -> None:
+    """Serve MCP on standard input and output. The local server is started when it is needed.
+
+    Example: cairn mcp --tools knowmind
+    """
+    from cairn.contract.toolsets import chosen
+
+    tool_set = chosen(tools, "--tools")
     from cairn.bridge.stdio import serve_stdio
 
     def client() -> Client:
         session = variable("CAIRN_SESSION") or random_name("mcp", 4)
         return connect(_agent_folder(), session=session, headers={DOOR_HEADER: "mcp"})
 
-    serve_stdio(client)
+    serve_stdio(client, tool_set)
 
 
 def serve(

@@ -47,7 +47,7 @@ def _object(properties: dict[str, Any], *required: str, description: str = "") -
     return {name: value for name, value in schema.items() if value}
 
 
-def _tool(name: str, description: str, schema: dict[str, Any], *hints: str) -> dict[str, Any]:
+def listed_tool(name: str, description: str, schema: dict[str, Any], *hints: str) -> dict[str, Any]:
     annotations = {f"{hint}Hint": hint in hints for hint in ("readOnly", "destructive", "idempotent", "openWorld")}
     return {"name": name, "description": description, "inputSchema": schema, "annotations": annotations}
 
@@ -110,6 +110,7 @@ _LABELS = {
 _FILTER = _object(
     {
         "kind": _choice("note", "fact"),
+        "ids": _list(_STRING),
         **_LABELS,
         **dict.fromkeys(("source", "sourcePrefix", "project", "since", "until"), _STRING),
     }
@@ -134,7 +135,7 @@ _DRAFT = _object(
 )
 
 TOOLS: list[dict[str, Any]] = [
-    _tool(
+    listed_tool(
         "cairn_recall",
         "Recall the team's facts by exact name, each fresh, stale or expired. Call it before a task.",
         _object(
@@ -151,7 +152,7 @@ TOOLS: list[dict[str, Any]] = [
         "readOnly",
         "idempotent",
     ),
-    _tool(
+    listed_tool(
         "cairn_assert",
         "Store a durable fact for later sessions and other agents. Never a credential.",
         _object(
@@ -170,14 +171,14 @@ TOOLS: list[dict[str, Any]] = [
         # Even under a new key, a repeat leaves the same value believed.
         "idempotent",
     ),
-    _tool(
+    listed_tool(
         "cairn_retract",
         "Withdraw a fact that was never true; what it replaced comes back. For one that changed, supersede or end it.",
         _object({"factId": _STRING, "reason": _STRING, "session": _STRING, "idempotencyKey": _KEY}, "factId", "reason"),
         "destructive",
         "idempotent",
     ),
-    _tool(
+    listed_tool(
         "cairn_search",
         "Search notes and facts with plain words, an identifier or a pasted error. If confident is false, there is "
         "probably no answer.",
@@ -188,6 +189,7 @@ TOOLS: list[dict[str, Any]] = [
                 "mode": _choice("hybrid", "keyword", "semantic"),
                 "rerank": {"type": "boolean", "description": "Slower and better."},
                 "groupBy": _choice("note", "thread"),
+                "hops": {"type": "integer", "description": "0-3: follow relations."},
                 "budget": {"type": "integer", "description": "In tokens."},
                 "validAt": _STRING,
                 "knownAt": _STRING,
@@ -199,14 +201,14 @@ TOOLS: list[dict[str, Any]] = [
         "readOnly",
         "idempotent",
     ),
-    _tool(
+    listed_tool(
         "cairn_read",
         "Read a note or fact whole, such as a hit marked partial. A long note comes in pages.",
         _object({"id": _STRING, "version": _INTEGER, "cursor": _STRING}, "id"),
         "readOnly",
         "idempotent",
     ),
-    _tool(
+    listed_tool(
         "cairn_remember",
         "Store a memo or a document for later search: a lesson, a decision, how a thing works. Never a credential.",
         _object(
@@ -220,20 +222,22 @@ TOOLS: list[dict[str, Any]] = [
                 "validity": {"type": "object", "description": "As in cairn_assert."},
                 "metadata": {"type": "object", "description": "Names to strings."},
                 "evidence": _EVIDENCE,
+                "relations": _list(_object(dict.fromkeys(("type", "to", "class"), _STRING), "type", "to")),
                 "idempotencyKey": _KEY,
             },
             "text",
         ),
         "idempotent",
     ),
-    _tool(
+    listed_tool(
         "cairn_request",
         "Any other request, by kind: lessons{query} for what fixed this error before; "
         "confirm{factId,provenance} after checking a fact again; end{factId,reason,at?} "
         "when it stopped being true; history{entity,attribute?}; revise{noteId,note}; forget{noteId,reason}; "
         "recent{filter?}; changes{since?}; sources; schema; define{name,class,aliases?}; entities{query}; "
         "link{from,type,to,provenance}; unlink{from,type,to}; merge{from,into}; "
-        "related{id,hops?,types?,direction?}; batch{requests}; "
+        "related{id,hops?,types?,direction?}; proposals; review{id,decision}; feedback{error,name,class?}; "
+        "demote{id,reason} for a wrong hit; batch{requests}; "
         "undo{session,reason,dryRun?}; stats; health.",
         _object({"request": {**_object({"kind": _STRING}, "kind"), "additionalProperties": {}}}, "request"),
         "destructive",
