@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 import tempfile
 from collections import Counter, defaultdict
 from datetime import datetime
@@ -55,17 +56,17 @@ def _graph(client):
 
 
 def measure(corpora, k, modes, folder):
-    scores, counts = defaultdict(list), Counter()
+    scores, refused, graph = defaultdict(list), 0, Counter()
     for number, corpus in enumerate(corpora):
-        counts["notes refused"] += sum(not stores.is_accepted(note) for note in corpus.notes)
+        refused += sum(not stores.is_accepted(note) for note in corpus.notes)
         tops = {"plain BM25": list(_plain(corpus, k))}
         with stores.served(folder / str(number), corpus, modes != ["keyword"]) as (client, labels):
-            counts.update(_graph(client))
+            graph.update(_graph(client))
             tops |= {mode: list(_searched(client, labels, corpus, k, MODES[mode])) for mode in modes}
         for mode, found in tops.items():
             pairs = zip(corpus.questions, found, strict=True)
             scores[mode] += [(bool(asked.relevant & top), asked.relevant <= top) for asked, top in pairs]
-    return scores, counts
+    return scores, refused, graph
 
 
 def main():
@@ -84,9 +85,9 @@ def main():
             pattern, read, k = SETS[name]
             if len(paths := list(options.data.glob(pattern))) != 1:
                 parser.error(f"{options.data} must hold one {pattern}, and holds {len(paths)}")
-            scores, counts = measure(read(paths[0]), k, options.modes, (options.stores or Path(scratch)) / name)
-            counted = ", ".join(f"{count} {what}" for what, count in counts.items())
-            print(f"{name}: {len(scores['plain BM25'])} questions, {counted}; any@{k} / all@{k}")
+            scores, refused, graph = measure(read(paths[0]), k, options.modes, (options.stores or Path(scratch)) / name)
+            print(f"Extracted {graph['entities']} entities and {graph['relations']} relations.", file=sys.stderr)
+            print(f"{name}: {len(scores['plain BM25'])} questions, {refused} notes refused; any@{k} / all@{k}")
             for mode, pairs in scores.items():
                 print(
                     f"  {mode:<11}" + " / ".join(f"{100 * mean(side):.1f}" for side in zip(*pairs, strict=True)),

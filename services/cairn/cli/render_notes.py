@@ -27,6 +27,7 @@ def _headline(
     labels = [item["at"][:10], item.get("author"), item["source"], *(f"#{tag}" for tag in item.get("tags", ())), *about]
     labels += [
         item.get("status"),
+        item.get("tier", "").replace("episodic", ""),
         item.get("trust", "").replace("unverified", ""),
         (item.get("outsider") and "outsider") or "",
     ]
@@ -34,6 +35,8 @@ def _headline(
     say(item["id"], f"  {title}  " if title else "  ", badge(state or item["freshness"]), "  ", (said, DIM))
     for reason in item.get("reasons", ()):
         detail(reason["message"], "yellow")
+    if marked := item.get("markedWrong"):
+        detail(f"Marked as wrong by {counted(marked['sessions'], 'session')}: {marked['reason']}", "red")
 
 
 def remembered(response: responses.Remembered) -> None:

@@ -85,7 +85,7 @@ def _stand_in(found: dict[str, Indexes], stand_in: StandIn) -> Indexes:
         added = stand_in.places[~np.isin(passages_at(stand_in.places), passages_at(own[own > 0]))]
         gained.append(passages_at(added))
         # One after another, as the pairs of the query expect them.
-        found[term] = np.union1d(own, np.minimum(added + offset, added | (2**OFFSET_BITS - 1)))
+        found[term] = np.sort(np.concatenate([own, np.minimum(added + offset, added | (2**OFFSET_BITS - 1))]))
     return np.concatenate(gained)
 
 

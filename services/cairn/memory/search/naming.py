@@ -49,6 +49,7 @@ AND EXISTS (SELECT 1 FROM spans WHERE spans.fact = e.fact AND {AT_MOMENT}) LIMIT
 
 class Named(NamedTuple):
     node: int
+    said: str  # the name that the query has, folded
     terms: tuple[str, ...]  # those of the query that name it
     is_extracted: bool
     # Its own name, if the query calls it by another.
@@ -103,7 +104,7 @@ def named_in(view: View, text: str, query: Query, *, with_extracted: bool) -> li
             entity = view.entity(node)
             if with_extracted or not entity["extracted"]:
                 is_own = said in (tables.folded(entity["name"]), tables.folded(bare(entity["name"])))
-                named[node] = Named(node, terms, entity["extracted"], None if is_own else bare(entity["name"]))
+                named[node] = Named(node, said, terms, entity["extracted"], None if is_own else bare(entity["name"]))
         if len(named) == NAMED_MAX:
             break
     return list(named.values())
@@ -135,11 +136,13 @@ class Finder:
             places = together(self._term(term), places, distance)
         return places
 
-    def saying(self, node: int) -> Indexes:
+    def saying(self, node: int, but: str = "") -> Indexes:
         """The places where any of its names is said. Its facts begin with one."""
         name = self._view.subject(node)
         names = {name, bare(name), *(alias for _, alias in self._view.facts_of(name, tables.ALIAS))}
-        return np.unique(np.concatenate([self._phrase(each) for each in names]))
+        others = {tables.folded(each): each for each in sorted(names)}
+        others.pop(but, None)
+        return np.concatenate([np.zeros(0, np.intp), *map(self._phrase, others.values())])
 
     def linked(self, node: int, most: int) -> list[tuple[Edge, int]]:
         """The live notes that are linked to it, each with the index of its first passage."""

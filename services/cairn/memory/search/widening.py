@@ -85,7 +85,8 @@ class Widening:
                 self.notices.append(f"Only {_LINKED_MAX:,} of the notes linked to {view.subject(named.node)} count.")
             firsts = {passage: edge for edge, passage in linked if passage < len(self._catalog.item_of)}
             self._paths |= {int(self._catalog.item_of[passage]): (edge,) for passage, edge in firsts.items()}
-            found.append(StandIn(named.terms, np.union1d(finder.saying(named.node), start_of([*firsts]))))
+            if len(places := np.concatenate([finder.saying(named.node, but=named.said), start_of([*firsts])])):
+                found.append(StandIn(named.terms, places))
         return found
 
     def _node_of(self, view: View, item: int) -> int | None:
@@ -159,8 +160,7 @@ class Widening:
         self, view: View, paths: list[Path], starts: dict[int, _Start], ranked: Ranking, matches: Matches
     ) -> None:
         catalog, finder, scores = self._catalog, Finder(view), ranked.item
-        project = project_of(self._request)
-        kept = catalog.weight * (ranking._kept(catalog, project, []) if project else 1)
+        kept = catalog.weight * ranking._kept(catalog, project_of(self._request), [])
         # What has the name itself is a direct hit, and gains nothing.
         direct = {node: matches.holding(start.terms) for node, start in starts.items() if start.terms}
         gains, seen = np.zeros_like(scores), {node for node, start in starts.items() if start.terms}
@@ -204,6 +204,8 @@ class Widening:
         }
         if belief["reasons"]:
             hit["reasons"] = belief["reasons"]
+        if "markedWrong" in belief:
+            hit["markedWrong"] = belief["markedWrong"]
         if path[-1]["disputedBy"]:
             hit["disputedBy"] = path[-1]["disputedBy"]
         return hit, citations
