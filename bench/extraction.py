@@ -124,9 +124,10 @@ def findings_in(view, note, text):
         yield "proposed relations", finding(each["type"], said, each["passage"])
 
 
-def read_store(paths):
+def read_store(paths, repositories):
     """The findings by group, and the seconds that the rules take on each note."""
     groups, seconds, names = defaultdict(list), [], Names()
+    only = {f"github.com/{name}".lower(): settings.get("only") for name, settings in repositories.items()}
     with closing(database.open_reader(paths.main)) as db:
         view = View(db, Moment(now_ms(), now_ms()))
         names.follow(db)
@@ -134,7 +135,8 @@ def read_store(paths):
         for number in database.column(db, "SELECT DISTINCT note FROM versions"):
             text = notes.text_of(db, version := notes.current(db, number))
             for group, finding in findings_in(view, version.fields, text):
-                groups[group].append(finding)
+                if only[version.fields["project"].lower()] in (None, group):
+                    groups[group].append(finding)
             began = time.process_time()
             extract(version.fields, text, known)
             seconds.append((time.process_time() - began, len(text)))
@@ -169,7 +171,7 @@ def main():
     table = tomllib.loads(LABELS.read_text(encoding="utf-8"))
     with tempfile.TemporaryDirectory() as scratch, closing(Machine(Path(scratch))) as machine:
         ingest(machine, options.clones, table["repositories"], options.part)
-        groups, timings = read_store(machine.paths)
+        groups, timings = read_store(machine.paths, table["repositories"])
     print(harness.machine())
     seconds, sizes = (sorted(column)[len(timings) // 2] for column in zip(*timings, strict=True))
     print(f"{len(timings):,} notes; the median has {sizes:,} characters, and the rules take {seconds * 1000:.2f} ms")
