@@ -70,6 +70,8 @@ class Sentences:
             return None
         if not is_whole or (kind and name.isalpha() and name.islower() and not (match["code"] or self.is_memo)):
             name = f"{name} {kind}"
+        if entity_class == "Application" and kind in ("service", "microservice"):
+            entity_class = "Service"
         is_abstract = name.isalpha() and not kind and words.ABSTRACT.search(name)
         return None if is_abstract else things.thing(self.known, name, entity_class)
 
