@@ -70,6 +70,16 @@ def test_the_graph_example_prints_what_it_shows_and_its_extension_loads(machine)
     assert "cairn undo merge-" in machine.run("merge", "ledger-v2", "ledger").out
 
 
+def test_the_review_example_prints_what_it_shows_and_each_decision_is_reached(machine):
+    remember, ask = example("docs/review.md", "sh").splitlines()
+    run(machine, "sh", "-ec", remember)
+    until(lambda: run(machine, "sh", "-ec", ask).startswith(example("docs/review.md", "text")), what="the proposal")
+    assert "open -> confirmed" in machine.run("review", "p-0001", "confirm").out
+    assert "(Host)" in machine.run("feedback", "missed-entity", "atlas", "--class", "Host").out
+    stated = machine.request(json.loads(example("docs/review.md", "json")))["relations"]
+    assert [each["status"] for each in stated] == ["linked", "proposed"]
+
+
 def test_the_example_source_reads_on_from_its_cursor(tmp_path):
     exec(example("docs/ingest.md", "python"), names := {})
     reader = Reader(names["Lines"], tmp_path, path=tmp_path / "log")

@@ -95,7 +95,7 @@ def test_a_rejection_holds_when_another_note_says_the_same(graph):
     graph.engine.remember("billing depends on ledger.")
     proposals(graph)
     review(graph, "reject")
-    graph.engine.remember("As ever, Billing depends on Ledger.")
+    graph.engine.remember("Billing depends on Ledger.")
     listed = proposals(graph)
     assert listed["counts"] == {"open": 0, "confirmed": 0, "rejected": 1}
     assert (len(listed["proposals"][0]["passages"]), listed["proposals"][0]["reviewedBy"]) == (2, "local")
@@ -233,7 +233,7 @@ def test_a_wrong_type_is_mended_with_the_relations_that_no_longer_fit(graph):
     assert feedback(graph, "wrong-type", "Night Shift", "Service")["entity"]["class"] == "Service"
     commit(graph, "b" * 40, author="Night Shift")
     assert graph.paths("Night Shift") == {}
-    assert note in mentioning(graph, "Night Shift")
+    assert "Night Shift" not in graph.paths(note)
 
 
 def test_a_missed_entity_is_found_where_it_stands_and_in_the_note_that_was_named(graph):

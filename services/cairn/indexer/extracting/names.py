@@ -25,9 +25,10 @@ def _spellings(name: str) -> list[str]:
 
 
 def notes_naming(db: Database, name: str) -> list[int]:
-    """Those that hold its words, and those in which an entity that ever had the name was found."""
+    """Those that hold its words, and those in which it was ever found."""
     named = """SELECT note FROM entity_names CROSS JOIN mentions USING (entity)
-               CROSS JOIN versions ON position = version WHERE folded = ?"""
+               CROSS JOIN versions ON position = version WHERE folded = ?1
+               UNION ALL SELECT note FROM suppressions WHERE name = ?1"""
     found = column(db, named, (folded(name),))
     holding = """SELECT note FROM words CROSS JOIN passages p ON p.id = words.rowid
                  CROSS JOIN versions ON position = item WHERE words MATCH ?"""

@@ -25,7 +25,9 @@ from cairn.store.log import event_at
 _SESSION = {"session": "extraction"}
 _ACTORS = ["Person", "Organization"]
 _GONE = "No note says so any more."
-_NOTHING: dict[str, list[Any]] = {name: [] for name in ("mentions", "relations", "links", "called", "proposals")}
+_NOTHING: dict[str, list[Any]] = {
+    name: [] for name in ("mentions", "relations", "links", "called", "proposals", "suppressed")
+}
 
 # A relation as it is stored: the node that it leads from, its type, and the node that it leads to.
 Triple = tuple[int, str, int]
@@ -60,6 +62,7 @@ class _Recording:
         self._view = view_now(writing)
         self._mentions: set[int] = set()
         self._relations: set[Triple] = set()
+        self._suppressed: set[str] = set()
         self._proposals: list[dict[str, Any]] = []
 
     def _end(self, said: Sequence[str] | int) -> End | None:
@@ -70,6 +73,7 @@ class _Recording:
         name, kind = said
         correction = findings.correction_of(self._db, name, self._found.note, self._writing.now)
         if correction and not correction.entity_class:
+            self._suppressed.add(tables.folded(name))
             return None
         node = view.called(name)
         return End.of(view, node) if node else End(name, (correction and correction.entity_class) or kind)
@@ -186,6 +190,7 @@ class _Recording:
                 self._claim(self._version, claim)
         refs = {"mentions": sorted(self._mentions), "relations": sorted(map(list, self._relations))}
         body = {"links": sorted(set(found.links)), "called": sorted(set(found.called)), "proposals": self._proposals}
+        body["suppressed"] = sorted(self._suppressed)
         now = {**refs, **body}
         is_same = all(before[name] == value for name, value in now.items())
         if is_same and (now == _NOTHING or before["of"] == found.version):

@@ -50,6 +50,8 @@ CREATE TABLE reviews (
 CREATE TABLE corrections (
     name TEXT NOT NULL, position INTEGER NOT NULL, note INTEGER NOT NULL, class TEXT, PRIMARY KEY (name, position)
 ) STRICT, WITHOUT ROWID;
+-- Where feedback has kept a name from being extracted: the notes to read again if it is taken back.
+CREATE TABLE suppressions (name TEXT NOT NULL, note INTEGER NOT NULL, PRIMARY KEY (name, note)) STRICT, WITHOUT ROWID;
 """
 
 # For a row `s` of `proposal_passages`, as known at :known.
@@ -123,6 +125,7 @@ def _apply_extracted(db: Database, event: Event) -> set[int]:
     gone = "DELETE FROM supports WHERE (origin, type, target, note) = (?, ?, ?, ?)"
     db.executemany(gone, [(*relation, note) for relation in refs["dropped"]])
     db.executemany("INSERT OR IGNORE INTO supports VALUES (?, ?, ?, ?)", [(*each, note) for each in refs["relations"]])
+    db.executemany("INSERT OR IGNORE INTO suppressions VALUES (?, ?)", [(name, note) for name in body["suppressed"]])
     _add_proposals(db, event, version)
     return set()
 
