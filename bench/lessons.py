@@ -12,9 +12,9 @@ from pathlib import Path
 
 import cairn
 from bench import harness, stores
+from cairn.checkout.decoding import decode
 from cairn.client import launcher
 from cairn.ingest.cleaning import cleaned
-from cairn.ingest.decoding import decode
 from cairn.ingest.documents.page import Page
 from cairn.ingest.git.commits import FIELDS, Commit, note_of, text_of
 from tests.support.machine import until

@@ -3,8 +3,8 @@ from itertools import product
 
 import pytest
 
+from cairn.checkout.decoding import decode
 from cairn.contract.errors import Rejected
-from cairn.ingest.decoding import decode
 
 WESTERN = "# Größe\n\nThe café’s queue — “orders” — costs 5 €.\n"
 RUSSIAN = "# Выпуск\n\nПеред выпуском запустите миграции и проверьте очередь заказов.\n"

@@ -6,6 +6,7 @@ from typing import Annotated, Any, BinaryIO, Literal
 
 import typer
 
+from cairn.checkout.decoding import decode
 from cairn.checkout.project import repository_root
 from cairn.cli import drafting, render_notes, render_tiers
 from cairn.cli.drafting import Cited, Expires, Reverify, Ttl
@@ -13,7 +14,6 @@ from cairn.cli.options import Cursor, Encoding, Json, Key, Limit, Project, Reaso
 from cairn.cli.output import warn
 from cairn.contract.errors import invalid, too_large
 from cairn.contract.limits import NOTE_BYTES_MAX
-from cairn.ingest.decoding import decode
 
 Title = Annotated[str | None, typer.Option(help="Shown with each hit, and searched.")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", help="Repeat it for several.")]

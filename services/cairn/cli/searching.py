@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from cairn.checkout.decoding import decode
 from cairn.cli import render_notes
 from cairn.cli.options import Cursor, Json, KnownAt, Limit, Project, ValidAt, client_for, show
 from cairn.contract.limits import QUERY_CHARS_MAX
-from cairn.ingest.decoding import decode
 
 _FILTERS = "Filters"
 Tags = Annotated[

@@ -7,9 +7,9 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import NamedTuple
 
+from cairn.checkout.decoding import decode
 from cairn.checkout.project import repository_root
 from cairn.contract.errors import Rejected
-from cairn.ingest.decoding import decode
 from cairn.ingest.source import Problem
 
 # Other people's files, and generated ones. A `!` line in .cairnignore brings one back.

@@ -11,9 +11,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 import orjson
 
+from cairn.checkout.decoding import decode
 from cairn.contract.errors import Rejected
 from cairn.contract.limits import KIB, MIB
-from cairn.ingest.decoding import decode
 
 Record = dict[str, Any]
 

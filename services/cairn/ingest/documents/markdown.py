@@ -10,11 +10,11 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
+from cairn.checkout.decoding import decode
 from cairn.checkout.project import repository_root
 from cairn.contract.errors import Rejected, invalid, too_large
 from cairn.contract.limits import NAME_CHARS_MAX, NOTE_BYTES_MAX
 from cairn.contract.times import FOREVER, format_time
-from cairn.ingest.decoding import decode
 from cairn.ingest.documents.marks import Mark, digest_of, renames, settle, sketch_of, stamp_of
 from cairn.ingest.documents.okf import Bundle, Bundles
 from cairn.ingest.documents.page import Page

@@ -7,9 +7,9 @@ import re
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from urllib.parse import unquote
 
+from cairn.checkout.decoding import decode
 from cairn.contract import limits
 from cairn.contract.errors import Rejected
-from cairn.ingest.decoding import decode
 from cairn.ingest.documents.front_matter import Fields, header_span, scalar
 from cairn.ingest.documents.prose import LINK, sections, time_of
 

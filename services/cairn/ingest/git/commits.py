@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from cairn.checkout.decoding import decode
 from cairn.contract.errors import Rejected
 from cairn.contract.limits import KIB
 from cairn.contract.times import FOREVER, format_time
-from cairn.ingest.decoding import decode
 
 if TYPE_CHECKING:
     from cairn.contract.notes import NoteDraft

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from cairn.checkout.decoding import decode
 from cairn.contract.errors import Rejected
 from cairn.contract.limits import NOTE_BYTES_MAX
-from cairn.ingest.decoding import decode
 from cairn.ingest.files import cause_of
 from cairn.ingest.imports.cleaning import Cleaner
 from cairn.ingest.imports.report import Report
