@@ -47,6 +47,15 @@ ANSWERS = {
     "Unlink": "unlinked",
     "Merge": "merged",
     "Extend": "extended",
+    "Review": "reviewed",
+    "Feedback": "corrected",
+    "Proposals": "proposals",
+    "Demote": "demoted",
+    "Tidy": "untidy",
+    "Sweep": "swept",
+    "Purges": "purges",
+    "Record": "recorded",
+    "Why": "explained",
     "ReadSchema": "schema",
     "Entities": "entities",
     "Related": "related",
@@ -117,7 +126,18 @@ def grounded(client, document, request):
     """Meet the rules that the schema does not state: printable names, an unused key, a session, ids that exist."""
     # Parts that also occur in responses are documented as open to other fields, which a request may not have.
     known = {name for schema in document["components"]["schemas"].values() for name in schema["properties"]}
-    kept = known - {"ifCurrent", "ifVersion", "version", "cursor", "lines", "types", "rules", "aliases"}
+    kept = known - {
+        "ifCurrent",
+        "ifVersion",
+        "version",
+        "cursor",
+        "lines",
+        "types",
+        "rules",
+        "aliases",
+        "relations",
+        "ids",
+    }
 
     def new_fact():
         return client.post("/api/cairn", json=asserting(entity=f"thing:{next(NUMBERS)}")).json()["fact"]["id"]
@@ -133,6 +153,19 @@ def grounded(client, document, request):
         ends = {"from": new_person(), "type": "KNOWS", "to": new_person()}
         client.post("/api/cairn", json={"kind": "link", **ends, "provenance": told(), "idempotencyKey": key()})
         return ends
+
+    def new_proposal():
+        request = {**remembering("x", title=f"p{next(NUMBERS)}"), "relations": [{"type": "KNOWS", "to": new_person()}]}
+        return client.post("/api/cairn", json=request).json()["relations"][0]["id"]
+
+    def new_duplicate():
+        text = f"x {next(NUMBERS)}"
+        for source in (f"{text}.md", f"{text}.txt"):
+            client.post("/api/cairn", json=remembering(text, source=source))
+        return client.post("/api/cairn", json={"kind": "tidy", "why": ["duplicate"]}).json()["found"][0]["item"]
+
+    def sent(part):
+        return {name: part[name] for name in ("idempotencyKey", "session", "reason", "context") if name in part}
 
     def mended(part):
         if isinstance(part, str):
@@ -156,6 +189,17 @@ def grounded(client, document, request):
             part["id"] = acquainted()["from"]
         if part.get("kind") == "define":
             part |= {"name": new_person(), "class": "Person"}
+        if part.get("kind") == "review":
+            part = {"kind": "review", "id": new_proposal(), "decision": part["decision"]} | sent(part)
+        if part.get("kind") == "feedback":
+            part |= {"name": new_person(), "class": "Person", "noteId": new_note()}
+        if part.get("kind") == "demote":
+            part["id"] = new_note()
+        if part.get("kind") == "sweep":
+            part["items"] = [new_duplicate()]
+        if part.get("kind") == "record":
+            fact = client.post("/api/cairn", json=asserting(entity=new_person(), evidence=[{"path": "a"}])).json()
+            part["verdicts"] = [each | {"factId": fact["fact"]["id"], "index": 0} for each in part["verdicts"]]
         return part
 
     request = mended(request)

@@ -34,8 +34,15 @@ def store(machine):
         engine.remember("# Deploys\n\nMigrate first.", source="deploy.md", tags=["ops"])
         engine.revise("n-0001", text="# Deploys\n\nDrain the queue first.")
         engine.write("forget", noteId=engine.remember("Deploy on Fridays."))
-        engine.ingest({"source": "a.md", "text": "Problem: it hangs\nFix: restart"}, cursors={"a.md": "1"})
+        page = {"source": "a.md", "author": "Ines Ruiz", "text": "Problem: Redis hangs\nFix: restart"}
+        engine.ingest(page, cursors={"a.md": "1"})
+        engine.remember("Checkout depends on ledger. See [[a]].", source="b.md", author="Ines Ruiz")
+        engine.write("feedback", error="false-positive", name="Redis")
         engine.mine()
+        engine.write("review", id="p-0001", decision="reject")
+        engine.write("demote", id="n-0003", reason="It never helped")
+        engine.write("forget", noteId="n-0002", purge=True)
+        engine.write("record", verdicts=[{"factId": "f-0001", "index": 0, "status": "missing"}])
         engine.write("extend", classes=[{"name": "Intern"}])
         for name in ("ana", "bo"):
             engine.write("define", name=name, **{"class": "Person"})
@@ -56,20 +63,25 @@ def contents(path):
         return {t: db.execute(f"SELECT * FROM {t}").fetchall() for t in ("events", "receipts", *projections.TABLES)}
 
 
+def counted(path, table):
+    return len(contents(path)[table])
+
+
 @pytest.mark.parametrize(
     ("sql", "finding"),
     [
         ("UPDATE events SET body = replace(body, '20', '21') WHERE position = 2", "Event 2 was altered: its body"),
         ("UPDATE events SET actor = 'eve' WHERE position = 3", "Event 3 was altered: its header"),
         ("DELETE FROM events WHERE position = 4", "Event 4 is missing"),
-        ("DELETE FROM events WHERE position = 24", "Event 24 is missing"),
+        ("DELETE FROM events WHERE position = (SELECT max(position) FROM events)", "Event {last} is missing"),
     ],
 )
 def test_a_broken_chain_is_named_and_neither_exported_nor_rebuilt_from(machine, store, sql, finding):
+    finding = finding.format(last=counted(store, "events"))
     assert machine.json("verify") | {"head": ""} == {
         "kind": "verified",
         "ok": True,
-        "events": 24,
+        "events": counted(store, "events"),
         "head": "",
         "findings": [],
     }
@@ -105,7 +117,7 @@ def test_rebuild_recreates_the_projections_and_keeps_the_receipts(machine, store
     edit(store, "UPDATE facts SET document = replace(document, '22', '23'); DROP TABLE spans")
     assert "cairn rebuild" in machine.run("recall", expect=2).err
     assert "spans is missing" in machine.run("verify", expect=1).out
-    assert "24 events" in machine.run("rebuild").out
+    assert f"{counted(store, 'events')} events" in machine.run("rebuild").out
     assert contents(store) == before
 
 
@@ -161,12 +173,13 @@ def test_export_and_import_round_trip_a_store(machine, store):
     recalled = machine.request(recalling())["beliefs"]
     machine.run("export", "memory.jsonl")
     copy = {"CAIRN_HOME": str(machine.root / "copy")}
-    assert "24 events and 20 receipts" in machine.run("import", "memory.jsonl", **copy).out
+    events, receipts = counted(store, "events"), counted(store, "receipts")
+    assert f"{events} events and {receipts} receipts" in machine.run("import", "memory.jsonl", **copy).out
     assert contents(machine.root / "copy" / "cairn.db") == contents(store)
     assert machine.run("export", **copy).stdout == (machine.work / "memory.jsonl").read_bytes()
     assert machine.request(recalling(), **copy)["beliefs"] == recalled
     assert machine.request(REMEMBERED, **copy)["fact"]["id"] == "f-0001"
-    assert "already holds 24 events" in machine.run("import", "memory.jsonl", expect=2, **copy).err
+    assert f"already holds {events} events" in machine.run("import", "memory.jsonl", expect=2, **copy).err
     assert "the store itself" in machine.run("export", store, expect=2).err
     assert machine.run("export", "/dev/stdout").stdout == machine.run("export").stdout
 

@@ -12,6 +12,7 @@ from mcp.server.context import ServerRequestContext
 from cairn.bridge.surrogates import unshield
 from cairn.bridge.translate import as_text, to_request
 from cairn.contract import tools, toolsets
+from cairn.contract.citing import without_captures
 from cairn.contract.errors import CairnError, Rejected, unavailable
 from cairn.version import VERSION
 
@@ -55,7 +56,7 @@ def build_server(send: Send, context_of: Callable[[Call], Mapping[str, str]], to
         if is_rejected and response["error"]["code"] == "unavailable" and "idempotencyKey" in request:
             # The model cannot retry with a key that it never saw.
             response["error"]["remedy"]["idempotencyKey"] = request["idempotencyKey"]
-        return _result(as_text(response), is_rejected)
+        return _result(as_text(without_captures(response)), is_rejected)
 
     async def call_translated(call: Call, params: types.CallToolRequestParams) -> types.CallToolResult:
         from cairn.bridge.toolsets.calling import Store, ToolSet

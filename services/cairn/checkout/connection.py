@@ -1,18 +1,104 @@
 """A client that knows where it is."""
 
+import hashlib
 import os
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cairn.checkout.project import find_project
+from cairn.checkout.project import find_project, repository_root
 from cairn.client.client import Client
-from cairn.client.target import find_target, variable
+from cairn.client.target import HOME_NAME, find_target, project_home, variable
+from cairn.contract.citing import citing_steps
+from cairn.contract.errors import CairnError, Rejected, invalid
+from cairn.contract.scope import with_context
+
+# An answer with verdicts may hold other results, and so other evidence.
+_ROUNDS_MAX = 3
 
 
-def connect(folder: str | os.PathLike[str] = ".", *, project: str | None = None, **options: Any) -> Client:
-    """The client that the command line would use in this folder: its store or server, and its project.
+class CheckoutClient(Client):
+    """It captures the evidence that a write cites, and checks what a read returns against the working tree."""
+
+    def __init__(self, folder: Path, *, project: str | None = None, **options: Any) -> None:
+        self._folder = folder.resolve()
+        self.root = repository_root(self._folder) or (project_home(self._folder) or self._folder / HOME_NAME).parent
+        super().__init__(find_target(folder), project=project or self.own_project, **options)
+
+    @cached_property
+    def own_project(self) -> str | None:
+        """The checkout's, whichever its requests name."""
+        return variable("CAIRN_PROJECT") or find_project(self._folder)
+
+    @cached_property
+    def origins(self) -> list[str | None]:
+        """What evidence from this checkout is filed under. The first is for new evidence."""
+        folder = f"folder:{hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]}"
+        return [self.own_project, folder] if self.own_project else [folder, None]
+
+    def unchecked(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        """The server's answer as it is."""
+        return super().request(request)
+
+    def request(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        if request.get("kind") == "why":
+            return self._why(request)
+        if any(citing_steps(request)):
+            return self._capturing(request)
+        response = self.unchecked(request)
+        return self._checked(request, response) if response.get("toCheck") else response
+
+    def _why(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        from cairn.checkout.blame import blame
+
+        try:
+            found = blame(self.root, request) if self._is_here(request) else None
+        except CairnError as error:
+            return (error if isinstance(error, Rejected) else invalid("path", str(error))).response()
+        return self.unchecked(with_context(request, {"blame": found} if found else {}))
+
+    def _is_here(self, *steps: Mapping[str, Any]) -> bool:
+        named = next(filter(None, (step.get("project") for step in steps)), self.project)
+        return named in (self.own_project, "*")
+
+    def _capturing(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        from cairn.checkout.checking import capture
+
+        steps = list(citing_steps(request))
+        here = [cited for step, cited in steps if self._is_here(step, request)]
+        captured, notices = capture(self.root, here)
+        if len(here) < len(steps):
+            notices.append("Evidence for another project was not captured: this is not its checkout.")
+        context = {"captured": captured, "checkout": self.origins[0]} if captured else {}
+        return _noting(self.unchecked(with_context(request, context)), notices)
+
+    def _checked(self, request: Mapping[str, Any], response: dict[str, Any]) -> dict[str, Any]:
+        from cairn.checkout.checking import Checking
+
+        if request.get("validAt") or request.get("knownAt"):
+            return _noting(
+                response, ["Evidence was not checked: the working tree is today's, and this is another time."]
+            )
+        if (request.get("context") or {}).get("verdicts") is not None:
+            return response
+        checking = Checking(self.root, self.origins)
+        for _ in range(_ROUNDS_MAX):
+            if not checking.learns_from(response.get("toCheck", [])):
+                break
+            response = self.unchecked(with_context(request, {"verdicts": checking.verdicts()}))
+        return _noting(response, checking.notices(response.get("toCheck", [])))
+
+
+def _noting(response: dict[str, Any], notices: list[str]) -> dict[str, Any]:
+    if notices and response["kind"] != "rejected":
+        response["notices"] = response.get("notices", []) + notices
+    return response
+
+
+def connect(folder: str | os.PathLike[str] = ".", *, project: str | None = None, **options: Any) -> CheckoutClient:
+    """The client that the command line would use in this folder: its store or server, its project and its files.
 
     Other options are those of `Client`.
     """
-    place = Path(folder)
-    return Client(find_target(place), project=project or variable("CAIRN_PROJECT") or find_project(place), **options)
+    return CheckoutClient(Path(folder), project=project, **options)

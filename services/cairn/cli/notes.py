@@ -118,11 +118,11 @@ def forget(
     Example: cairn forget n-0001 --reason "we deploy from CI now"
     """
     with client_for(as_json, session=session) as client:
-        response = client._write("forget", key, noteId=note_id, reason=reason, at=at, purge=purge or None)
+        response = client.forget(note_id, reason, at=at, purge=purge or None, key=key)
         show(response, as_json, render_tiers.forgotten)
 
 
 def purges(limit: Limit = None, cursor: Cursor = None, project: Project = "*", as_json: Json = False) -> None:
     """List the notes that an administrator was asked to erase. Their text is still in history."""
     with client_for(as_json, project) as client:
-        show(client._ask("purges", limit=limit, cursor=cursor), as_json, render_tiers.purges)
+        show(client.purges(limit=limit, cursor=cursor), as_json, render_tiers.purges)

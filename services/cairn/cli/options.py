@@ -6,9 +6,8 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from cairn.checkout.connection import connect
+from cairn.checkout.connection import CheckoutClient, connect
 from cairn.cli.output import say_json
-from cairn.client.client import Client
 from cairn.contract.errors import Rejected
 
 R = TypeVar("R", bound=Mapping[str, Any])
@@ -26,7 +25,7 @@ Cursor = Annotated[str | None, typer.Option(help="Go on from an earlier page.")]
 
 
 @contextmanager
-def client_for(as_json: bool, project: str | None = None, session: str | None = None) -> Iterator[Client]:
+def client_for(as_json: bool, project: str | None = None, session: str | None = None) -> Iterator[CheckoutClient]:
     try:
         with connect(project=project, session=session, agent="cli") as client:
             yield client

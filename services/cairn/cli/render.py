@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, cast
 
 from cairn.cli.output import counted, say, warn
 from cairn.contract.wording import statement
@@ -50,6 +51,18 @@ def _lists(*labelled: tuple[str, list[str]]) -> None:
             say(f"{label}: {', '.join(items)}")
 
 
+def standing(item: responses.Belief | responses.Hit | responses.NoteWithText) -> None:
+    if marked := item.get("markedWrong"):
+        detail(f"Marked as wrong by {counted(marked['sessions'], 'session')}: {marked['reason']}", "red")
+    if stands_in := cast("Mapping[str, Any]", item).get("standsIn"):
+        detail(stands_in["message"], "cyan")
+
+
+def notices(response: Mapping[str, Any]) -> None:
+    for notice in response.get("notices", ()):
+        warn(notice)
+
+
 def belief(held: responses.Belief) -> None:
     fact, assurance = held["current"], held["assurance"]
     say(fact["id"], "  ", statement(fact), "  ", badge(held["freshness"]))
@@ -57,6 +70,7 @@ def belief(held: responses.Belief) -> None:
     detail(", ".join(about + [assurance["trust"]] * bool(assurance["confirmations"])))
     for reason in held["reasons"]:
         detail(reason["message"], "yellow")
+    standing(held)
     if held["disputedBy"]:
         detail(f"Disputed by {', '.join(held['disputedBy'])}.", "red")
 
@@ -67,6 +81,7 @@ def recalled(response: responses.Recalled) -> None:
     if not response["beliefs"]:
         say("No facts found. Store one with: cairn assert ENTITY ATTRIBUTE VALUE")
     _suggest(response["similar"])
+    notices(response)
     more(response.get("nextCursor"))
 
 
@@ -109,6 +124,7 @@ def ended(response: responses.Ended) -> None:
 
 def confirmed(response: responses.Confirmed) -> None:
     say(f"Confirmed {response['factId']}: {counted(response['confirmations'], 'confirmation')}, {response['trust']}.")
+    notices(response)
 
 
 def undone(response: responses.Undone) -> None:

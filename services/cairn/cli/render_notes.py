@@ -35,8 +35,7 @@ def _headline(
     say(item["id"], f"  {title}  " if title else "  ", badge(state or item["freshness"]), "  ", (said, DIM))
     for reason in item.get("reasons", ()):
         detail(reason["message"], "yellow")
-    if marked := item.get("markedWrong"):
-        detail(f"Marked as wrong by {counted(marked['sessions'], 'session')}: {marked['reason']}", "red")
+    render.standing(item)
 
 
 def remembered(response: responses.Remembered) -> None:
@@ -44,10 +43,7 @@ def remembered(response: responses.Remembered) -> None:
     verb = "Unchanged:" if response["unchanged"] else "Remembered" if note["version"] == 1 else "Revised"
     about = f"version {note['version']}, {counted(note['passages'], 'passage')}, {note['project'] or 'shared'}"
     say(f"{verb} {note['id']}  ", f"{note['title']}  " if note["title"] else "", (f"({about})", DIM))
-
-
-def forgotten(response: responses.Forgotten) -> None:
-    say(f"Forgot {response['noteId']}. `cairn read {response['noteId']}` still shows it.")
+    render.notices(response)
 
 
 def found(response: responses.Found) -> None:
@@ -111,6 +107,7 @@ def content(response: responses.Content) -> None:
             detail(f"{name}: {value}")
         say()
         say_lines(note["text"])
+    render.notices(response)
     more(response.get("nextCursor"))
 
 
@@ -122,4 +119,5 @@ def listed(response: responses.Listed) -> None:
         say_lines("\n".join(lines[:_LINES_LISTED]) + " …" * is_cut, INDENT)
     if not response["notes"]:
         say('No notes found. Store one with: cairn remember "TEXT"')
+    render.notices(response)
     more(response.get("nextCursor"))

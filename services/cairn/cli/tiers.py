@@ -33,13 +33,13 @@ def demote(
     Example: cairn demote n-0001 --reason "that flag was removed in v2"
     """
     with client_for(as_json, session=session) as client:
-        show(client._write("demote", key, id=item, reason=reason), as_json, render_tiers.demoted)
+        show(client.demote(item, reason, key=key), as_json, render_tiers.demoted)
 
 
 def _preview(client: Client, asked: dict[str, Any], limit: int) -> TidyList:
-    whole: TidyList = client._ask("tidy", **asked, limit=limit)
+    whole: TidyList = client.tidy(**asked, limit=limit)
     while "nextCursor" in whole and (room := limit - len(whole["found"])):
-        page: TidyList = client._ask("tidy", **asked, limit=room, cursor=whole["nextCursor"])
+        page: TidyList = client.tidy(**asked, limit=room, cursor=whole["nextCursor"])
         whole = {**page, "found": whole["found"] + page["found"]}
     return whole
 
@@ -59,11 +59,11 @@ def _previewed(path: Path, subject: dict[str, Any]) -> list[Any]:
 
 def _sweep(client: Client, items: list[Any], days: int) -> Swept:
     """In parts, so that other writes go on between them. The first part's session undoes them all."""
-    whole: Swept = client._write("sweep", None, items=items[:SWEEP_ITEMS_MAX], days=days)
+    whole: Swept = client.sweep(items[:SWEEP_ITEMS_MAX], days=days)
     for start in range(SWEEP_ITEMS_MAX, len(items), SWEEP_ITEMS_MAX):
         part = items[start : start + SWEEP_ITEMS_MAX]
         try:
-            whole["ended"] += client._write("sweep", None, items=part, days=days, session=whole["session"])["ended"]
+            whole["ended"] += client.sweep(part, days=days, session=whole["session"])["ended"]
         except (CairnError, KeyboardInterrupt):
             warn(f"Stopped after the first {counted(start, 'item')}; `cairn undo {whole['session']}` takes them back.")
             raise

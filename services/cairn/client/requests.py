@@ -8,13 +8,17 @@ from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 if TYPE_CHECKING:
-    from cairn.contract import graph, responses
-    from cairn.contract.facts import Draft, Evidence, Provenance
+    from cairn.contract import graph, responses, tiers
+    from cairn.contract.checking import Recorded
+    from cairn.contract.envelope import Verdict
+    from cairn.contract.evidence import Evidence
+    from cairn.contract.facts import Draft, Provenance
     from cairn.contract.lessons import LessonList, LessonType
     from cairn.contract.notes import Filter, Mode, NoteChanges, NoteDraft
     from cairn.contract.requests import OnConflict, Query, Step
     from cairn.contract.review import Corrected, Mistake, ProposalList, ProposalStatus, Reviewed
     from cairn.contract.sources import CursorList, Ingested, SourceList
+    from cairn.contract.why import Explained
 
 When = str | date
 
@@ -57,12 +61,22 @@ class Requests(ABC):
         return cast("responses.Remembered", self._write("remember", key, note=note, relations=relations))
 
     def revise(
-        self, note_id: str, changes: NoteChanges, *, if_version: int | None = None, key: str | None = None
+        self,
+        note_id: str,
+        changes: NoteChanges,
+        *,
+        if_version: int | None = None,
+        reason: str | None = None,
+        key: str | None = None,
     ) -> responses.Revised:
-        return cast("responses.Revised", self._write("revise", key, noteId=note_id, note=changes, ifVersion=if_version))
+        response = self._write("revise", key, noteId=note_id, note=changes, ifVersion=if_version, reason=reason)
+        return cast("responses.Revised", response)
 
-    def forget(self, note_id: str, reason: str, *, key: str | None = None) -> responses.Forgotten:
-        return cast("responses.Forgotten", self._write("forget", key, noteId=note_id, reason=reason))
+    def forget(
+        self, note_id: str, reason: str, *, at: When | None = None, purge: bool | None = None, key: str | None = None
+    ) -> responses.Forgotten:
+        response = self._write("forget", key, noteId=note_id, reason=reason, at=at, purge=purge)
+        return cast("responses.Forgotten", response)
 
     def batch(self, requests: Sequence[Step], *, key: str | None = None) -> responses.Batched:
         return cast("responses.Batched", self._write("batch", key, requests=list(requests)))
@@ -280,3 +294,38 @@ class Requests(ABC):
     ) -> Reviewed:
         fields = {"from": origin, "to": target, "evidence": evidence, "reason": reason}
         return cast("Reviewed", self._write("review", key, id=proposal_id, decision=decision, **fields))
+
+    def demote(self, item_id: str, reason: str, *, key: str | None = None) -> tiers.Demoted:
+        return cast("tiers.Demoted", self._write("demote", key, id=item_id, reason=reason))
+
+    def tidy(
+        self,
+        why: Sequence[tiers.Why] | None = None,
+        *,
+        days: int | None = None,
+        filter: Filter | None = None,
+        actor: str | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> tiers.TidyList:
+        response = self._ask("tidy", why=why, days=days, filter=filter, actor=actor, limit=limit, cursor=cursor)
+        return cast("tiers.TidyList", response)
+
+    def sweep(
+        self,
+        items: Sequence[tiers.Clutter],
+        *,
+        days: int | None = None,
+        session: str | None = None,
+        key: str | None = None,
+    ) -> tiers.Swept:
+        return cast("tiers.Swept", self._write("sweep", key, items=items, days=days, session=session))
+
+    def purges(self, *, limit: int | None = None, cursor: str | None = None) -> responses.PurgeList:
+        return cast("responses.PurgeList", self._ask("purges", limit=limit, cursor=cursor))
+
+    def record(self, verdicts: Sequence[Verdict], *, commit: str | None = None, key: str | None = None) -> Recorded:
+        return cast("Recorded", self._write("record", key, verdicts=verdicts, commit=commit))
+
+    def why(self, path: str, line: int | None = None) -> Explained:
+        return cast("Explained", self._ask("why", path=path, line=line))

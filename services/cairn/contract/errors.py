@@ -17,6 +17,7 @@ CODES: dict[str, tuple[str, int]] = {
     "unknown-fact": ("recall-first", 200),
     "unknown-note": ("recall-first", 200),
     "unknown-entity": ("recall-first", 200),
+    "unknown-proposal": ("recall-first", 200),
     "already-retracted": ("choose-live-head", 200),
     "not-live": ("choose-live-head", 200),
     "resync": ("start-over", 200),

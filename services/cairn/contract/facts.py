@@ -6,7 +6,8 @@ from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict
 
 from cairn.contract import limits
-from cairn.contract.fields import BY_KIND, Count, Name, Number, RelativePath, Seconds, Share, Text, Time
+from cairn.contract.evidence import EvidenceList
+from cairn.contract.fields import BY_KIND, Name, Number, Seconds, Share, Text, Time
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX
 
 Freshness = Literal["fresh", "stale", "expired"]
@@ -88,25 +89,10 @@ class Reverify(TypedDict):
 Validity = Annotated[UntilSuperseded | Expires | Ttl | Reverify, BY_KIND]
 
 
-def _line_range(lines: list[int]) -> list[int]:
-    if len(lines) != 2 or lines[0] > lines[1]:
-        raise ValueError("must be [first, last], with first no greater than last")
-    return lines
-
-
 def _not_reserved(attribute: str) -> str:
     if attribute.startswith(RESERVED_ATTRIBUTE_PREFIX):
         raise ValueError(f"names that begin with {RESERVED_ATTRIBUTE_PREFIX!r} are reserved")
     return attribute
-
-
-class Evidence(TypedDict):
-    path: RelativePath
-    quote: NotRequired[Text]
-    lines: NotRequired[Annotated[list[Count], AfterValidator(_line_range)]]
-
-
-EvidenceList = Annotated[list[Evidence], Field(max_length=limits.EVIDENCE_MAX)]
 
 
 class Draft(TypedDict):

@@ -165,6 +165,7 @@ class Neighbourhood(TypedDict):
     start: Node
     neighbours: list[Neighbour]
     notes: list[RelatedNote]
+    mentions: list[Node]
     notices: list[str]
     validAt: str
     knownAt: str

@@ -6,7 +6,8 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from cairn.contract import limits
-from cairn.contract.facts import EvidenceList, Validity
+from cairn.contract.evidence import EvidenceList
+from cairn.contract.facts import Validity
 from cairn.contract.fields import Name, NoteText, Position, Share, Text, Time, Title
 
 Tier = Literal["episodic", "semantic", "procedural"]
@@ -88,6 +89,7 @@ class Filter(TypedDict, total=False):
     tier: Tier
     source: Name
     sourcePrefix: Name
+    cites: bool
     project: Name
     author: Name
     thread: Name

@@ -15,7 +15,19 @@ from cairn.contract.shapes import field_names
 T = TypeVar("T")
 
 _EXACT_INTEGER_MAX = 2**53
-_SESSIONLESS = ("remember", "revise", "forget", "define", "unlink", "merge", "extend", "review", "feedback", "sweep")
+_SESSIONLESS = (
+    "remember",
+    "revise",
+    "forget",
+    "define",
+    "unlink",
+    "merge",
+    "extend",
+    "record",
+    "review",
+    "feedback",
+    "sweep",
+)
 
 
 class Parser(Generic[T]):
@@ -140,7 +152,7 @@ def is_bulky(request: Mapping[str, Any]) -> bool:
     """Whether it may take long to parse and to write. It need not be well formed."""
     note = request.get("note")
     text = note.get("text") if isinstance(note, dict) else None
-    return request.get("kind") in ("batch", "ingest", "merge", "extend", "feedback", "sweep", "undo") or (
+    return request.get("kind") in ("batch", "ingest", "merge", "extend", "record", "feedback", "sweep", "undo") or (
         isinstance(text, str) and len(text) > FACT_TEXT_BYTES_MAX
     )
 

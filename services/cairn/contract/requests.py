@@ -10,8 +10,10 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from cairn.contract import limits
+from cairn.contract.checking import Record
 from cairn.contract.envelope import Keyed, Paged, Scoped, Sent, Timed
-from cairn.contract.facts import Draft, EvidenceList, Provenance
+from cairn.contract.evidence import EvidenceList
+from cairn.contract.facts import Draft, Provenance
 from cairn.contract.fields import BY_KIND, Count, Name, Position, Share, Text, Time, Words
 from cairn.contract.graph import Description, Direction, Ends, Extension, Names, NoteRelation, Pair
 from cairn.contract.lessons import LessonType
@@ -19,6 +21,7 @@ from cairn.contract.notes import Filter, Mode, NoteChanges, NoteDraft
 from cairn.contract.review import Feedback, Proposals, Review, ReviewStep
 from cairn.contract.sources import Feed, IngestedNote, Outcome
 from cairn.contract.tiers import Demote, DemoteStep, Sweep, Tidy
+from cairn.contract.why import Why
 
 OnConflict = Literal["fail", "supersede", "add", "dispute"]
 
@@ -334,7 +337,20 @@ class Health(Scoped, Sent):
 _ToGraph = Define | Link | Unlink | Merge | Extend | Review | Feedback
 _OfGraph = ReadSchema | Entities | Related | Proposals
 Write = (
-    Assert | Retract | End | Confirm | Remember | Revise | Forget | Demote | Sweep | _ToGraph | Undo | Batch | Ingest
+    Record
+    | Assert
+    | Retract
+    | End
+    | Confirm
+    | Remember
+    | Revise
+    | Forget
+    | Demote
+    | Sweep
+    | _ToGraph
+    | Undo
+    | Batch
+    | Ingest
 )
-Read = Recall | ReadOne | Recent | History | Changes | Stats | Sources | Cursors | Purges | Tidy | _OfGraph
+Read = Recall | Why | ReadOne | Recent | History | Changes | Stats | Sources | Cursors | Purges | Tidy | _OfGraph
 Request = Annotated[Write | Read | Search | Lessons | Health, BY_KIND]

@@ -4,8 +4,10 @@ from typing import Annotated, Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from cairn.contract.checking import Recorded, StandsIn
 from cairn.contract.counts import Detail
-from cairn.contract.facts import Evidence, Freshness, Provenance, Validity, Value
+from cairn.contract.evidence import Evidence
+from cairn.contract.facts import Freshness, Provenance, Validity, Value
 from cairn.contract.fields import BY_KIND
 from cairn.contract.graph import (
     Defined,
@@ -26,6 +28,7 @@ from cairn.contract.notes import Mode, Okf, Standing, Tier, Trust
 from cairn.contract.review import Corrected, ProposalList, Reviewed, Stated
 from cairn.contract.sources import CursorList, Ingested, SourceList
 from cairn.contract.tiers import Demoted, MarkedWrong, Swept, TidyList
+from cairn.contract.why import Explained
 
 Status = Literal["live", "scheduled", "superseded", "ended", "retracted", "undone"]
 
@@ -79,6 +82,7 @@ class Belief(TypedDict):
     assurance: Assurance
     reasons: list[Reason]
     disputedBy: list[str]
+    standsIn: NotRequired[StandsIn]
     markedWrong: NotRequired[MarkedWrong]
 
 
@@ -90,7 +94,11 @@ class Similar(TypedDict):
 class Citation(Evidence):
     factId: str
     index: int
-    project: str | None
+    project: str | None  # whose checkout it is in
+    # The live fact that superseded this one, which may stand in for it.
+    standsFor: NotRequired[str]
+    # A check has recorded that it fails, so a verdict that it holds makes a difference.
+    recorded: NotRequired[bool]
 
 
 class Asserted(TypedDict):
@@ -132,6 +140,7 @@ class Confirmed(TypedDict):
     confirmedAt: str
     confirmations: int
     trust: Trust
+    notices: NotRequired[list[str]]
 
 
 class Undone(TypedDict):
@@ -176,6 +185,7 @@ class Remembered(TypedDict):
     note: Note
     unchanged: bool
     relations: NotRequired[list[Stated]]
+    notices: NotRequired[list[str]]
 
 
 class Revised(TypedDict):
@@ -226,6 +236,7 @@ class Recalled(TypedDict):
     knownAt: str
     similar: list[Similar]
     toCheck: list[Citation]
+    notices: NotRequired[list[str]]
     nextCursor: NotRequired[str]
 
 
@@ -249,6 +260,7 @@ class Hit(TypedDict):
     partial: NotRequired[bool]
     reasons: NotRequired[list[Reason]]
     disputedBy: NotRequired[list[str]]
+    standsIn: NotRequired[StandsIn]
     duplicates: NotRequired[list[str]]
     tier: NotRequired[Tier]
     markedWrong: NotRequired[MarkedWrong]
@@ -418,7 +430,7 @@ class Rejection(TypedDict):
 
 
 _OfGraph = SchemaReport | EntityList | Neighbourhood | ProposalList
-_OfSources = LessonList | SourceList | CursorList | PurgeList | TidyList
+_OfSources = LessonList | Explained | SourceList | CursorList | PurgeList | TidyList
 ReadResponse = Recalled | Found | Content | Listed | HistoryPage | Changed | StatsReport | _OfSources | _OfGraph
-_Unbatched = Batched | Ingested | Merged | Extended | Corrected | Swept
+_Unbatched = Batched | Ingested | Merged | Extended | Corrected | Recorded | Swept
 Response = Annotated[StepResponse | _Unbatched | ReadResponse | HealthReport | Rejection, BY_KIND]

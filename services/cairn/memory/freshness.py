@@ -1,13 +1,14 @@
 """Judge facts and notes at one moment: their age, their evidence, and the premises they rest on."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from cairn.contract.envelope import Verdict
-from cairn.contract.facts import Evidence, Freshness, Validity
+from cairn.contract.facts import Freshness, Validity
 from cairn.contract.names import fact_id, fact_number, note_id, note_number
 from cairn.contract.responses import Assurance, Belief, Citation, Note, Reason
-from cairn.contract.times import format_end, format_time, parse_time
+from cairn.contract.times import FOREVER, format_end, format_time, parse_time
+from cairn.memory.evidence.verdicts import Verdicts
 from cairn.memory.facts import merges, spans
 from cairn.memory.facts.tables import Confirmations, StoredFact, confirmations, evidence_of, get_fact, standing
 from cairn.memory.notes import tables as notes
@@ -18,6 +19,8 @@ from cairn.memory.voids import void_sql
 from cairn.store.database import Database, column
 
 _UNCONFIRMED = Confirmations()
+# Each branch that supersedes a fact puts one more between main and its own.
+_PREDECESSORS_MAX = 8
 
 
 class _Own(NamedTuple):
@@ -40,10 +43,6 @@ def _premises(stored: StoredFact, number_of: Callable[[str], int | None] = fact_
     return [number for number in map(number_of, names) if number is not None]
 
 
-def _citations(name: str, project: str | None, evidence: list[Evidence]) -> list[Citation]:
-    return [{**cited, "factId": name, "index": index, "project": project} for index, cited in enumerate(evidence)]
-
-
 def freshness_of(reasons: list[Reason]) -> Freshness:
     return "expired" if any(reason["kind"] == "expired" for reason in reasons) else "stale" if reasons else "fresh"
 
@@ -54,7 +53,7 @@ class Judge:
     def __init__(self, db: Database, moment: Moment, verdicts: Iterable[Verdict] = ()) -> None:
         self._db = db
         self.moment = moment
-        self._verdicts = {(verdict["factId"], verdict["index"]): verdict for verdict in verdicts}
+        self._verdicts = Verdicts(db, moment, verdicts)
         self._premises: dict[int, _Premise] = {}
         self._dependants: dict[int, list[int]] = {}
         # premise: (the premise at fault, what happened to it)
@@ -68,9 +67,9 @@ class Judge:
     def note(self, version: notes.Version) -> tuple[list[Reason], list[Citation]]:
         """Why it is not fresh, and its evidence."""
         note = version.fields
-        citations = _citations(note["id"], note["project"], note["evidence"])
+        citations = self._verdicts.cite(note["id"], note["project"], version.position, note["evidence"])
         aged = self._aged(note["validity"], version.recorded_at) + self._outdated(note)
-        return aged + self._failed(citations), citations
+        return aged + self._verdicts.failed(citations), citations
 
     def _outdated(self, note: Note) -> list[Reason]:
         """By its own account."""
@@ -107,9 +106,62 @@ class Judge:
         }
         if stored.marked and (marked := marked_wrong(self._db, -stored.id, -stored.id, self.moment.known)):
             belief["markedWrong"] = marked
+        return belief, self._unlisted(citations)
+
+    def _unlisted(self, citations: list[Citation]) -> list[Citation]:
         unlisted = {(c["factId"], c["index"]): c for c in citations if (c["factId"], c["index"]) not in self._cited}
         self._cited.update(unlisted)
-        return belief, list(unlisted.values())
+        return list(unlisted.values())
+
+    def answer(self, span: spans.Span) -> tuple[Belief, list[Citation]]:
+        """The same for a visible fact, or for the predecessor that stands in for it in the reader's checkout."""
+        belief, citations = self.belief(span)
+        successor = belief["current"]
+        if successor["supersedes"] is None:
+            return belief, citations
+        earlier, cited = self._stand_in(get_fact(self._db, span.fact))
+        citations += self._unlisted(cited)
+        if earlier:
+            why = " ".join(reason["message"] for reason in belief["reasons"] if reason["kind"].startswith("evidence"))
+            belief, more = self.belief(spans.Span(earlier.id, earlier.valid_from, FOREVER))
+            message = f"It stands in for its successor {successor['id']}, whose evidence is not in this code. {why}"
+            belief["standsIn"], citations = {"factId": successor["id"], "message": message}, citations + more
+        return belief, citations
+
+    def _predecessors(self, stored: StoredFact) -> Iterator[StoredFact]:
+        """The nearest first, but for those that have gone for another reason."""
+        valid, known = self.moment
+        for _ in range(_PREDECESSORS_MAX):
+            if not (number := fact_number(stored.fact["supersedes"] or "")):
+                return
+            stored = get_fact(self._db, number)
+            state = standing(self._db, number, stored.position, known)
+            if state.stands and stored.valid_from <= valid < min(state.ends_at, stored.valid_to):
+                yield stored
+
+    def _stand_in(self, live: StoredFact) -> tuple[StoredFact | None, list[Citation]]:
+        """The nearest predecessor that holds where this fact does not, and all the evidence that decides it."""
+        citations = self._cited_by(live, self._confirmed(live))
+        failures = [verdict for verdict in self._verdicts.of(citations) if verdict["status"] != "holds"]
+        found = None
+        for earlier in self._predecessors(live) if citations else ():
+            cited = self._cited_by(earlier, self._confirmed(earlier))
+            citations += ({**each, "standsFor": live.fact["id"]} for each in cited)
+            verdicts = self._verdicts.of(cited)
+            holds = len(verdicts) == len(cited) and all(verdict["status"] == "holds" for verdict in verdicts)
+            # One that cites nothing cannot be checked, so it stands in only for other branches' work.
+            if failures and not found and holds and (cited or all(each.get("elsewhere") for each in failures)):
+                found = earlier
+            failures += [verdict for verdict in verdicts if failures and verdict["status"] != "holds"]
+        return found, citations
+
+    def _confirmed(self, stored: StoredFact) -> Confirmations:
+        valid, known = self.moment
+        return confirmations(self._db, stored.id, known, valid) if stored.marked else _UNCONFIRMED
+
+    def _cited_by(self, stored: StoredFact, confirmed: Confirmations) -> list[Citation]:
+        fact, basis = stored.fact, confirmed.citing_position or stored.position
+        return self._verdicts.cite(fact["id"], fact["project"], basis, evidence_of(self._db, stored, confirmed))
 
     def _disputed_by(self, number: int) -> list[str]:
         sql = f"""SELECT DISTINCT other FROM disputes d
@@ -118,29 +170,16 @@ class Judge:
         return [fact_id(other) for other in others if spans.is_visible(self._db, other, *self.moment)]
 
     def _own(self, stored: StoredFact) -> _Own:
-        valid, known = self.moment
-        fact = stored.fact
-        confirmed = confirmations(self._db, stored.id, known, valid) if stored.marked else _UNCONFIRMED
-        citations = _citations(fact["id"], fact["project"], evidence_of(self._db, stored, confirmed))
+        fact, confirmed = stored.fact, self._confirmed(stored)
+        citations = self._cited_by(stored, confirmed)
         checked_at = confirmed.latest_at or stored.first_asserted_at
-        reasons = self._aged(fact["validity"], checked_at) + self._failed(citations)
+        reasons = self._aged(fact["validity"], checked_at) + self._verdicts.failed(citations)
         for number in _premises(stored, note_number):
             trouble, cited = self._note_premise(number, checked_at)
             citations += cited
             if trouble:
                 reasons.append({"kind": "premise-changed", "message": f"Its premise {note_id(number)} {trouble}."})
         return _Own(confirmed, citations, reasons)
-
-    def _failed(self, citations: list[Citation]) -> list[Reason]:
-        reasons: list[Reason] = []
-        for citation in citations:
-            verdict = self._verdicts.get((citation["factId"], citation["index"]))
-            if verdict and verdict["status"] != "holds":
-                missing = verdict["status"] == "missing"
-                message = f"The cited text in {citation['path']} {'is missing' if missing else 'has changed'}."
-                message = f"{message} {verdict.get('message', '')}".rstrip()
-                reasons.append({"kind": "evidence-missing" if missing else "evidence-changed", "message": message})
-        return reasons
 
     def _note_premise(self, number: int, checked_at: int) -> tuple[str | None, list[Citation]]:
         """What has happened to a note since a fact that rests on it was last checked, and the note's evidence."""
@@ -188,9 +227,25 @@ class Judge:
                 twin = spans.twin(db, stored.slot, stored.value_digest, valid, known)
                 if twin is not None:
                     return _Premise(None, [twin], [])
-                return _Premise("has ended" if stored.valid_to <= valid else "was superseded by another value", [], [])
+                if stored.valid_to <= valid:
+                    return _Premise("has ended", [], [])
+                return self._superseded(stored)
+        return self._standing(stored)
+
+    def _standing(self, stored: StoredFact) -> _Premise:
         own = self._own(stored)
         return _Premise(f"is {freshness_of(own.reasons)}" if own.reasons else None, _premises(stored), own.citations)
+
+    def _superseded(self, stored: StoredFact) -> _Premise:
+        """It is still a sound premise where it stands in for its successor."""
+        sql = f"""SELECT fact FROM spans INDEXED BY spans_by_slot WHERE slot = :slot AND {spans.AT_MOMENT}
+                  ORDER BY fact LIMIT 1"""
+        live = column(self._db, sql, {"slot": stored.slot, **self.moment._asdict()})
+        earlier, citations = self._stand_in(get_fact(self._db, live[0])) if live else (None, [])
+        if earlier and earlier.value_digest == stored.value_digest:
+            premise = self._standing(earlier)
+            return premise._replace(citations=citations + premise.citations)
+        return _Premise("was superseded by another value", [], citations)
 
     def _explore(self, premises: list[int]) -> list[Citation]:
         """Inspect all that these rest on, and pass each fault down. No recursion: chains are long and may loop."""

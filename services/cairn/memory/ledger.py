@@ -10,11 +10,13 @@ import apsw
 import orjson
 
 from cairn.contract.caller import DEFAULT_WORKSPACE, INDEXER, Answer, Caller
+from cairn.contract.citing import adopt_captures
 from cairn.contract.digests import request_digest
 from cairn.contract.errors import Rejected, StoreError, bug, unavailable
 from cairn.contract.scope import project_of
 from cairn.contract.times import FOREVER, now_ms
 from cairn.memory import projections
+from cairn.memory.evidence.recording import record
 from cairn.memory.facts.amending import confirm, end, retract
 from cairn.memory.facts.asserting import assert_fact
 from cairn.memory.graph.annotating import with_relations
@@ -87,6 +89,7 @@ HANDLERS: dict[str, Callable[[Writing, Any], Any]] = {
     "remember": with_relations(remember),
     "revise": revise,
     "forget": forget,
+    "record": record,
     "demote": demote,
     "sweep": sweep,
     "define": define,
@@ -105,6 +108,7 @@ HANDLERS: dict[str, Callable[[Writing, Any], Any]] = {
 def _answer(writing: Writing, digest: bytes) -> Answer:
     request, head = writing.request, writing.head
     handler = HANDLERS[request["kind"]]
+    adopt_captures(request)
     if request.get("dryRun"):
         with writing.revocable(keep=False):
             return Answer(orjson.dumps(handler(writing, request)))

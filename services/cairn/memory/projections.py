@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from cairn.contract.errors import StoreError
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX
 from cairn.memory import voids
+from cairn.memory.evidence import tables as evidence
 from cairn.memory.facts import merges, similar, tables
 from cairn.memory.facts import projection as facts
 from cairn.memory.graph import findings
@@ -22,7 +23,7 @@ from cairn.store.log import Event, Record
 
 EVENT_VERSION = 1
 
-_PARTS = (tables, similar, merges, note_tables, passages, sources, lessons, graph, findings, tiers, voids)
+_PARTS = (tables, similar, merges, note_tables, passages, sources, lessons, graph, findings, evidence, tiers, voids)
 SCHEMA = "".join(part.SCHEMA for part in _PARTS)
 TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SCHEMA)
 
@@ -55,6 +56,7 @@ _APPLIERS: dict[str, Callable[[Database, Event], set[int]]] = {
     "demoted": tiers.apply_grading,
     "ingested": sources.apply_ingested,
     "mined": lessons.apply_mined,
+    "checked": evidence.apply_checked,
     "merged": merges.apply_merged,
     "extended": graph.apply_extended,
     **findings.APPLIERS,

@@ -16,6 +16,7 @@ from cairn.memory.notes.reading import purges, read_note, recent
 from cairn.memory.paging import Moment
 from cairn.memory.sources.reading import cursors, sources
 from cairn.memory.tiers.tidying import tidy
+from cairn.memory.why.reading import ids_cited, why
 from cairn.store import log
 from cairn.store.database import Database
 
@@ -43,6 +44,7 @@ HANDLERS: dict[str, Callable[[Database, Any, int], ReadResponse]] = {
     "entities": graph.entities,
     "related": graph.related,
     "proposals": proposals,
+    "why": why,
 }
 
 
@@ -78,6 +80,8 @@ def ids_shown(response: ReadResponse) -> list[str]:
         return [each["id"] for each in relations] + [note["id"] for note in response["notes"]]
     if response["kind"] == "proposals":
         return [passage["noteId"] for proposal in response["proposals"] for passage in proposal["passages"]]
+    if response["kind"] == "explained":
+        return ids_cited(response)
     if response["kind"] == "content":
         return [response["id"]]
     return []

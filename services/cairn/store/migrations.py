@@ -47,7 +47,7 @@ STEPS = [
         PRIMARY KEY (project, kind, key, at, note)
     ) STRICT, WITHOUT ROWID;
     """,
-    # Extraction, review and tiers. Their tables are projections, which every migration recreates.
+    # Extraction, review, tiers and recorded verdicts. Their tables are projections, which every migration recreates.
     "",
 ]
 

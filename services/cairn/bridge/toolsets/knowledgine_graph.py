@@ -115,8 +115,9 @@ async def _find_related(store: Store, given: Json) -> Json:
     note, offset, limit = await _note_meant(store, given), given["offset"], given["limit"]
     found = await store.related(offset + limit, _is_entity, id=note)
     lessons = await store.gather("lessons", "lessons", offset + limit, noteId=note, type="fix")
-    ties = (tie for each in found["notes"] for tie in each["reasons"])
-    entities = list(dict.fromkeys(each["id"] for each in (*found["neighbours"], *ties) if _is_entity(each)))
+    entities = list(
+        dict.fromkeys(each["id"] for each in (*found["neighbours"], *found["mentions"]) if _is_entity(each))
+    )
     walked = {entity: await _around(store, entity, given["maxHops"]) for entity in entities[offset : offset + limit]}
 
     def build(notes: list[Json], fixes: list[Json], shown: list[str]) -> Json:

@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 
 from cairn.contract.errors import Rejected, invalid
-from cairn.contract.facts import Evidence, Provenance
+from cairn.contract.evidence import Evidence
+from cairn.contract.facts import Provenance
 from cairn.contract.names import fact_id
 from cairn.contract.requests import ConfirmStep, EndStep, RetractStep
 from cairn.contract.responses import Confirmed, Ended, Fact, Retracted

@@ -41,7 +41,7 @@ def recall(db: Database, request: Recall, now: int) -> Recalled:
     judge = Judge.of(db, page.moment, request)
     last = page.after
     for span in _spans(db, request["query"], project, page):
-        belief, citations = judge.belief(span)
+        belief, citations = judge.answer(span)
         if not page.admits(belief, citations):
             response["nextCursor"] = page.cursor(last)
             break

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import orjson
 
 from cairn.contract.errors import Rejected
-from cairn.contract.facts import Evidence
+from cairn.contract.evidence import Evidence
 from cairn.contract.names import fact_number
 from cairn.contract.notes import Trust
 from cairn.contract.responses import Fact

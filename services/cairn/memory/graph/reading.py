@@ -9,7 +9,7 @@ from itertools import islice
 import orjson
 
 from cairn.contract import limits
-from cairn.contract.graph import EntityList, Neighbour, Neighbourhood, SchemaReport
+from cairn.contract.graph import EntityList, Neighbour, Neighbourhood, Node, SchemaReport
 from cairn.contract.names import entity_number, note_number
 from cairn.contract.requests import Entities, ReadSchema, Related
 from cairn.contract.responses import Content
@@ -19,8 +19,9 @@ from cairn.memory.graph import tables
 from cairn.memory.graph.schema import Step, schema_of
 from cairn.memory.graph.ties import Ties
 from cairn.memory.graph.view import Edge, View
+from cairn.memory.notes.tables import VISIBLE
 from cairn.memory.paging import Moment, Page, page_bytes
-from cairn.store.database import Database
+from cairn.store.database import Database, column
 
 
 def schema(db: Database, request: ReadSchema, now: int) -> SchemaReport:
@@ -99,6 +100,12 @@ def _neighbours(view: View, paths: Iterator[list[Edge]]) -> Iterator[Neighbour]:
         yield {**view.present(path[-1].other), "hops": len(path), "path": [relation(edge.fact) for edge in path]}
 
 
+def _mentioned(view: View, note: int) -> list[Node]:
+    sql = f"""SELECT entity FROM versions v CROSS JOIN mentions INDEXED BY mentions_by_version ON version = position
+              WHERE note = :note AND {VISIBLE} ORDER BY entity"""
+    return list(filter(None, map(view.node, column(view.db, sql, {"note": note, **view.moment._asdict()}))))
+
+
 def related(db: Database, request: Related, now: int) -> Neighbourhood:
     page = Page(request, db, now, limits.NEIGHBOURS_DEFAULT)
     view = View(db, page.moment)
@@ -108,6 +115,7 @@ def related(db: Database, request: Related, now: int) -> Neighbourhood:
         "start": view.present(start),
         "neighbours": [],
         "notes": [],
+        "mentions": [],
         "notices": [],
         "validAt": format_time(page.moment.valid),
         "knownAt": format_time(page.moment.known),
@@ -115,11 +123,12 @@ def related(db: Database, request: Related, now: int) -> Neighbourhood:
     steps = _steps(view, request)
     if "cursor" not in request:
         # They have no later page, so they come first, and leave at least half of the room.
+        found["mentions"] = _mentioned(view, -start)[: page.limit] if start < 0 else []
         ties, room = Ties(view, project_of(request)), page_bytes(request)
         found["notes"] = ties.of(start, page.limit, (room - len(orjson.dumps(found))) // 2)
         found["notices"] += ties.notices
-        if found["notes"]:
-            room -= len(orjson.dumps([found["notes"], found["notices"]]))
+        if found["notes"] or found["mentions"]:
+            room -= len(orjson.dumps([found["notes"], found["mentions"], found["notices"]]))
             page = Page({**request, "maxBytes": room}, db, now, limits.NEIGHBOURS_DEFAULT)
     with closing(_walk(view, start, steps, request.get("hops", 1), request.get("each", "node"))) as paths:
         for place, neighbour in enumerate(_neighbours(view, islice(paths, page.after, None)), page.after):

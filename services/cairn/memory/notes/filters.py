@@ -19,6 +19,7 @@ _FOR_NOTES = {
     "tier": f"{TIER} = :tier",
     "source": "v.source = :source",
     "sourcePrefix": "substr(v.source, 1, length(:sourcePrefix)) = :sourcePrefix",
+    "cites": "(v.document -> 'evidence' != '[]') = :cites",
     "author": "v.author = :author",
     "thread": "v.thread = :thread",
     "project": f"(v.project IN (:project, '') OR {TIER} = {PROCEDURAL} AND v.document ->> 'outsider' IS NOT 1)",

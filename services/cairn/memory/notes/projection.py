@@ -49,9 +49,17 @@ def said_of(note: Mapping[str, Any]) -> dict[str, Any]:
     return {name: note[name] for name in (*DEFAULTS, *STANDING) if name in note}
 
 
+def _meant(cited: Mapping[str, Any]) -> dict[str, Any]:
+    """Another commit does not make it other evidence, but other text at the same lines does."""
+    seen = {} if "quote" in cited else cited.get("captured", {})
+    written = {name: value for name, value in cited.items() if name != "captured"}
+    return written | {name: seen[name] for name in ("text", "digest") if name in seen}
+
+
 def content_digest(body: Mapping[str, Any], text: bytes) -> bytes:
     """Equal for two versions that say the same in one project, given the digest of their text."""
-    return text_digest(orjson.dumps([text.hex(), body["project"], said_of(body)], option=orjson.OPT_SORT_KEYS).decode())
+    said = said_of(body) | {"evidence": list(map(_meant, body["evidence"]))}
+    return text_digest(orjson.dumps([text.hex(), body["project"], said], option=orjson.OPT_SORT_KEYS).decode())
 
 
 def _weight(body: Mapping[str, Any]) -> float:

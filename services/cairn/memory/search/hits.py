@@ -55,7 +55,7 @@ def _of_note(db: Database, judge: Judge, position: int, passage: int, score: flo
 def _of_fact(db: Database, judge: Judge, number: int, passage: int, score: float) -> tuple[Hit, list[Citation]]:
     span = span_at(db, number, *judge.moment)
     assert span is not None, f"fact {number} was ranked, but is not visible"
-    belief, citations = judge.belief(span)
+    belief, citations = judge.answer(span)
     fact = belief["current"]
     hit: Hit = {
         "id": fact["id"],
@@ -75,6 +75,9 @@ def _of_fact(db: Database, judge: Judge, number: int, passage: int, score: float
     }
     if "markedWrong" in belief:
         hit["markedWrong"] = belief["markedWrong"]
+    if "standsIn" in belief:
+        hit["standsIn"] = belief["standsIn"]
+        hit["text"] = statement(fact).encode()[:PASSAGE_BYTES].decode(errors="ignore")
     return hit, citations
 
 

@@ -90,7 +90,7 @@ def _by_project(catalog: Catalog, project: str, holders: list[Indexes]) -> Float
     return kept
 
 
-def _kept(catalog: Catalog, project: str | None, holders: list[Indexes]) -> Floats:
+def share_kept(catalog: Catalog, project: str | None, holders: list[Indexes]) -> Floats:
     """The share of each score that is kept."""
     kept = _by_project(catalog, project, holders) if project else np.ones(len(catalog.key), np.float32)
     catalog.grades.adjust(kept, _SHARED)
@@ -175,5 +175,5 @@ def rank(
     holders = [matches.holders(whole) for whole, *_ in query.identifiers] if matches else []
     for items in holders if query.is_short else ():
         scores[items] += IDENTIFIER / len(holders)
-    scores *= _kept(catalog, project_of(request), [items[eligibility.possible[items]] for items in holders])
+    scores *= share_kept(catalog, project_of(request), [items[eligibility.possible[items]] for items in holders])
     return Ranking(scores * catalog.weight * is_match, parts.passage)

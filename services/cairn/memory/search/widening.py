@@ -160,7 +160,7 @@ class Widening:
         self, view: View, paths: list[Path], starts: dict[int, _Start], ranked: Ranking, matches: Matches
     ) -> None:
         catalog, finder, scores = self._catalog, Finder(view), ranked.item
-        kept = catalog.weight * ranking._kept(catalog, project_of(self._request), [])
+        kept = catalog.weight * ranking.share_kept(catalog, project_of(self._request), [])
         # What has the name itself is a direct hit, and gains nothing.
         direct = {node: matches.holding(start.terms) for node, start in starts.items() if start.terms}
         gains, seen = np.zeros_like(scores), {node for node, start in starts.items() if start.terms}

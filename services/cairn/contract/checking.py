@@ -1,0 +1,30 @@
+"""Verdicts on evidence that are kept, for readers with no checkout."""
+
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from cairn.contract import limits
+from cairn.contract.envelope import Keyed, Scoped, Verdict
+from cairn.contract.fields import Name
+
+
+class Record(Scoped, Keyed):
+    """What a check of the default branch found. It applies wherever a read brings no verdict of its own."""
+
+    kind: Literal["record"]
+    verdicts: Annotated[list[Verdict], Field(max_length=limits.VERDICTS_MAX)]
+    commit: NotRequired[Name]
+
+
+class Recorded(TypedDict):
+    kind: Literal["recorded"]
+    changed: int
+
+
+class StandsIn(TypedDict):
+    """On a superseded fact that is given because its successor is not true in this checkout."""
+
+    factId: str  # the successor
+    message: str
