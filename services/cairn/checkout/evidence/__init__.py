@@ -1,0 +1,1 @@
+"""Capture cited text, and find it again in the working tree."""
