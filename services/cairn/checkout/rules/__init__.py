@@ -1,0 +1,1 @@
+"""Agents' instruction files, as rules that cite what they name."""
