@@ -7,11 +7,12 @@ from typing import Annotated
 import typer
 
 from cairn.checkout.project import find_project, repository_root
+from cairn.cli import learning
 from cairn.cli.options import client_for
 from cairn.cli.output import say, warn
 from cairn.client import target
 from cairn.client.target import HOME_NAME, Remote
-from cairn.contract.errors import Unreachable
+from cairn.contract.errors import CairnError, Unreachable
 from cairn.harness import project as project_files
 from cairn.harness import servers
 from cairn.store.paths import StorePaths
@@ -130,6 +131,18 @@ def _load_demo() -> None:
     say(f"To remove it: cairn undo {demo.SESSION} --reason done")
 
 
+def _learn_repository() -> bool:
+    """Whether it has anything to recall. The store is ready by now, so a failure is only a warning."""
+    root = repository_root(Path.cwd())
+    try:
+        if not root or not (target.variable("CAIRN_PROJECT") or find_project(root)):
+            return False
+        return bool(learning.run(is_brief=True).changes)
+    except (CairnError, OSError) as error:
+        warn(f"The store is ready, but this repository was not learnt. {error} To try again: cairn learn")
+        return False
+
+
 def _learn_from(folder: Path) -> int:
     from cairn.cli import feeding
 
@@ -150,7 +163,7 @@ def init(
     ] = None,
     demo: Annotated[bool, typer.Option("--demo", help="Also load a small invented project.")] = False,
 ) -> None:
-    """Create a store, or choose a server that is already running.
+    """Create a store, or choose a server that is already running. In a repository, also `learn` it.
 
     Example: cairn init --project
     """
@@ -162,7 +175,8 @@ def init(
         _init_user(server, local, yes)
     if demo:
         _load_demo()
+    has_learnt = not demo and _learn_repository()
     if path:
         raise typer.Exit(_learn_from(path))
     if not demo:
-        say(_NEXT)
+        say("Next: cairn recall, and cairn check after a change" if has_learnt else _NEXT)

@@ -1,0 +1,1 @@
+"""Facts that a repository states about itself, for `cairn learn`."""
