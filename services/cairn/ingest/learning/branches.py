@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cairn.ingest.git.command import output
-from cairn.ingest.source import SourceError
+from cairn.checkout.git import GitError, git
 
 if TYPE_CHECKING:
     from cairn.contract.evidence import Evidence
@@ -27,8 +27,8 @@ class Branches:
             self._find_default()
 
     def _find_default(self) -> None:
-        listed = output(self._root, "for-each-ref", "--format=%(refname) %(symref) %(HEAD)", _LOCAL, _REMOTE)
-        refs = {ref: rest for ref, *rest in (line.decode(errors="surrogateescape").split(" ", 2) for line in listed)}
+        listed = git(self._root, "for-each-ref", "--format=%(refname) %(symref) %(HEAD)", _LOCAL, _REMOTE)
+        refs = {ref: rest for ref, *rest in (os.fsdecode(line).split(" ", 2) for line in listed.splitlines())}
         local = [ref.removeprefix(_LOCAL) for ref in refs if ref.startswith(_LOCAL)]
         named = refs.get(f"{_REMOTE}HEAD", [""])[0].removeprefix(_REMOTE)
         usual = next((name for name in _USUAL if _LOCAL + name in refs or _REMOTE + name in refs), None)
@@ -39,9 +39,9 @@ class Branches:
     def _text(self, path: str) -> str | None:
         if path not in self._texts:
             try:
-                lines = output(self._root, "cat-file", "blob", f"{self._default}:{path}")
-                self._texts[path] = re.sub(r"\s+", "", b"".join(lines).decode(errors="replace"))
-            except SourceError:
+                data = git(self._root, "cat-file", "blob", f"{self._default}:{path}")
+                self._texts[path] = re.sub(r"\s+", "", data.decode(errors="replace"))
+            except GitError:
                 self._texts[path] = None
         return self._texts[path]
 

@@ -104,8 +104,9 @@ class Planner:
         outcomes, is_same = self._tree.check(self._cited(fact)), says(fact, claim)
         if is_same and not _fails(outcomes):
             return "unchanged"
-        # New evidence would leave out what is gone, and so hide that the rule is out of date.
-        if is_same and slot in self._wanted.broken:
+        # New evidence would leave out what is gone, and so hide that the rule is out of date. Nor is it worth
+        # storing if it fails too.
+        if is_same and (slot in self._wanted.broken or _fails(self._tree.check(claim.evidence))):
             return "kept"
         # The fact is another branch's, and takes over when that is merged.
         is_elsewhere = any(outcome.is_elsewhere for outcome in outcomes)

@@ -87,7 +87,8 @@ def _add_rules(wanted: Wanted, root: Path, entity: str) -> None:
     rules = read_rules(root)
     wanted.problems += rules.problems
     wanted.unread.update(problem.partition(": ")[0] for problem in rules.problems)
-    for rule in rules.rules:
+    # The root's files first, in case there are too many.
+    for rule in sorted(rules.rules, key=lambda rule: rule.path.count("/")):
         slot = Slot(entity, _attribute(rule))
         wanted.add(slot, Claim(f"{rule.heading}: {rule.text}" if rule.heading else rule.text, rule.evidence))
         first, last = rule.evidence[0].get("lines", [0, 0])
