@@ -45,7 +45,6 @@ class Capture(TypedDict, total=False):
     # How often the text stood elsewhere in the file, and how well the neighbours fitted the best of those places.
     twins: Count
     rival: Position
-    hasDouble: bool
 
 
 class Evidence(TypedDict):

@@ -54,8 +54,5 @@ def capture_text(source: Source, cited: Evidence) -> Capture:
     captured["sketch"] = to_hex(source.sketch)
     wanted = Wanted({**cited, "captured": captured})
     if twins := [each for each in wanted.matches(source) if each != span]:
-        own, *scores = wanted.scores(source, [span, *twins])
-        captured |= {"twins": len(twins), "rival": max(scores)}
-        if max(scores) >= own:
-            captured["hasDouble"] = True
+        captured |= {"twins": len(twins), "rival": max(wanted.score(source, each) for each in twins)}
     return captured

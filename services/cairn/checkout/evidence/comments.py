@@ -1,6 +1,7 @@
 """Tell code from comment, roughly, by a file's name. Only a change in the answer makes evidence fail."""
 
 import re
+from bisect import insort
 from functools import cache
 from typing import NamedTuple
 
@@ -8,17 +9,18 @@ from typing import NamedTuple
 class Syntax(NamedTuple):
     # What starts a comment to the end of the line, as a pattern.
     line: bytes
-    block: tuple[bytes, bytes] | None = None
+    # What opens a block comment, and what closes it.
+    blocks: tuple[tuple[bytes, bytes], ...] = ()
 
 
-_C, _MARKUP = (b"/*", b"*/"), (b"<!--", b"-->")
+_C, _MARKUP = ((b"/*", b"*/"),), ((b"<!--", b"-->"),)
 _HASH = rb"(?<!\S)#"
 _SYNTAXES = {
     "c cc cjs cpp cs cts dart go gradle groovy h hpp java js json5 jsonc jsx kt kts less m mjs mod mts proto rs scala "
     "scss sol swift ts tsx zig": Syntax(rb"(?<!:)//", _C),
     "hcl php tf tfvars": Syntax(rb"(?<!:)//|" + _HASH, _C),
     "css": Syntax(b"", _C),
-    "py pyi": Syntax(b"#", (b'"""', b'"""')),
+    "py pyi": Syntax(b"#", ((b'"""', b'"""'), (b"'''", b"'''"))),
     "sql": Syntax(b"--", _C),
     "elm hs lua": Syntax(b"--"),
     "cfg clj el ini lisp": Syntax(rb"(?<!\S)[;#]"),
@@ -49,24 +51,31 @@ def has_comment(syntax: Syntax, lead: bytes) -> bool:
 
 
 def starts_comment(syntax: Syntax, rest: bytes) -> bool:
-    if syntax.block and syntax.block[0] != syntax.block[1] and rest.startswith(syntax.block[0]):
+    if any(opener != closer and rest.startswith(opener) for opener, closer in syntax.blocks):
         return True
     return bool(syntax.line and re.match(syntax.line, rest))
+
+
+def _opens(syntax: Syntax, data: bytes, at: int) -> bool:
+    """Not in a string or a comment, as the one in `"src/*"` is."""
+    lead = data[max(at - _LEAD_BYTES_MAX, 0) : at].rpartition(b"\n")[2]
+    if not lead.strip():
+        return True
+    return not has_comment(syntax, lead) and not re.search(b"[\"'`]", re.sub(_STRING, b"", lead))
 
 
 def blocks(syntax: Syntax, data: bytes) -> list[int]:
     """Where the inside of each block comment starts and ends, in turn."""
     edges: list[int] = []
-    if syntax.block:
-        opener, closer = syntax.block
-        at = data.find(opener)
-        while at >= 0:
-            end = at
-            # A glob such as `src/*` opens nothing.
-            if opener != b"/*" or data[max(at - 1, 0) : at] in b" \t\n;({,":
-                end = data.find(closer, at + len(opener))
-                if end < 0:
-                    break
-                edges += at + len(opener), end
-            at = data.find(opener, end + len(closer))
+    coming = sorted((at, opener, closer) for opener, closer in syntax.blocks if (at := data.find(opener)) >= 0)
+    while coming:
+        at, opener, closer = coming.pop(0)
+        end = inside = at + len(opener)
+        if (not edges or at > edges[-1]) and _opens(syntax, data, at):
+            if (end := data.find(closer, inside)) < 0:
+                break
+            edges += inside, end
+            end += len(closer)
+        if (at := data.find(opener, end)) >= 0:
+            insort(coming, (at, opener, closer))
     return edges

@@ -1,14 +1,13 @@
 """Read a file of the working tree, and nothing outside it."""
 
-import json
 import os
 import stat
 from pathlib import Path
 
-from cairn.contract.errors import CairnError
+from cairn.checkout.decoding import decode
+from cairn.contract.errors import CairnError, Rejected
 
 FILE_BYTES_MAX = 4 * 1024 * 1024
-_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp932", "euc_jp", "gb18030", "big5", "cp949", "koi8_r", "cp1253"]
 
 
 class Uncheckable(CairnError):
@@ -23,25 +22,14 @@ def tidy(path: str) -> str:
     return "/".join(parts) or "."
 
 
-def as_utf8(data: bytes, expected: str = "") -> bytes:
-    """With LF line ends. A legacy code page is told by the `expected` text, and is otherwise Windows-1252."""
-    encoding = json.detect_encoding(data)
-    if encoding != "utf-8" or not data.isascii():
-        try:
-            data = data.decode(encoding).encode()
-        except UnicodeError:
-            words = [word for word in expected.split() if not word.isascii()]
-            readings = (data.decode(page, "replace") for page in _CODE_PAGES[: None if words else 1])
-            # UTF-8 is among them for a file with a few damaged bytes.
-            readings_ = [*readings, data.decode(errors="replace")]
-            data = max(readings_, key=lambda text: sum(word in text for word in words)).encode()
-        if encoding[:6] in ("utf-16", "utf-32") and data and b"\n" not in data and b" " not in data:
-            raise Uncheckable("is binary")
-    if b"\0" in data:
-        raise Uncheckable("is binary")
-    if b"\r" in data:
-        return data.replace(b"\r\n", b"\n") if b"\n" in data else data.replace(b"\r", b"\n")
-    return data
+def as_utf8(data: bytes) -> bytes:
+    """With LF line ends."""
+    if data.isascii() and b"\0" not in data and b"\r" not in data:
+        return data
+    try:
+        return decode("file", data).text.encode()
+    except Rejected:
+        raise Uncheckable("is binary, or its text is damaged") from None
 
 
 class Files:
@@ -73,6 +61,13 @@ class Files:
 
     def exists(self, path: str) -> bool:
         return self._find(path) is not None
+
+    def stored_as(self, path: str) -> str | None:
+        """The path under which git keeps its text, past any link. None inside a submodule, whose history is its own."""
+        parts = self._resolved(self._root + path)[len(self._root) :].split(os.sep)
+        if any(self.exists("/".join([*parts[:depth], ".git"])) for depth in range(1, len(parts) + 1) if parts[0]):
+            return None
+        return "/".join(parts) or "."
 
     def read(self, path: str) -> bytes | None:
         """None if there is no such file, or a folder in its place."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
+from functools import cached_property
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 from zlib import crc32
 
@@ -20,6 +21,7 @@ _REACH = NEIGHBOURS + 4
 _EDGE_BYTES = 10
 # Bounds the work for a very common quote.
 _SPANS_MAX = 20_000
+_WORD = re.compile(rb"[\w\x80-\xff]+")
 _LOOKS_LIKE_CODE = re.compile(rb"[=({;]|^\s*\S+:\s|^(?:def|class|func|fn|function|import|use) ")
 
 
@@ -27,9 +29,17 @@ def checksum(data: bytes) -> str:
     return f"{crc32(data):08x}"
 
 
+def _lead(source: Source, span: Span) -> str:
+    return mark(source.flat[max(span.start - _EDGE_BYTES, 0) : span.start])
+
+
+def _trail(source: Source, span: Span) -> str:
+    return mark(source.flat[span.end : span.end + _EDGE_BYTES])
+
+
 def _edges(source: Source, span: Span) -> str:
-    lead = source.flat[max(span.start - _EDGE_BYTES, 0) : span.start]
-    return mark(lead) + mark(source.flat[span.end : span.end + _EDGE_BYTES])
+    """What touches its two ends, however the lines are wrapped."""
+    return _lead(source, span) + _trail(source, span)
 
 
 def surroundings(source: Source, span: Span) -> Capture:
@@ -56,38 +66,38 @@ class Wanted:
         self.squeezed = squeeze(self.text)
         self.line = (captured.get("lines") or cited.get("lines") or [1])[0]
         self.is_placed = "edges" in captured
+        self._edges = from_hex(captured.get("edges", ""))
         self.before = from_hex(captured.get("before", ""))[-NEIGHBOURS:]
         self.after = from_hex(captured.get("after", ""))[:NEIGHBOURS]
 
-    def sides(self) -> list[list[tuple[str, int, bool]]]:
+    @cached_property
+    def _sides(self) -> list[list[tuple[str, int, bool]]]:
         """Before and after, the nearest first: each neighbour's mark, its weight, and whether it had no twin."""
         rare = self.captured.get("rare", 0)
         each = [(one, bool(rare >> index & 1)) for index, one in enumerate(self.before + self.after)]
-        halves = each[: len(self.before)][::-1], each[len(self.before) :]
         return [
-            [(one, weight * (_RARE if is_rare else 1), is_rare) for (one, is_rare), weight in zip(half, _WEIGHTS)]  # noqa: B905
-            for half in halves
+            [(one, _WEIGHTS[index] * (_RARE if is_rare else 1), is_rare) for index, (one, is_rare) in enumerate(half)]
+            for half in (each[: len(self.before)][::-1], each[len(self.before) :])
         ]
 
-    def scores(self, source: Source, spans: list[Span]) -> list[int]:
-        """How many of its neighbours stand around each. Those in an unbroken run from it count twice."""
-        before, after = self.sides()
-        marks, scores = source.marks, []
-        for _, _, first, last in spans:
-            score = 0
-            for side, near in (
-                (before, marks[max(first - _REACH, 0) : first][::-1]),
-                (after, marks[last + 1 : last + 1 + _REACH]),
-            ):
-                run = 0
-                for index, (each, weight, _) in enumerate(side):
-                    if each in near:
+    def score(self, source: Source, span: Span) -> int:
+        """How many of its neighbours stand around it. Those in an unbroken run from it count twice."""
+        marks, score = source.marks, 0
+        around = marks[max(span.first - _REACH, 0) : span.first][::-1], marks[span.last + 1 : span.last + 1 + _REACH]
+        for side, near in zip(self._sides, around, strict=True):
+            run = 0
+            for index, (each, weight, _) in enumerate(side):
+                if each in near:
+                    score += weight
+                    if run == index and near[index : index + 1] == each:
                         score += weight
-                        if run == index and near[index : index + 1] == each:
-                            score += weight
-                            run += 1
-            scores.append(score)
-        return scores
+                        run += 1
+        return score
+
+    def likeness(self, text: bytes) -> float:
+        """The share of words that the two have in common."""
+        ours, theirs = set(_WORD.findall(self.text)), set(_WORD.findall(text))
+        return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
 
     def _is_whole(self, source: Source, span: Span) -> bool:
         """Whether it still starts and ends a line where it did, or has only been joined to its old neighbours."""
@@ -96,10 +106,9 @@ class Wanted:
         starts = self.is_quote or source.starts_row(span)
         if starts and source.ends_row(span):
             return True
-        then, now = from_hex(self.captured["edges"]), _edges(source, span)
-        if not starts and then[:1] != now[0]:
+        if not starts and self._edges[:1] != _lead(source, span):
             return False
-        return then[1:] == now[1] or self.captured.get("isPartial", False) or source.ends_code(span)
+        return self.captured.get("isPartial") or self._edges[1:] == _trail(source, span) or source.ends_code(span)
 
     def _is_commented_out(self, source: Source, span: Span) -> bool:
         if self.captured.get("isComment") or not source.is_comment(span):
@@ -113,61 +122,65 @@ class Wanted:
             and not self._is_commented_out(source, span)
         )
 
-    def _is_at(self, source: Source, span: Span) -> bool:
-        found = source.flat[span.start : span.end]
-        return checksum(found) == self.digest if self.digest else found == self.squeezed
-
     def matches(self, source: Source) -> list[Span]:
         if self.digest:
             size, ends = self.captured.get("size", 0), set(source.offsets)
-            spans = [source.at(start, size) for start in source.offsets[:-1] if size and start + size in ends]
-            return [span for span in spans if self._is_at(source, span) and self.fits(source, span)]
-        spans = list(islice(source.spans(self.squeezed), _SPANS_MAX)) if self.squeezed else []
+            starts = [start for start in source.offsets[:-1] if size and start + size in ends]
+            spans = [source.at(at, size) for at in starts if checksum(source.flat[at : at + size]) == self.digest]
+        else:
+            spans = list(islice(source.spans(self.squeezed), _SPANS_MAX)) if self.squeezed else []
         return [span for span in spans if self.fits(source, span)]
 
-    def _between_neighbours(self, source: Source) -> Span | None:
-        """The usual case, and a quick one: all of them are as they were."""
-        if self.captured.get("hasDouble") or not self.before or (at := source.marks.find(self.before)) < 0:
+    def _by_its_neighbours(self, source: Source) -> Span | None:
+        """The usual case, and a quick one: it stands next to enough of them to tell it from any twin."""
+        if self.digest or not self.squeezed or not self.is_placed:
             return None
-        first = at + len(self.before)
-        last = source.marks.find(self.after, first + 1) - 1 if self.after else len(source.rows) - 1
-        if last < first:
+        marks, rival = source.marks, self.captured.get("rival")
+        if rival is None:
+            start = source.flat.find(self.squeezed)
+        elif self.before and (at := marks.find(self.before)) >= 0:
+            start = source.offsets[at + len(self.before)]
+        elif self.after and (at := marks.find(self.after, 1)) >= 0:
+            start = source.offsets[at] - len(self.squeezed)
+        else:
             return None
-        start = source.flat.find(self.squeezed, source.offsets[first], source.offsets[last + 1])
-        if self.digest or start < 0:
+        if start < 0 or not source.flat.startswith(self.squeezed, start):
             return None
         span = source.at(start, len(self.squeezed))
-        return span if span[2:] == (first, last) and self.fits(source, span) else None
+        follows, precedes = (
+            marks.endswith(self.before[-2:], 0, span.first),
+            marks.startswith(self.after[:2], span.last + 1),
+        )
+        is_it = follows and precedes and (rival is None or self.score(source, span) > rival)
+        return span if is_it and self.fits(source, span) else None
 
     def find(self, source: Source) -> Span | None:
-        if span := self._between_neighbours(source):
+        if span := self._by_its_neighbours(source):
             return span
         if not (spans := self.matches(source)):
             return None
-        scores = self.scores(source, spans)
-        best = max(scores)
-        span = min(
-            (span for span, score in zip(spans, scores, strict=True) if score == best),
-            key=lambda span: abs(source.numbers[span.first] - self.line),
-        )
+        spans.sort(key=lambda span: abs(source.numbers[span.first] - self.line))
         if not self.is_placed:
-            return span
-        # What stands between its neighbours is what became of it, whatever stands elsewhere.
-        gap = self.gap(source)
-        if gap and gap[2] and gap[0] <= gap[1]:
-            return next((each for each in spans if gap[0] <= each.last and each.first <= gap[1]), None)
+            return spans[0]
+        first, last, is_tight = self.gap(source) or (0, -1, False)
+        inside = [span for span in spans if first <= span.last and span.first <= last]
         twins = self.captured.get("twins", 0)
-        if not twins:
-            return span
-        rival = self.captured.get("rival", 0)
-        if best > rival or (len(spans) > twins and best == rival):
-            return span
-        return None
+        # What stands between its neighbours is what became of it, whatever stands elsewhere.
+        if is_tight and first <= last and (inside or twins or self.likeness(source.written(first, last)) >= 0.5):
+            return inside[0] if inside else None
+        scores = [self.score(source, span) for span in spans] if twins or spans[1:] else [0]
+        best, rival = max(scores), self.captured.get("rival", 0)
+        is_none_lost = len(spans) > twins
+        if not twins or best > rival or (is_none_lost and best == rival):
+            return spans[scores.index(best)]
+        # Its neighbours have changed, or have been wrapped anew.
+        touching = (span for span in spans if _edges(source, span) == self._edges)
+        return next(chain(inside, touching), None) if is_none_lost else None
 
     def gap(self, source: Source) -> tuple[int, int, bool] | None:
         """The first and last row between its nearest surviving neighbours, and whether those were next to it."""
         marks = source.marks
-        before, after = self.sides()
+        before, after = self._sides
         top, left = _anchor(marks, before)
         bottom, right = _anchor(marks[::-1], after)
         if not self.is_placed or (top is None and bottom is None):
@@ -184,15 +197,11 @@ class Wanted:
 
 def _anchor(marks: str, side: list[tuple[str, int, bool]]) -> tuple[int | None, int]:
     """The row after the neighbours on one side that can be found, and how many nearer ones are lost."""
-    for index, (each, _, is_rare) in enumerate(side):
-        if is_rare and marks.count(each) == 1:
-            row = marks.find(each) + 1
-            break
-    else:
-        if len(side) == NEIGHBOURS:
-            return None, NEIGHBOURS
-        # There were no more, so the edge of the file is one.
-        index, row = len(side), 0
+    index = next((at for at, (each, _, is_rare) in enumerate(side) if is_rare and marks.count(each) == 1), len(side))
+    if index == NEIGHBOURS:
+        return None, index
+    # Where there were no more, the edge of the file is one.
+    row = marks.find(side[index][0]) + 1 if index < len(side) else 0
     while index and marks[row : row + 1] == side[index - 1][0]:
         index, row = index - 1, row + 1
     return row, index

@@ -1,24 +1,28 @@
 """What stands where cited text stood."""
 
 import re
+from itertools import islice
 
 from cairn.checkout.evidence.finding import Wanted
 from cairn.checkout.evidence.source import Source, Span, squeeze
 
-_WORD = re.compile(rb"[\w\x80-\xff]+")
 # `RETRIES =`, `def refund(`, `timeout:`
 _HEAD = re.compile(rb"[^=:(\n]*\w[^=:(\n]*[=:(]")
 
 
+def _is_twin(source: Source, wanted: Wanted, span: Span) -> bool:
+    """The very same text, which stood nearby all along."""
+    is_same = source.flat.startswith(wanted.squeezed, span.start)
+    return is_same and wanted.fits(source, source.at(span.start, len(wanted.squeezed)))
+
+
 def _most_alike(source: Source, wanted: Wanted, first: int, last: int) -> Span | None:
-    words = set(_WORD.findall(wanted.text))
     height = sum(1 for line in wanted.text.split(b"\n") if squeeze(line))
     best, most = None, 0.5
     for row in range(first, min(last, first + 50) + 1):
-        end = max(min(row + height - 1, last), row)
-        found = set(_WORD.findall(b" ".join(map(source.line, range(row, end + 1)))))
-        if (share := 2 * len(words & found) / (len(words) + len(found) or 1)) > most:
-            best, most = source.of_rows(row, end), share
+        span = source.of_rows(row, max(min(row + height - 1, last), row))
+        if (share := wanted.likeness(source.written(row, span.last))) > most and not _is_twin(source, wanted, span):
+            best, most = span, share
     return best
 
 
@@ -35,8 +39,8 @@ def replacement(source: Source, wanted: Wanted) -> Span | None:
     head = _HEAD.match(wanted.text.lstrip())
     if not head:
         return None
-    spans = [span for span, _ in zip(source.spans(squeeze(head[0])), range(100), strict=False)]
-    spans = [span for span in spans if source.says(span, head[0])]
+    spans = [span for span in islice(source.spans(squeeze(head[0])), 100) if source.says(span, head[0])]
+    spans = [span for span in spans if not _is_twin(source, wanted, span)]
     if wanted.captured.get("twins") or (wanted.is_placed and len(spans) > 1):
         spans = [span for span in spans if gap and gap[0] <= span.first <= gap[1]]
     if not spans:

@@ -88,6 +88,10 @@ class Source:
     def line(self, row: int) -> bytes:
         return self.lines[self.numbers[row] - 1]
 
+    def written(self, first: int, last: int) -> bytes:
+        """These rows as the file has them."""
+        return b"\n".join(self.lines[self.numbers[first] - 1 : self.numbers[last]])
+
     def lines_of(self, span: Span) -> tuple[int, int]:
         return self.numbers[span.first], self.numbers[span.last]
 
@@ -122,16 +126,17 @@ class Source:
 
     def cut(self, span: Span) -> tuple[bytes, bytes, bytes]:
         """Its lines as they are written: what comes before it, itself, and the rest."""
-        first, last = self.lines_of(span)
-        whole = self.lines[first - 1] if first == last else b"\n".join(self.lines[first - 1 : last])
+        whole = self.written(span.first, span.last)
         start = 0 if self.starts_row(span) else self._column(span.first, span.start)
         end = len(whole)
         if not self.ends_row(span):
-            end += self._column(span.last, span.end - 1) + 1 - len(self.lines[last - 1])
+            end += self._column(span.last, span.end - 1) + 1 - len(self.line(span.last))
         return whole[:start], whole[start:end], whole[end:]
 
     def says(self, span: Span, text: bytes) -> bool:
         """Whether it has the same words and signs, and is no part of a longer name or number."""
+        if span.first == span.last and self.line(span.first) == text:
+            return True
         lead, found, rest = self.cut(span)
         if lead and _ENDS_IN_WORD.search(lead[-2:] + found[:1]):
             return False
@@ -148,10 +153,12 @@ class Source:
 
     def is_comment(self, span: Span) -> bool:
         """Whether a comment has begun before it."""
-        lead = b"" if self.starts_row(span) else self.cut(span)[0]
-        if lead and comments.has_comment(self.syntax, lead):
-            return True
-        if not self._blocks:
-            return False
         before = self.numbers[span.first] - 1
-        return bisect_right(self._blocks, self._lengths[before] + before + len(lead)) % 2 == 1
+        line = self.lines[before]
+        if self.starts_row(span):
+            column = len(line) - len(line.lstrip())
+        else:
+            column = self._column(span.first, span.start)
+            if comments.has_comment(self.syntax, line[:column]):
+                return True
+        return bool(self._blocks) and bisect_right(self._blocks, self._lengths[before] + before + column) % 2 == 1

@@ -32,10 +32,6 @@ def _cites_text(cited: Evidence) -> bool:
     return "quote" in cited or "lines" in cited
 
 
-def _text(cited: Evidence) -> str:
-    return cited.get("quote") or cited.get("captured", {}).get("text", "")
-
-
 def _inline(redacted: str) -> str:
     words = " ".join(redacted.split())
     if not words.isprintable():
@@ -49,7 +45,7 @@ def _is_in(versions: Iterable[bytes | None], cited: Evidence) -> bool:
         if not _cites_text(cited):
             return True
         with suppress(Uncheckable):
-            if data and wanted.find(Source(cited["path"], as_utf8(data, _text(cited)))):
+            if data and wanted.find(Source(cited["path"], as_utf8(data))):
                 return True
     return False
 
@@ -60,7 +56,7 @@ class Tree:
         self._files = Files(root)
         self._history = History(root)
         self._read: dict[str, tuple[str, bytes | None, str]] = {}
-        self._sources: dict[tuple[str, str], Source] = {}
+        self._sources: dict[str, Source] = {}
 
     def _file(self, path: str) -> tuple[str, bytes | None, str]:
         """Its path as git spells it, its bytes, and their checksum."""
@@ -69,16 +65,11 @@ class Tree:
             self._read[path] = tidied, data, "" if data is None else checksum(data)
         return self._read[path]
 
-    def _source(self, path: str, expected: str = "") -> Source | None:
+    def _source(self, path: str) -> Source | None:
         path, data, _ = self._file(path)
-        if data is None:
-            return None
-        key = (path, "" if expected.isascii() else expected)
-        if key not in self._sources:
-            text = as_utf8(data, expected)
-            same = self._sources.get((path, ""))
-            self._sources[key] = same if same and same.data == text else Source(path, text)
-        return self._sources[key]
+        if data is not None and path not in self._sources:
+            self._sources[path] = Source(path, as_utf8(data))
+        return self._sources.get(path)
 
     def capture(self, cited: Evidence) -> Capture:
         """Raises CairnError, which names the cause, if the evidence is not in this tree."""
@@ -90,7 +81,7 @@ class Tree:
                 raise CairnError(f"{path} does not exist in {self.root}. Give the path from that folder.")
             captured: Capture = {}
             if _cites_text(cited):
-                if not (source := self._source(path, _text(cited))):
+                if not (source := self._source(path)):
                     raise Uncheckable("is a folder")
                 captured = capture_text(source, cited) | {"file": self._file(path)[2]}
             return captured | self._origin({**cited, "captured": captured})
@@ -106,7 +97,8 @@ class Tree:
             origin["branch"] = shorten(without_secrets(branch), NAME_CHARS_MAX)
         if history.head:
             origin["commit"] = history.head
-            versions = history.committed(cited["path"])
+        if history.head and (path := self._files.stored_as(cited["path"])):
+            versions = history.committed(path)
             is_same = _cites_text(cited) and self._file(cited["path"])[1] in versions
             if not is_same and not _is_in(versions, cited):
                 origin["isUncommitted"] = True
@@ -146,13 +138,13 @@ class Tree:
             return None
         if digest == captured.get("file") and (lines := captured.get("lines")):
             return Outcome("holds", path, (lines[0], lines[1]))
-        wanted, source = Wanted(cited), self._source(path, _text(cited))
+        wanted, source = Wanted(cited), self._source(path)
         if not source or not (wanted.squeezed or wanted.digest):
             message = f"The lines of {path} were cited with no checkout at hand, so their text is not known."
             return Outcome("unknown", path, message=message)
         if span := wanted.find(source):
             return Outcome("holds", path, source.lines_of(span))
-        then = _inline(without_secrets(_text(cited)))
+        then = _inline(without_secrets(wanted.text.decode()))
         if not (span := replacement(source, wanted)):
             return Outcome("missing", path, message=f"{path} no longer has {then} where it was cited.")
         first, last = source.lines_of(span)
@@ -180,7 +172,7 @@ class Tree:
         commit, is_uncommitted = captured.get("commit"), captured.get("isUncommitted")
         if not commit or (history.has(commit) and not is_uncommitted) or not history.head:
             return False
-        fork, cited_path = history.fork(commit), tidy(cited["path"])
+        fork, cited_path = history.fork(commit), self._files.stored_as(tidy(cited["path"])) or path
         # Squashing and rebasing keep the text, though not the commit.
         if _is_in(history.versions(fork, *dict.fromkeys([cited_path, path])), cited):
             return False
