@@ -37,14 +37,21 @@ def run(machine, *command, cwd=None):
     return subprocess.check_output(command, env=env, cwd=cwd or machine.work, text=True)
 
 
-def test_the_quick_start_prints_what_the_readme_shows(machine):
-    def timeless(text):
-        return re.sub(r"\d{4}-\d\d-\d\d(\S+Z)?", "", text)
+def timeless(text):
+    return re.sub(r"\d{4}-\d\d-\d\d(\S+Z)?", "", text)
 
+
+def test_the_quick_start_prints_what_the_readme_shows(machine):
     shop = machine.repository("shop", "git@github.com:acme/shop.git")
     printed = run(machine, "sh", "-ec", example("README.md", "sh", "cairn init"), cwd=shop)
     assert timeless(printed).endswith(timeless(example("README.md", "text")))
     assert run(machine, "sh", "-ec", example("docs/cli.md", "sh"), cwd=shop).count("ok: 4 events") == 2
+
+
+def test_the_evidence_example_prints_what_it_shows(machine):
+    shop = machine.repository("shop", "git@github.com:acme/shop.git")
+    printed = run(machine, "sh", "-ec", example("docs/evidence.md", "sh", "cairn assert"), cwd=shop)
+    assert timeless(printed).endswith(timeless(example("docs/evidence.md", "text")))
 
 
 def test_the_notes_example_finds_only_the_new_version(machine):

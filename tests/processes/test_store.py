@@ -117,7 +117,7 @@ def test_rebuild_recreates_the_projections_and_keeps_the_receipts(machine, store
     edit(store, "UPDATE facts SET document = replace(document, '22', '23'); DROP TABLE spans")
     assert "cairn rebuild" in machine.run("recall", expect=2).err
     assert "spans is missing" in machine.run("verify", expect=1).out
-    assert f"{counted(store, 'events')} events" in machine.run("rebuild").out
+    assert f"{len(before['events'])} events" in machine.run("rebuild").out
     assert contents(store) == before
 
 

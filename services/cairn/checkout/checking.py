@@ -12,9 +12,9 @@ from cairn.contract.errors import CairnError
 from cairn.contract.limits import VERDICTS_MAX
 
 if TYPE_CHECKING:
+    from cairn.contract.checking import Citation
     from cairn.contract.envelope import Verdict
     from cairn.contract.evidence import Evidence
-    from cairn.contract.responses import Citation
 
 _NAMED_MAX = 5
 

@@ -18,12 +18,17 @@ from cairn.contract.scope import with_context
 _ROUNDS_MAX = 3
 
 
+def root_of(folder: Path) -> Path:
+    """What paths of evidence start from. With no git, the folder that has the project's store, else this one."""
+    return repository_root(folder) or (project_home(folder) or folder / HOME_NAME).parent
+
+
 class CheckoutClient(Client):
     """It captures the evidence that a write cites, and checks what a read returns against the working tree."""
 
     def __init__(self, folder: Path, *, project: str | None = None, **options: Any) -> None:
         self._folder = folder.resolve()
-        self.root = repository_root(self._folder) or (project_home(self._folder) or self._folder / HOME_NAME).parent
+        self.root = root_of(self._folder)
         super().__init__(find_target(folder), project=project or self.own_project, **options)
 
     @cached_property
@@ -46,6 +51,9 @@ class CheckoutClient(Client):
             return self._why(request)
         if any(citing_steps(request)):
             return self._capturing(request)
+        return self._reading(request)
+
+    def _reading(self, request: Mapping[str, Any]) -> dict[str, Any]:
         response = self.unchecked(request)
         return self._checked(request, response) if response.get("toCheck") else response
 
@@ -56,7 +64,7 @@ class CheckoutClient(Client):
             found = blame(self.root, request) if self._is_here(request) else None
         except CairnError as error:
             return (error if isinstance(error, Rejected) else invalid("path", str(error))).response()
-        return self.unchecked(with_context(request, {"blame": found} if found else {}))
+        return self._reading(with_context(request, {"blame": found} if found else {}))
 
     def _is_here(self, *steps: Mapping[str, Any]) -> bool:
         named = next(filter(None, (step.get("project") for step in steps)), self.project)

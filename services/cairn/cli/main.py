@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from cairn.cli import (
+    checking,
     explaining,
     graph,
     importing,
@@ -41,7 +42,7 @@ def _panel(title: str, *commands: Callable[..., None]) -> None:
 _panel("Set up and serve", setup.init, serving.dev, serving.mcp, serving.serve, serving.stop)
 _panel("Notes", notes.remember, notes.upload, searching.search, searching.read, searching.recent, notes.forget)
 _panel("Learn", ingesting.sync, ingesting.ingest, ingesting.sources, searching.lessons)
-_panel("Code", learning.learn, explaining.why)
+_panel("Code", learning.learn, checking.check, explaining.why)
 _panel("Graph", graph.define, graph.link, graph.unlink, graph.merge, graph.related, graph.entities, graph.schema)
 _panel("Review", reviewing.proposals, reviewing.review, reviewing.feedback)
 _panel("Weed out", tiers.demote, tiers.tidy, notes.purges)

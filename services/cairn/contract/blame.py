@@ -12,7 +12,7 @@ _LISTED_MAX = 100
 Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40}(?:[0-9a-f]{24})?$")]
 
 
-class Merge(TypedDict):
+class MergeCommit(TypedDict):
     sha: Sha
     subject: Text
 
@@ -30,7 +30,7 @@ class Blamed(TypedDict):
     # When the file was changed before. An earlier edit went into that commit.
     previousAt: NotRequired[Time]
     # Those that brought it in, the innermost first.
-    merges: NotRequired[Annotated[list[Merge], Field(max_length=_LISTED_MAX)]]
+    merges: NotRequired[Annotated[list[MergeCommit], Field(max_length=_LISTED_MAX)]]
     # The commits after it that were made in the same moment, as a rebase makes them.
     rebasedWith: NotRequired[Annotated[list[Sha], Field(max_length=_LISTED_MAX)]]
 

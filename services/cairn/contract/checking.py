@@ -1,4 +1,4 @@
-"""Verdicts on evidence that are kept, for readers with no checkout."""
+"""Evidence to check, and the verdicts that are kept for readers with no checkout."""
 
 from typing import Annotated, Literal, NotRequired
 
@@ -7,7 +7,18 @@ from typing_extensions import TypedDict
 
 from cairn.contract import limits
 from cairn.contract.envelope import Keyed, Scoped, Verdict
+from cairn.contract.evidence import Evidence
 from cairn.contract.fields import Name
+
+
+class Citation(Evidence):
+    factId: str
+    index: int
+    project: str | None  # whose checkout it is in
+    # The live fact that superseded this one, which may stand in for it.
+    standsFor: NotRequired[str]
+    # A check has recorded that it fails, so a verdict that it holds makes a difference.
+    recorded: NotRequired[bool]
 
 
 class Record(Scoped, Keyed):

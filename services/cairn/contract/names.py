@@ -1,6 +1,8 @@
 """Ids and names with a fixed meaning."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 ALL_PROJECTS = "*"
 RESERVED_ATTRIBUTE_PREFIX = "cairn."
@@ -59,3 +61,9 @@ def repository_entity(project: str) -> str:
         return f"repo:{project[:12]}"
     host, _, path = project.partition("/")
     return f"repo:{path or host}"
+
+
+def is_learnt_rule(fact: Mapping[str, Any]) -> bool:
+    """Whether `cairn learn` took it from an agent's rule file."""
+    attribute, command = str(fact["attribute"]), str(fact["provenance"].get("command"))
+    return attribute.startswith("rule.") and command.startswith("cairn learn")

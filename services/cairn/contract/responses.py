@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from cairn.contract.checking import Recorded, StandsIn
+from cairn.contract.checking import Citation, Recorded, StandsIn
 from cairn.contract.counts import Detail
 from cairn.contract.evidence import Evidence
 from cairn.contract.facts import Freshness, Provenance, Validity, Value
@@ -89,16 +89,6 @@ class Belief(TypedDict):
 class Similar(TypedDict):
     field: Literal["entity", "attribute"]
     name: str
-
-
-class Citation(Evidence):
-    factId: str
-    index: int
-    project: str | None  # whose checkout it is in
-    # The live fact that superseded this one, which may stand in for it.
-    standsFor: NotRequired[str]
-    # A check has recorded that it fails, so a verdict that it holds makes a difference.
-    recorded: NotRequired[bool]
 
 
 class Asserted(TypedDict):

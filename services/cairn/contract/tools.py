@@ -232,6 +232,7 @@ TOOLS: list[dict[str, Any]] = [
     listed_tool(
         "cairn_request",
         "Any other request, by kind: lessons{query} for what fixed this error before; "
+        "why{path,line?} for the commit, review and decisions behind a line; "
         "confirm{factId,provenance} after checking a fact again; end{factId,reason,at?} "
         "when it stopped being true; history{entity,attribute?}; revise{noteId,note}; forget{noteId,reason}; "
         "recent{filter?}; changes{since?}; sources; schema; define{name,class,aliases?}; entities{query}; "

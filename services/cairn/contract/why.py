@@ -4,8 +4,8 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from cairn.contract.checking import Citation
 from cairn.contract.envelope import Scoped, Sent
-from cairn.contract.evidence import Evidence
 from cairn.contract.facts import Freshness
 from cairn.contract.fields import Count, RelativePath
 
@@ -57,14 +57,6 @@ class Item(TypedDict):
     editId: NotRequired[str]
 
 
-class FactCitation(Evidence):
-    factId: str
-    index: int
-    project: str | None
-    standsFor: NotRequired[str]
-    recorded: NotRequired[bool]
-
-
 class Explained(TypedDict):
     kind: Literal["explained"]
     path: str
@@ -74,4 +66,4 @@ class Explained(TypedDict):
     items: list[Item]
     omitted: int
     notices: list[str]
-    toCheck: list[FactCitation]
+    toCheck: list[Citation]

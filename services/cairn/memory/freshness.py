@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from cairn.contract.checking import Citation
 from cairn.contract.envelope import Verdict
 from cairn.contract.facts import Freshness, Validity
 from cairn.contract.names import fact_id, fact_number, note_id, note_number
-from cairn.contract.responses import Assurance, Belief, Citation, Note, Reason
+from cairn.contract.responses import Assurance, Belief, Note, Reason
 from cairn.contract.times import FOREVER, format_end, format_time, parse_time
 from cairn.memory.evidence.verdicts import Verdicts
 from cairn.memory.facts import merges, spans

@@ -1,10 +1,12 @@
 """What is known of each citation, for one answer."""
 
 from collections.abc import Iterable
+from typing import cast
 
+from cairn.contract.checking import Citation
 from cairn.contract.envelope import Verdict
 from cairn.contract.evidence import Evidence
-from cairn.contract.responses import Citation, Reason
+from cairn.contract.responses import Reason
 from cairn.memory.evidence.tables import recorded
 from cairn.memory.paging import Moment
 from cairn.store.database import Database
@@ -22,7 +24,7 @@ class Verdicts:
         citations: list[Citation] = []
         for index, cited in enumerate(evidence):
             origin = cited.get("captured", {}).get("project", project)
-            citations.append({**cited, "factId": name, "index": index, "project": origin})
+            citations.append(cast(Citation, {**cited, "factId": name, "index": index, "project": origin}))
             if kept := recorded(self._db, name, basis, index, *self._moment):
                 self._known.setdefault((name, index), kept)
                 if kept["status"] != "holds":

@@ -7,10 +7,11 @@ from typing import cast
 import orjson
 
 from cairn.contract import limits
+from cairn.contract.checking import Citation
 from cairn.contract.errors import Rejected, invalid
 from cairn.contract.names import ALL_PROJECTS, note_id
 from cairn.contract.requests import Purges, ReadOne, Recent
-from cairn.contract.responses import Citation, Content, Listed, NoteWithText, PurgeList, PurgeRequest
+from cairn.contract.responses import Content, Listed, NoteWithText, PurgeList, PurgeRequest
 from cairn.contract.scope import project_of
 from cairn.contract.times import FOREVER, format_time
 from cairn.memory.freshness import Judge, freshness_of

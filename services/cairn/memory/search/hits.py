@@ -2,7 +2,8 @@
 
 import orjson
 
-from cairn.contract.responses import Citation, Hit
+from cairn.contract.checking import Citation
+from cairn.contract.responses import Hit
 from cairn.contract.wording import statement
 from cairn.memory.facts.spans import span_at
 from cairn.memory.freshness import Judge, freshness_of

@@ -7,9 +7,10 @@ from itertools import islice
 import numpy as np
 
 from cairn.contract import limits
+from cairn.contract.checking import Citation
 from cairn.contract.notes import Mode
 from cairn.contract.requests import Search
-from cairn.contract.responses import Citation, Found, Hit
+from cairn.contract.responses import Found, Hit
 from cairn.contract.times import format_time
 from cairn.memory.freshness import Judge
 from cairn.memory.paging import Page

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cairn.contract.checking import Citation
 from cairn.contract.graph import Relation
 from cairn.contract.names import ALL_PROJECTS
 from cairn.contract.requests import Search
-from cairn.contract.responses import Citation, Hit
+from cairn.contract.responses import Hit
 from cairn.contract.scope import project_of
 from cairn.memory.facts.spans import span_at
 from cairn.memory.freshness import Judge

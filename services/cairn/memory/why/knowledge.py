@@ -6,10 +6,10 @@ from itertools import islice
 
 import orjson
 
+from cairn.contract.checking import Citation
 from cairn.contract.evidence import Evidence
 from cairn.contract.lessons import Lesson
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, note_number
-from cairn.contract.responses import Citation
 from cairn.contract.why import Item
 from cairn.contract.wording import statement
 from cairn.memory.facts.spans import AT_MOMENT, Span

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import get_args
 
 from cairn.contract.blame import Blame, Blamed
-from cairn.contract.responses import Citation
+from cairn.contract.checking import Citation
 from cairn.contract.scope import project_of
 from cairn.contract.why import Explained, Item, ItemType, Origin, Why
 from cairn.memory import backlog
