@@ -15,13 +15,14 @@ from cairn.checkout.rules.sources import Checkout
 COMMITS_MAX = 5000
 _UNSTAGED_MAX = 200
 _DIFF = ("-z", "--relative", "--no-ext-diff", "--no-textconv", "--no-color")
+_FATES = ("-M", "--name-status", "--diff-filter=DR")
 _LOG = ("log", "--first-parent", "--diff-merges=first-parent", "--no-show-signature", "--format=%x01%h", *_DIFF)
 
 Asked = tuple[str, Name]  # a rule file, and a name in it
 
 
 class Loss(NamedTuple):
-    commit: str  # empty if it is not committed
+    when: str  # such as "in abc1234"
     became: str | None
 
 
@@ -31,17 +32,17 @@ def _by_commit(fields: list[str]) -> Iterator[tuple[str, list[str]]]:
         yield commit.strip(), [field.lstrip("\n") for field in rest]
 
 
-def _pairs(fields: list[str]) -> dict[str, str]:
-    return dict(zip(fields[1::3], fields[2::3], strict=False))
+def _fates(fields: list[str]) -> dict[str, str]:
+    """Each path's new name, which is empty if it was deleted."""
+    rest = iter(fields)
+    return {next(rest): next(rest) if status.startswith("R") else "" for status in rest}
 
 
-def _moved(path: str, renames: Mapping[str, str]) -> str | None:
+def _moved(path: str, fates: Mapping[str, str]) -> str | None:
     """A folder went where most of its files did."""
-    inside = {old.removeprefix(path): new for old, new in renames.items() if old.startswith(f"{path}/")}
+    inside = {old.removeprefix(path): new for old, new in fates.items() if old.startswith(f"{path}/")}
     folders = Counter(new.removesuffix(rest) for rest, new in inside.items() if new.endswith(rest))
-    return renames.get(path) or next(
-        (folder for folder, count in folders.most_common(1) if count * 2 > len(inside)), None
-    )
+    return fates.get(path) or next((folder for folder, count in folders.items() if count * 2 > len(inside)), None)
 
 
 def renamed_task(old: Task, before: Manifest, after: Manifest) -> str | None:
@@ -52,6 +53,7 @@ def renamed_task(old: Task, before: Manifest, after: Manifest) -> str | None:
 class History:
     def __init__(self, checkout: Checkout, head: str) -> None:
         self._checkout, self._head = checkout, head
+        self._since: dict[str, dict[str, str]] = {}
 
     @cached_property
     def _range(self) -> str:
@@ -59,19 +61,20 @@ class History:
         oldest = self._checkout.commit(f"{self._head}~{COMMITS_MAX}")
         return f"{oldest}..{self._head}" if oldest else self._head
 
-    @cached_property
-    def _uncommitted(self) -> dict[str, str]:
-        """Renames in the working tree. Git sees only those that are staged."""
+    def _fates_since(self, commit: str) -> dict[str, str]:
         git = self._checkout.git
-        renames = _pairs(git("diff", *_DIFF, "-M", "--name-status", "--diff-filter=R", self._head, "--"))
-        new = [path for path in git("ls-files", "-z", "--others", "--exclude-standard") if "\n" not in path]
-        deleted = git("ls-files", "-z", "--deleted") if new else []
-        old = self._checkout.texts((self._head, path) for path in deleted[:_UNSTAGED_MAX])
-        texts = {self._checkout.tree.read(path): path for path in new[:_UNSTAGED_MAX]} if old else {}
-        return renames | {path: texts[text] for (_, path), text in old.items() if text and text in texts}
+        fates = _fates(git("diff", *_DIFF, *_FATES, commit, "--"))
+        # Git sees a rename only once it is staged.
+        new = git("ls-files", "-z", "--others", "--exclude-standard")[:_UNSTAGED_MAX]
+        deleted = [path for path, fate in fates.items() if new and not fate][:_UNSTAGED_MAX]
+        old = self._checkout.texts((commit, path) for path in deleted)
+        texts = {self._checkout.tree.read(path): path for path in new} if old else {}
+        return fates | {path: texts[text] for (_, path), text in old.items() if text and text in texts}
 
-    def uncommitted(self, path: str) -> Loss:
-        return Loss("", _moved(path, self._uncommitted))
+    def moved_since(self, commit: str, path: str) -> str | None:
+        if commit not in self._since:
+            self._since[commit] = self._fates_since(commit)
+        return _moved(path, self._since[commit])
 
     def losses(self, asked: Sequence[Asked]) -> dict[Asked, Loss]:
         paths = [each for each in asked if each[1].kind == "path"]
@@ -91,9 +94,10 @@ class History:
         was, vague = {}, set()
         for file, name in asked:
             near = [path for path in places(file, name.folder, name.name) if path in last and path not in tree]
+            near = [] if name.is_bare else near
             if found := near or [path for path in deleted.ending_in(name.name) if path not in tree]:
                 was[file, name] = min(found, key=lambda path: order[last[path]])
-                if not near or "/" not in name.name.strip("./"):
+                if not near:
                     vague.add((file, name))
         # Some file of a common name was deleted once. It is the one meant only if the rule spoke of it by then.
         then = self._checkout.texts((f"{last[was[each]]}^", file) for each in vague for file in _former(each[0]))
@@ -101,9 +105,9 @@ class History:
             if not any(each[1].written in then.get((f"{last[was[each]]}^", file), "") for file in _former(each[0])):
                 del was[each]
         commits = {last[path] for path in was.values()}
-        shown = git(*_LOG, "--no-walk", "-M", "--name-status", "--diff-filter=R", *commits, "--") if commits else []
-        renames = {commit: _pairs(fields) for commit, fields in _by_commit(shown)}
-        return {each: Loss(last[path], _moved(path, renames.get(last[path], {}))) for each, path in was.items()}
+        shown = git(*_LOG, "--no-walk", *_FATES, *commits, "--") if commits else []
+        renames = {commit: _fates(fields) for commit, fields in _by_commit(shown)}
+        return {each: Loss(f"in {last[path]}", _moved(path, renames.get(last[path], {}))) for each, path in was.items()}
 
     def _tasks(self, asked: Sequence[Asked]) -> dict[Asked, Loss]:
         tree = self._checkout.tree
@@ -132,7 +136,7 @@ class History:
                         and (task := before.tasks.get(each[1].name))
                         and each[1].name not in after.tasks
                     ):
-                        losses.setdefault(each, Loss(commit, renamed_task(task, before, after)))
+                        losses.setdefault(each, Loss(f"in {commit}", renamed_task(task, before, after)))
         return losses
 
 

@@ -1,6 +1,7 @@
 """The names in a rule, each with how far its wording vouches that the thing should be there."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -14,7 +15,8 @@ _INLINE = re.compile(
     | (?<!`)(?P<ticks>`{1,2})(?P<span>[^`]{1,500})(?P=ticks)
     | \b\w{1,20}://\S+
     | (?<![^\s(*])@(?P<imported>[\w./-]*\w)(?![\w/*<{-])
-    | (?<![^\s(*"'])(?P<prose>(?:npm|pnpm|yarn|bun)\ run\ [\w:-]*\w|[\w-]*[./][\w./-]*[\w/])
+    | (?<![^\s(*"'])(?![Ee]\.g\.|i\.e\.)
+      (?P<prose>(?:npm|pnpm|yarn|bun)\ run\ [\w:-]*\w|[\w-]*[./][\w./-]*[\w/])
       (?=[.,:;)*"']*(?:\s|$))
     """,
     re.VERBOSE,
@@ -31,10 +33,10 @@ _ABSENT = re.compile(
 )
 # Just before the name: it is to be made, or not to be used.
 _UNWANTED = re.compile(
-    r"(?:\b(?:create|creates|creating|generate|generates|produces|writes|outputs?|recreate|reintroduce|remove|delete"
-    r"|removed|deleted|replaces|replaced|avoid|instead of|rather than|(?:add|write) an?"
-    r"|(?:never|not|n't|don't) (?:use|run|call|add|commit|import|put))(?: (?:a|an|the|any|new|file|folder|directory"
-    r"|script|called|named|at|from|to|separate|root|local|own|your))*"
+    r"(?:\b(?:create|creates|creating|generate|generates|produces|writes|outputs?|recreate|reintroduce|remove"
+    r"|delete|removed|deleted|replaces|replaced|avoid|instead of|rather than"
+    r"|(?:add|write) an?|(?:never|not|don't) (?:use|run|call|add|commit|import|put))"
+    r"(?: (?:a|an|the|any|new|file|folder|directory|script|called|named|at|to|separate|root|local|own|your))*"
     r"|\b(?:no|not|never|old|former|legacy|a new)(?: the)?|❌)"
     r"[\s:*_]*(?:§,? (?:or |and |nor )?)*$",
     re.IGNORECASE,
@@ -51,7 +53,7 @@ _PLACEHOLDER = re.compile(
     r"|command|feature|module|specific)(?:$|[/_.:-]|(?-i:[A-Z]))|[\[$]|(?-i:Name\b)",
     re.IGNORECASE,
 )
-_EXAMPLE = re.compile(r"\b(?:e\.g|examples?|for instance|such as|like|naming)\b|~/", re.IGNORECASE)
+_EXAMPLE = re.compile(r"\b(?:e\.g|examples?|for instance|such as|like|naming|create|instead)\b", re.IGNORECASE)
 _PAST = re.compile(r"(?:removed|deleted|retired|deprecated|do not use|don't use|never use|never run)\b", re.IGNORECASE)
 _CONTEXT_CHARS = 300
 
@@ -60,7 +62,6 @@ class Mention(NamedTuple):
     line: int
     name: Name
     loose: bool  # it may be yet to come, or something of another repository
-    example: bool
 
 
 def _inline(found: re.Match[str], folder: str) -> tuple[list[Name], str]:
@@ -84,7 +85,8 @@ def _in_prose(block: Block) -> Iterator[Mention]:
     text = "\n".join(block.lines)
     # The words around a name, with the names themselves masked so that `create.py` is no verb.
     masked = _INLINE.sub(lambda found: found[0] if "://" in found[0] else "§".ljust(len(found[0]), "\0"), text)
-    folder = ""
+    folder, in_home = "", "~/" in text
+    breaks = [found.start() for found in re.finditer("\n", text)]
     for found in _INLINE.finditer(text):
         names, folder = _inline(found, folder)
         if not names:
@@ -94,10 +96,13 @@ def _in_prose(block: Block) -> Iterator[Mention]:
         before, after = (re.sub(r"\s+", " ", part.replace("\0", "")) for part in (before, after))
         if _ABSENT.search(f"{before}it{after}") or _UNWANTED.search(before):
             continue
-        line = block.first + text.count("\n", 0, found.start())
-        loose = _LOOSE.search(f"{before} {after}")
-        example = _EXAMPLE.search(before) or "~/" in text
-        yield from (Mention(line, name, bool(loose), bool(example)) for name in names)
+        line = block.first + bisect(breaks, found.start())
+        example = in_home or _EXAMPLE.search(before)
+        loose = example or _LOOSE.search(f"{before} {after}")
+        # A sample name is as good as ever when the last file of that name goes.
+        yield from (
+            Mention(line, name, bool(loose)) for name in names if not (example and name.is_bare and not name.sure)
+        )
 
 
 def _in_code(block: Block) -> Iterator[Mention]:
@@ -110,7 +115,7 @@ def _in_code(block: Block) -> Iterator[Mention]:
             drawn = re.match(r"[\s│|]*[├└|`+][─-]+\s*(\S+)", line)
             names, folder = in_command(drawn[1] if drawn else line, folder)
             loose = drawn or _LOOSE.search(f"{comment} {remark}") or block.language in ("text", "txt", "plaintext")
-            yield from (Mention(number, name, bool(loose), bool(_EXAMPLE.search(comment + remark))) for name in names)
+            yield from (Mention(number, name, bool(loose)) for name in names)
 
 
 def mentions(block: Block) -> Iterator[Mention]:
@@ -121,4 +126,4 @@ def mentions(block: Block) -> Iterator[Mention]:
     if block.language is None or block.language in _SHELLS:
         loose = _LOOSE.search(f"{block.heading} {lead if introduces or block.language is not None else ''}")
         for each in _in_prose(block) if block.language is None else _in_code(block):
-            yield each._replace(loose=bool(each.loose or each.example or loose or _PLACEHOLDER.search(each.name.name)))
+            yield each._replace(loose=bool(each.loose or loose or _PLACEHOLDER.search(each.name.name)))

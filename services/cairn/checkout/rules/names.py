@@ -13,8 +13,13 @@ class Name(NamedTuple):
     # Its form leaves no doubt that it is meant to be in the repository: a link, an import, something to run.
     sure: bool = False
     folder: str = ""  # after a `cd` or the like
+    adrift: bool = False  # that `cd` was on an earlier line, and may be forgotten by now
     package: str = ""  # after `--filter` or the like
     runs_binaries: bool = False  # the same words may run a dependency's program
+
+    @property
+    def is_bare(self) -> bool:
+        return self.kind == "path" and "/" not in self.name.rstrip("/")
 
 
 _PATH = re.compile(r"[\w.@+()\[\]$/-]+")
@@ -85,7 +90,9 @@ def _tasks(tool: str, words: list[str], folder: str) -> Iterator[Name]:
     if _SCRIPT.fullmatch(name):
         binaries = kind == "npm" and tool != "npm" and ":" not in name and not (run and tool == "pnpm")
         written = " ".join([tool, *words[: words.index(name) + 1]])
-        yield Name(kind, name, written, not binaries, folder, place.get("package", ""), binaries)
+        is_english = kind != "npm" and (len(rest) > 2 or name in ("sure", "it", "changes"))
+        sure = not binaries and not is_english
+        yield Name(kind, name, written, sure, folder, package=place.get("package", ""), runs_binaries=binaries)
     for other in rest[1:] if kind == "make" and not name.startswith("-") else ():
         if not _SCRIPT.fullmatch(other):
             break
@@ -126,6 +133,6 @@ def in_command(line: str, folder: str) -> tuple[list[Name], str]:
                 names.append(path._replace(written=words[1]))
             folder = posixpath.join(folder, "".join(words[1:2]) or "~")
         else:
-            names += _simple(words, folder)
+            names += (name._replace(adrift=bool(start)) for name in _simple(words, folder))
         words = []
     return names, start if subshell else folder

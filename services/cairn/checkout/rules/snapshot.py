@@ -95,13 +95,14 @@ class Snapshot(Paths):
             wanted = name.package.strip(".^{}/")
             return [path for path in every if self._is_package(path, wanted)], []
         folders = places(file, name.folder)
+        homes = {posixpath.dirname(path) for path in every}
         if name.folder and name.kind != "make":
-            folders = [up for place in folders if place in self.folders for up in parents(f"{place}/")]
-            # npm stops at the first that it finds; yarn also runs the root's scripts.
-            near = [path for folder in folders for path in every if posixpath.dirname(path) == folder]
-            return near, []
+            # These look upwards for the first manifest; yarn also runs scripts of the root.
+            most = None if name.written.startswith("yarn") else 1
+            above = ([up for up in parents(f"{place}/") if up in homes] for place in folders if place in self.folders)
+            folders = [up for ups in above for up in ups[:most]]
         near = [path for folder in folders for path in every if posixpath.dirname(path) == folder]
-        return near, [] if name.folder else every
+        return near, every if name.adrift or not name.folder else []
 
     def _is_package(self, path: str, wanted: str) -> bool:
         package, folder = self.manifest(path).package, posixpath.dirname(path)

@@ -19,6 +19,7 @@ _SHIPPED = re.compile(r"(?:^|/)[\w.-]*(?:templates?|examples?|assets|samples?|sk
 _BUILT = re.compile(
     r"(?:^|/)(?:node_modules|dist|build|target|out|bin|coverage|tmp|\.?venv|\.git|\.env[\w.]*)(?:/|$)|\.local\b"
 )
+_UNCOMMITTED = "in the working tree"
 _TASKS = {"npm": "script", "make": "make target", "just": "just recipe"}
 
 Doubt = tuple[str, Mention]  # a rule file, and a name in it that is not where it says
@@ -53,31 +54,29 @@ class Judge:
         return moved | {("*", name) for file, name in named if file not in self._tree.files}
 
     def findings(self, doubts: Sequence[Doubt]) -> Iterator[tuple[Doubt, str]]:
-        held: dict[Asked, Loss | None] = {}
+        held: dict[Asked, Loss] = {}
         open_doubts = []
         for file, mention in doubts:
             asked, now = (file, mention.name), self._tree.find(file, mention.name)
             if witness := self._held(file, mention, now):
-                held[asked] = self._loss(asked, *witness)
+                held[asked] = self._loss(*witness)
             elif now or self._named_at_base & {(_home(file), mention.name), ("*", mention.name)}:
                 continue
             open_doubts.append((file, mention))
         excused = self._excused({(file, mention.name) for file, mention in open_doubts})
-        unknown = {(file, m.name) for file, m in open_doubts if not held.get((file, m.name))} - excused
+        unknown = {(file, mention.name) for file, mention in open_doubts} - excused
+        unknown -= {asked for asked, loss in held.items() if loss.when == _UNCOMMITTED}
         losses = self._history.losses(list(unknown)) if self._history else {}
         for file, mention in open_doubts:
             asked = (file, mention.name)
-            loss = held.get(asked) or losses.get(asked)
-            # A sample name is as good as ever when the last file of that name goes.
-            if mention.example and "/" not in mention.name.name.rstrip("/") and mention.name.kind == "path":
-                continue
-            if asked not in excused and (loss or asked in held or self._is_sure(file, mention)):
+            loss = losses.get(asked) or held.get(asked)
+            if asked not in excused and (loss or self._is_sure(file, mention)):
                 yield (file, mention), self._message(asked, loss)
 
     def _held(self, file: str, mention: Mention, now: Found | None) -> tuple[str, Found] | None:
         """The commit, of HEAD and the base, at which the name led somewhere that it no longer does."""
         name = mention.name
-        if now and (now.exact or (name.kind == "path" and "/" not in name.name.rstrip("/"))):
+        if now and (now.exact or name.is_bare):
             return None
         for commit, then in self._earlier.items():
             found = then.find(file, name)
@@ -91,13 +90,12 @@ class Judge:
     def _line(self, file: str, mention: Mention) -> str:
         return (self._tree.read(file) or "").split("\n")[mention.line - 1]
 
-    def _loss(self, asked: Asked, commit: str, found: Found) -> Loss | None:
-        if commit != self._head or not self._history:
-            return None
-        if not isinstance(found.target, Task):
-            return self._history.uncommitted(found.target) if found.target else Loss("", None)
-        path = found.target.path
-        return Loss("", renamed_task(found.target, self._earlier[commit].manifest(path), self._tree.manifest(path)))
+    def _loss(self, commit: str, found: Found) -> Loss:
+        when, target = _UNCOMMITTED if commit == self._head else f"since {commit[:7]}", found.target
+        if isinstance(target, Task):
+            before, after = (tree.manifest(target.path) for tree in (self._earlier[commit], self._tree))
+            return Loss(when, renamed_task(target, before, after))
+        return Loss(when, self._history.moved_since(commit, target) if target and self._history else None)
 
     def _excused(self, asked: set[Asked]) -> set[Asked]:
         """Paths that git does not list, and would not: ignored files and empty folders."""
@@ -133,11 +131,10 @@ class Judge:
         )
         if loss is None:
             return f"{subject} does not exist" if name.kind == "path" else f"{subject} is not defined"
-        when = f"in {loss.commit}" if loss.commit else "in the working tree"
         if not loss.became:
-            return f"{subject} was {'deleted' if name.kind == 'path' else 'removed'} {when}"
+            return f"{subject} was {'deleted' if name.kind == 'path' else 'removed'} {loss.when}"
         is_there = self._tree.find(asked[0], name._replace(name=loss.became))
-        return f"{subject} was renamed to {loss.became} {when}{'' if is_there else ', which is gone too'}"
+        return f"{subject} was renamed to {loss.became} {loss.when}{'' if is_there else ', which is gone too'}"
 
 
 def _home(file: str) -> str:
