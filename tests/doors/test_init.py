@@ -107,3 +107,11 @@ def test_a_damaged_saved_address_names_a_command_that_mends_it(machine):
     assert "cairn init --local" in machine.run("stats", expect=2).err
     machine.run("init", "--local")
     machine.run("stats")
+
+
+def test_a_repository_that_cannot_be_learnt_is_said_and_still_gets_its_store(machine):
+    shop = machine.repository("shop")
+    (shop / ".git/config").write_text("[broken")
+    done = machine.run("init", cwd=shop)
+    assert "Created the store" in done.out
+    assert "was not learnt" in done.err

@@ -80,9 +80,9 @@ class _Deriving:
 
     def _row(self, package: Package, attribute: str, row: Row, words: dict[str, str]) -> Claim | None:
         files, folder = self._files, package.folder
-        if row.get("needs_tests") and not package.has_tests:
+        if row.get("needs_tests") and not package.has_tests(files.root):
             return None
-        if row.get("needs_sources") and not package.has_own_sources:
+        if row.get("needs_sources") and not package.own_sources:
             return None
         if "ci" in row:
             return self._workflows.claim(folder, row["ci"])

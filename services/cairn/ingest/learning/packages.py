@@ -3,12 +3,13 @@
 import posixpath
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from cairn.ingest.files import File, Walk
-from cairn.ingest.learning.reading import Files, values_at
+from cairn.ingest.learning.reading import FILE_BYTES_MAX, Files, values_at
 from cairn.ingest.learning.table import Ecosystem, Row, table
 
 
@@ -23,8 +24,16 @@ class Package:
     workspace: "Package | None" = None
     # Source files by language, with those of the packages below.
     sources: Counter[str] = field(default_factory=Counter)
-    has_own_sources: bool = False
-    has_tests: bool = False
+    own_sources: list[str] = field(default_factory=list)
+
+    def has_tests(self, root: Path) -> bool:
+        if "tests" in self.ecosystem:
+            return any(re.fullmatch(self.ecosystem["tests"], posixpath.basename(path)) for path in self.own_sources)
+        for path in self.own_sources:
+            with suppress(OSError), (root / path).open("rb") as source:
+                if re.search(self.ecosystem["test_mark"].encode(), source.read(FILE_BYTES_MAX)):
+                    return True
+        return False
 
 
 def _upwards(folder: str) -> list[str]:
@@ -88,11 +97,13 @@ def _package(files: Files, folder: str, names: list[str], ecosystem: Ecosystem, 
     for name in ecosystem["manifests"] + ([] if above else ecosystem.get("loose_manifests", [])):
         if name not in names or _is_left_out(files, folder):
             continue
+        if folder and re.match(table()["generated"], files.text(folder + name)):
+            return None
+        if name.endswith((".json", ".toml")):
+            files.data(folder + name)  # A damaged one is named, even if no row would read it.
         if name not in marks or re.search(marks[name], files.text(folder + name)):
             workspace = next((each for each in above if _is_member(files, folder, each)), None)
             return Package(folder, ecosystem, folder + name, workspace)
-        if name.endswith(".json"):
-            files.data(folder + name)  # It may lack the mark because it is damaged, which must be said.
     return None
 
 
@@ -111,8 +122,7 @@ def _of_ecosystem(files: Files, listing: dict[str, list[str]], ecosystem: Ecosys
         if not sources or not above:
             continue
         if next(each for each in _upwards(folder) if each in owners or each in packages) == above[0].folder:
-            above[0].has_own_sources = True
-            above[0].has_tests |= "tests" in ecosystem and any(re.fullmatch(ecosystem["tests"], n) for n in sources)
+            above[0].own_sources += (folder + name for name in sources)
         if not _is_left_out(files, folder):
             for package in above:
                 package.sources.update(languages[posixpath.splitext(name)[1]] for name in sources)

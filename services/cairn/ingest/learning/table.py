@@ -32,7 +32,9 @@ class Ecosystem(TypedDict, total=False):
     marks: dict[str, str]
     languages: dict[str, list[str]]
     signs: dict[str, str]
+    # A test file, by its name or by what it holds.
     tests: str
+    test_mark: str
     members: list[Row]
     non_members: list[Row]
     # The package manager: as declared, else by its lock file, else by other signs.
@@ -47,6 +49,7 @@ class Ecosystem(TypedDict, total=False):
 
 class Table(TypedDict):
     left_out: str
+    generated: str
     targets: dict[str, list[str]]
     runners: list[Row]
     ecosystems: dict[str, Ecosystem]

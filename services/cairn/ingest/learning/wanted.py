@@ -64,9 +64,9 @@ def normal(text: str) -> str:
 
 
 def _fit(cited: Evidence) -> Evidence:
-    """A quote must still be found in its file, so one that is too long or holds a credential is narrowed."""
+    """A quote must still be found in its file, so one that holds a credential is narrowed, not redacted."""
     quote = cited.get("quote", "")
-    if (part := max(redact(quote).split(REDACTED), key=len)[:RULE_CHARS_MAX]) == quote:
+    if (part := max(redact(quote).split(REDACTED), key=len)) == quote:
         return cited
     if not part.strip() or redact(part) != part:
         return {"path": cited["path"]}
