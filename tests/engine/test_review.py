@@ -1,43 +1,8 @@
-"""Extraction as it reaches the graph: what is accepted, what is proposed, review and feedback."""
+"""Proposals and their review, and the relations that a caller puts on a note."""
 
 import pytest
 
-from tests.support.requests import noting
-
-
-def proposals(graph, **fields):
-    graph.engine.mine()
-    return graph.engine.send({"kind": "proposals", **fields})
-
-
-def said(graph, **fields):
-    return [f"{p['from']['name']} {p['type']} {p['to']['name']}" for p in proposals(graph, **fields)["proposals"]]
-
-
-def review(graph, decision, proposal="p-0001", **fields):
-    return graph.send("review", id=proposal, decision=decision, **fields)
-
-
-def feedback(graph, error, name, kind=None, **fields):
-    response = graph.send("feedback", error=error, name=name, **{"class": kind}, **fields)
-    graph.engine.mine()
-    return response
-
-
-def relate(graph, text, *relations, **fields):
-    return graph.engine.write(**noting(text, **fields), relations=list(relations))
-
-
-def commit(graph, sha="a" * 40, author="Ines Ruiz", **fields):
-    fields = {"metadata": {"sha": sha, "files": "src/pay.py"}, "source": f"git:{sha}", **fields}
-    note = graph.engine.remember("Round the refunds", "github.com/acme/shop", type="commit", author=author, **fields)
-    graph.engine.mine()
-    return note
-
-
-def mentioning(graph, name):
-    graph.engine.mine()
-    return sorted(note["id"] for note in graph.related(name)["notes"])
+from tests.engine.extracting import page, proposals, relate, review, said, steps
 
 
 def test_a_sentence_is_only_proposed_and_defines_nothing(graph):
@@ -147,116 +112,47 @@ def test_pages_do_not_shift_while_proposals_are_decided(graph):
     graph.engine.remember("shop depends on ledger.", project="elsewhere")
     graph.engine.mine()
     seen = []
-    for page in graph.engine.pages({"kind": "proposals", "status": "open", "limit": 2, "project": "here"}):
-        seen += [review(graph, "reject", each["id"])["id"] for each in page["proposals"]]
+    for listed in graph.engine.pages({"kind": "proposals", "status": "open", "limit": 2, "project": "here"}):
+        seen += [review(graph, "reject", each["id"])["id"] for each in listed["proposals"]]
     assert seen == [f"p-000{number}" for number in range(1, 6)]
     assert said(graph, offset=5) == ["shop DEPENDS_ON ledger"]
 
 
-def test_what_a_commit_states_is_accepted_and_goes_with_the_last_commit_that_does(graph):
-    first, second = commit(graph), commit(graph, "b" * 40)
-    assert graph.paths(first).keys() == {"Ines Ruiz", "repo:acme/shop/src/pay.py"}
-    assert said(graph) == []
-    graph.engine.write("forget", noteId=first)
+def test_a_rejection_outlasts_a_merge(graph):
+    graph.engine.remember("shop depends on ledger.")
+    assert said(graph)
+    review(graph, "reject")
+    graph.merge("shop", "billing")
+    assert said(graph, status="open") == []
+
+
+def test_undoing_a_review_keeps_what_another_linked_since(graph):
+    graph.engine.remember("billing depends on ledger.")
+    assert said(graph)
+    review(graph, "confirm")
+    graph.link("billing DEPENDS_ON ledger", session="s-other")
+    review(graph, "undo")
+    assert steps(graph, "billing") == ["billing DEPENDS_ON ledger"]
+
+
+def test_tidy_spares_the_premise_of_a_confirmed_relation(graph):
+    graph.engine.remember("billing depends on ledger.")
+    graph.engine.remember("Note: billing depends on ledger.")
+    assert said(graph)
+    review(graph, "confirm")
+    listed = graph.engine.send({"kind": "tidy"})["found"]
+    if listed:
+        graph.send("sweep", items=[each["item"] for each in listed])
     graph.engine.mine()
-    [works] = graph.related("Ines Ruiz", types=["WORKS_ON"])["neighbours"]
-    assert (works["name"], works["path"][0]["freshness"]) == ("repo:acme/shop", "fresh")
-    graph.engine.write("forget", noteId=second)
+    assert graph.related("billing")["neighbours"][0]["path"][0]["freshness"] == "fresh", listed
+
+
+def test_a_sentence_is_proposed_once_the_stated_relation_goes(graph):
+    note = page(graph, "service: billing\ndepends_on: ledger")
+    graph.engine.remember("billing depends on ledger.")
     graph.engine.mine()
-    assert graph.names("ines") == graph.names("repo:") == []
-    assert graph.engine.send({"kind": "stats"})["relations"] == 0
-
-
-def test_mining_again_writes_nothing(graph):
-    commit(graph)
-    graph.engine.remember("billing depends on ledger, and we like PostgreSQL.")
-    graph.engine.mine()
-    position = graph.engine.position
-    graph.engine.ledger._db.execute("DELETE FROM mining")
-    graph.engine.mine()
-    assert graph.engine.position == position
-
-
-def test_extraction_does_not_overrule_whoever_unlinked(graph):
-    commit(graph)
-    graph.send("unlink", **{"from": "Ines Ruiz"}, type="WORKS_ON", to="repo:acme/shop")
-    commit(graph, "b" * 40)
-    assert graph.paths("Ines Ruiz", types=["WORKS_ON"]) == {}
-
-
-def test_an_entity_is_found_in_notes_older_than_it_and_in_whole_words(graph):
-    notes = graph.engine.remember_all(
-        ["The Blue Quokka is slow.", "Restart bq tonight", "See bq-tools", "请重启缓存服务。"]
-    )
-    graph.engine.mine()
-    graph.define("blue quokka", "Service", aliases=["BQ", "缓存服务"])
-    assert mentioning(graph, "bq") == [notes[0], notes[1], notes[3]]
-    graph.define("blue quokka", "Service", dropAliases=["BQ"])
-    assert mentioning(graph, "blue quokka") == [notes[0], notes[3]]
-
-
-def test_an_extracted_entity_gives_way_to_an_alias(graph):
-    note = graph.engine.remember("We keep orders in PostgreSQL.")
-    assert mentioning(graph, "PostgreSQL") == [note]
-    assert graph.define("orders-db", "Technology", aliases=["postgresql"])["kind"] == "defined"
-    assert (mentioning(graph, "orders-db"), graph.names("postgres")) == ([note], ["orders-db"])
-
-
-def test_a_false_positive_is_removed_stays_away_and_comes_back_with_an_undo(graph):
-    note = commit(graph, author="Build Box")
-    answer = feedback(graph, "false-positive", "build box")
-    assert (answer["entity"], len(answer["ended"])) == (None, 1)
-    later = commit(graph, "b" * 40, author="Build Box")
-    assert graph.names("build") == []
-    assert "Build Box" not in graph.paths(note)
-    graph.engine.write("undo", session=answer["session"])
-    assert mentioning(graph, "Build Box") == [note, later]
-    assert "Build Box" in graph.paths(note)
-
-
-def test_a_false_positive_in_one_note_leaves_the_others_and_what_somebody_defined(graph):
-    right, wrong = graph.engine.remember_all(["The ledger is down.", "I bought a paper ledger."])
-    assert mentioning(graph, "ledger") == [right, wrong]
-    assert "stays" in feedback(graph, "false-positive", "ledger", noteId=wrong)["notices"][0]
-    assert mentioning(graph, "ledger") == [right]
-
-
-def test_a_false_positive_withdraws_its_proposals(graph):
-    graph.engine.remember("Checkout depends on ledger.")
-    assert len(said(graph)) == 1
-    feedback(graph, "false-positive", "checkout")
-    assert said(graph) == []
-
-
-def test_a_wrong_type_is_mended_with_the_relations_that_no_longer_fit(graph):
-    note = commit(graph, author="Night Shift")
-    assert feedback(graph, "wrong-type", "Night Shift", "Service")["entity"]["class"] == "Service"
-    commit(graph, "b" * 40, author="Night Shift")
-    assert graph.paths("Night Shift") == {}
-    assert "Night Shift" not in graph.paths(note)
-
-
-def test_a_missed_entity_is_found_where_it_stands_and_in_the_note_that_was_named(graph):
-    named, holding, _ = graph.engine.remember_all(["The queue is full.", "We tried Quokka.", "Nothing here."])
-    graph.engine.mine()
-    feedback(graph, "missed-entity", "Quokka", "Technology", noteId=named)
-    later = graph.engine.remember("quokka crashed")
-    assert mentioning(graph, "Quokka") == [named, holding, later]
-
-
-@pytest.mark.parametrize(
-    ("error", "name", "kind", "cause"),
-    [
-        ("wrong-type", "ledger", None, "class: is required"),
-        ("wrong-type", "ledgr", "Host", "Did you mean ledger"),
-        ("missed-entity", "Quokka", "Technolgy", "Technology"),
-        ("false-positive", "ledger", "Host", "say wrong-type"),
-    ],
-)
-def test_feedback_that_makes_no_sense_is_refused(graph, error, name, kind, cause):
-    position = graph.engine.position
-    assert cause in feedback(graph, error, name, kind)["error"]["message"]
-    assert graph.engine.position == position
+    graph.engine.write("forget", noteId=note)
+    assert (steps(graph, "billing"), said(graph)) == ([], ["billing DEPENDS_ON ledger"])
 
 
 def test_a_note_is_linked_where_a_document_fits_and_proposed_where_a_person_is_wanted(graph):

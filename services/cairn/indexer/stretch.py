@@ -27,7 +27,8 @@ class Stretch:
         if lessons := digging.lessons(self._db):
             yield mined._replace(lessons=lessons)
         renamed, corrected = backlog.names_of(self._db, events)
-        extracting = Extracting(names, dict.fromkeys(notes + corrected), renamed)
+        bereft = backlog.notes_bereft(self._db, events)
+        extracting = Extracting(names, dict.fromkeys(notes + corrected + bereft), renamed)
         while (batch := extracting.next(self._db)) is not None:
             if batch:
                 yield mined._replace(extracted=batch)

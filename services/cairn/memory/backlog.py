@@ -3,19 +3,26 @@
 import orjson
 
 from cairn.contract.caller import INDEXER
+from cairn.contract.times import FOREVER
 from cairn.memory.facts.tables import get_fact
-from cairn.memory.graph.tables import ALIAS, CLASS
+from cairn.memory.graph.schema import schema_of
+from cairn.memory.graph.tables import ALIAS, CLASS, LINK, node_of
 from cairn.memory.lessons.recording import progress
 from cairn.memory.voids import refs_touched
 from cairn.store import log
 from cairn.store.database import Database, column, row
 
 _MINED_AT_ONCE = 200
-_NAMING = f"""actor != '{INDEXER.actor}' AND EXISTS (
-    SELECT 1 FROM facts CROSS JOIN slots ON slots.id = slot
-    WHERE facts.id = refs ->> 'fact' AND attribute IN ('{CLASS}', '{ALIAS}'))"""
+_ATTRIBUTE = "(SELECT attribute FROM facts CROSS JOIN slots ON slots.id = slot WHERE facts.id = refs ->> 'fact')"
+_NAMING = f"actor != '{INDEXER.actor}' AND {_ATTRIBUTE} IN ('{CLASS}', '{ALIAS}')"
 _UNMINED = f"""SELECT position FROM events WHERE position > :mined
-               AND (type IN ('remembered', 'revised', 'forgotten', 'undone', 'corrected') OR {_NAMING})"""
+               AND (type IN ('remembered', 'revised', 'forgotten', 'undone', 'corrected') OR {_NAMING}
+                    OR type IN ('ended', 'retracted') AND {_ATTRIBUTE} GLOB '{LINK}*')"""
+_BEREFT = f"""SELECT note FROM (SELECT note FROM supports WHERE (origin, type, target) = (?1, ?2, ?3)
+                                UNION ALL SELECT note FROM echoes WHERE (origin, type, target) = (?1, ?2, ?3))
+              WHERE NOT EXISTS (SELECT 1 FROM edges CROSS JOIN spans USING (fact)
+                                WHERE (node, type, is_forward, other) = (?1, ?2, 1, ?3)
+                                AND known_to = {FOREVER} AND valid_to = {FOREVER})"""
 _UNEMBEDDED = """SELECT item FROM passages p WHERE id > coalesce(:embedded, 0)
                  AND (:embedded IS NOT NULL OR NOT EXISTS (SELECT 1 FROM vectors WHERE digest = p.digest))"""
 
@@ -29,6 +36,19 @@ def next_unmined(db: Database, after: int, most: int = _MINED_AT_ONCE) -> tuple[
 def notes_of(db: Database, positions: list[int]) -> list[int]:
     """The notes that these events changed."""
     return list(dict.fromkeys(refs["note"] for refs in refs_touched(db, positions) if "note" in refs))
+
+
+def notes_bereft(db: Database, positions: list[int]) -> list[int]:
+    """The notes that state or suggest a relation which these events took away."""
+    found: set[int] = set()
+    for number in {refs["fact"] for refs in refs_touched(db, positions) if "fact" in refs}:
+        fact = get_fact(db, number).fact
+        if fact["attribute"].startswith(LINK) and fact["value"]["kind"] == "reference":
+            origin, target = node_of(db, fact["entity"]), node_of(db, fact["value"]["entity"])
+            kind = fact["attribute"].removeprefix(LINK)
+            ends = [(origin, target), (target, origin)][: 1 + schema_of(db).is_symmetric(kind)]
+            found.update(note for one, other in ends for note in column(db, _BEREFT, (one, kind, other)))
+    return sorted(found)
 
 
 def names_of(db: Database, positions: list[int]) -> tuple[list[str], list[int]]:

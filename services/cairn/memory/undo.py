@@ -4,16 +4,20 @@ from collections.abc import Iterable
 
 import orjson
 
+from cairn.contract.caller import INDEXER
+from cairn.contract.errors import invalid
 from cairn.contract.limits import SUMMARY_ITEMS_MAX
 from cairn.contract.names import fact_id, note_id
 from cairn.contract.requests import UndoStep
 from cairn.contract.responses import Undone
 from cairn.contract.times import FOREVER
 from cairn.memory import voids
+from cairn.memory.facts.merges import copies_of
 from cairn.memory.facts.tables import Standing, get_fact, standing
+from cairn.memory.graph.moving import move_restored
 from cairn.memory.notes.tables import current
 from cairn.memory.writing import Writing
-from cairn.store.database import Database, column
+from cairn.store.database import Database, column, row
 from cairn.store.log import event_at, events_at
 
 
@@ -42,9 +46,36 @@ def _listed(name: str, items: list[str], notices: list[str]) -> list[str]:
     return items[:SUMMARY_ITEMS_MAX]
 
 
+def _copies(writing: Writing, targets: list[int]) -> list[int]:
+    """The assertions by which merges moved the facts that undoing these events would remove."""
+    db = writing.db
+    if not row(db, "SELECT 1 FROM copies LIMIT 1"):
+        return []
+    voided, reinstated = map(set, voids.consequences(db, targets, writing.now))
+    voided.update(targets)
+    sql = "SELECT position FROM facts WHERE id = ?1 UNION SELECT position FROM marks WHERE fact = ?1 AND restated"
+    found = []
+    for original, copy in copies_of(db, {e.refs["fact"] for e in events_at(db, sorted(voided)) if "fact" in e.refs}):
+        stating = set(column(db, sql, (original,))) - voided
+        if all(position not in reinstated and voids.is_void(db, position, writing.now) for position in stating):
+            found.append(get_fact(db, copy).position)
+            voided.add(found[-1])
+    return found
+
+
+def _targets(writing: Writing, session: str) -> list[int]:
+    db, caller = writing.db, writing.caller
+    extracted = set(voids.events_of(db, session, INDEXER.actor))
+    named = sorted(set(voids.events_of(db, session, None if caller.administrator else caller.actor)) - extracted)
+    if extracted and not named:
+        advice = "Use `feedback` or `unlink` for what is wrong, or undo the session that wrote the notes."
+        raise invalid("session", f"is the indexer's, and what it extracts follows the notes. {advice}")
+    return sorted({*named, *_copies(writing, named)})
+
+
 def undo(writing: Writing, step: UndoStep) -> Undone:
-    db, session, caller = writing.db, step["session"], writing.caller
-    targets = voids.events_of(db, session, None if caller.administrator else caller.actor)
+    db, session = writing.db, step["session"]
+    targets = _targets(writing, session)
     voided, reinstated = voids.consequences(db, targets, writing.now)
     touched = [event.refs for event in events_at(db, voided + reinstated)]
     numbers, notes = (sorted({refs[kind] for refs in touched if kind in refs}) for kind in ("fact", "note"))
@@ -52,14 +83,14 @@ def undo(writing: Writing, step: UndoStep) -> Undone:
     before, notes_before = _standings(writing, positions), _current_versions(writing, notes)
 
     notices: list[str] = []
-    restored: set[int] = set()
+    restored: list[int] = []
     # Recorded even if all is void already: it must still hold when the earlier undo is itself undone.
     if targets:
         # Never filed under its own target, or undoing a session twice would bring it back.
         own = {writing.context.get("session"), writing.request.get("session")} - {None, session}
         refs = {"targets": targets, "voided": voided, "reinstated": reinstated}
         body = {"project": None, "undoneSession": session, "reason": step["reason"], "sessions": sorted(map(str, own))}
-        _, restored = writing.append("undone", refs, body)
+        restored = move_restored(writing, writing.append("undone", refs, body)[1])
     if not voided:
         notices.append("This session is already undone." if targets else "This session has written nothing.")
 
@@ -84,7 +115,7 @@ def undo(writing: Writing, step: UndoStep) -> Undone:
         "dryRun": bool(step.get("dryRun")),
         "voided": len(voided),
         "removed": ids("removed", removed, (note for note, now in changed.items() if not now)),
-        "restored": ids("restored", sorted(restored), (note for note, now in changed.items() if now)),
+        "restored": ids("restored", restored, (note for note, now in changed.items() if now)),
         "kept": ids("kept", kept),
         "derived": ids("derived", derived),
         "shownTo": _listed("shownTo", [other for other in shown_to if other != session], notices),

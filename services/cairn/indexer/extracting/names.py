@@ -77,9 +77,9 @@ class KnownNames:
         found = {name: met for name in self._names.spelt.get(words, ()) if (met := self._exact(name))}
         if whole := next((met for name, met in found.items() if _tokens(name) == words), None):
             return whole
-        # Nobody gave it this short name, so it counts as little as one that was extracted.
-        things = {thing for thing, _ in found.values()}
-        return (things.pop(), True) if len(things) == 1 else None
+        # A short name counts as much as the name that implies it, unless two entities share it.
+        meant = set(found.values())
+        return meant.pop() if len(meant) == 1 else None
 
     def get(self, name: str) -> Thing | None:
         met = self._exact(folded(name)) or self._meant(_tokens(name))

@@ -10,7 +10,7 @@ from cairn.contract.requests import ConfirmStep, EndStep, RetractStep
 from cairn.contract.responses import Confirmed, Ended, Fact, Retracted
 from cairn.contract.times import format_time, parse_time
 from cairn.memory.facts import spans
-from cairn.memory.facts.tables import StoredFact, confirmations, existing_fact, get_fact, standing
+from cairn.memory.facts.tables import StoredFact, confirmations, existing_fact, get_fact, originals, standing
 from cairn.memory.notes.tables import existing_note
 from cairn.memory.writing import Writing
 
@@ -54,7 +54,7 @@ def _still_visible(writing: Writing, name: str) -> StoredFact:
     raise _refusal(writing, "not-live", stored, cause)
 
 
-def retract(writing: Writing, step: RetractStep) -> Retracted:
+def retract(writing: Writing, step: RetractStep, **refs: object) -> Retracted:
     stored = existing_fact(writing.db, step["factId"], "factId")
     state = standing(writing.db, stored.id, stored.position, writing.now)
     if not state.stands:
@@ -62,7 +62,11 @@ def retract(writing: Writing, step: RetractStep) -> Retracted:
         raise _refusal(writing, "already-retracted", stored, cause)
     sessions = writing.sessions(step)
     body = {"project": stored.fact["project"], "reason": step["reason"], "sessions": sessions}
-    _, restored = writing.append("retracted", {"fact": stored.id}, body)
+    _, restored = writing.append("retracted", {"fact": stored.id, **refs}, body)
+    # It was never true under its earlier names either, and there it may have superseded something.
+    for original in originals(writing.db, stored):
+        if standing(writing.db, original.id, original.position, writing.now).stands:
+            restored |= writing.append("retracted", {"fact": original.id, **refs}, body)[1]
     return {
         "kind": "retracted",
         "factId": step["factId"],
@@ -76,7 +80,7 @@ def retract(writing: Writing, step: RetractStep) -> Retracted:
     }
 
 
-def end(writing: Writing, step: EndStep) -> Ended:
+def end(writing: Writing, step: EndStep, **refs: object) -> Ended:
     stored = _still_visible(writing, step["factId"])
     at = parse_time(step["at"]) if "at" in step else writing.now
     # A fact may be asserted and ended in one commit, but a stated end must leave it some time.
@@ -88,7 +92,7 @@ def end(writing: Writing, step: EndStep) -> Ended:
         raise invalid("at", f"is later than {format_time(stop)}, where the fact already stops")
     sessions = writing.sessions(step)
     body = {"project": stored.fact["project"], "reason": step["reason"], "sessions": sessions}
-    writing.append("ended", {"fact": stored.id, "endsAt": at}, body)
+    writing.append("ended", {"fact": stored.id, "endsAt": at, **refs}, body)
     return {
         "kind": "ended",
         "factId": step["factId"],

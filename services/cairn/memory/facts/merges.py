@@ -1,10 +1,12 @@
 """Which names were merged into others, and which fact took over from which."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal
 
+import orjson
+
 from cairn.memory.voids import void_sql
-from cairn.store.database import Database, row
+from cairn.store.database import Database, column, row, rows
 from cairn.store.log import Event
 
 Field = Literal["entity", "attribute"]
@@ -13,6 +15,11 @@ SCHEMA = """
 CREATE TABLE merges (
     old TEXT NOT NULL, field TEXT NOT NULL, position INTEGER NOT NULL, at INTEGER NOT NULL, new TEXT NOT NULL,
     PRIMARY KEY (old, field, position)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX merges_by_new ON merges (new);
+-- The facts that a merge wrote, by their `movedFrom`. A successor in `moves` may be one that was there before.
+CREATE TABLE copies (
+    original INTEGER NOT NULL, copy INTEGER NOT NULL, PRIMARY KEY (original, copy)
 ) STRICT, WITHOUT ROWID;
 CREATE TABLE moves (
     fact INTEGER NOT NULL, position INTEGER NOT NULL, successor INTEGER NOT NULL, PRIMARY KEY (fact, position)
@@ -39,8 +46,18 @@ def successor(db: Database, fact: int, known: int) -> int | None:
     return found[0] if found else None
 
 
-def present_name(db: Database, field: Field, name: str, valid: int, known: int) -> str:
-    sql = f"""SELECT new FROM merges m WHERE old = :name AND field = :field AND at <= min(:valid, :known)
+def copies_of(db: Database, facts: Iterable[int]) -> list[tuple[int, int]]:
+    """Each copy of these, or of a copy of them, after its original; the oldest copy first."""
+    sql = """WITH RECURSIVE below AS (
+                 SELECT * FROM copies WHERE original IN (SELECT value FROM json_each(?))
+                 UNION SELECT copies.* FROM below CROSS JOIN copies ON copies.original = below.copy)
+             SELECT * FROM below ORDER BY copy"""
+    return rows(db, sql, (orjson.dumps(list(facts)).decode(),))
+
+
+def merges_of(db: Database, field: Field, name: str, valid: int, known: int) -> Iterator[tuple[str, int]]:
+    """Each name that this one became in turn, with the position of the merge."""
+    sql = f"""SELECT new, position FROM merges m WHERE old = :name AND field = :field AND at <= min(:valid, :known)
               AND NOT {void_sql("m.position")} ORDER BY position DESC LIMIT 1"""
     # Undoing an undo can bring back a merge that closes a circle.
     passed = {name}
@@ -48,7 +65,20 @@ def present_name(db: Database, field: Field, name: str, valid: int, known: int) 
         if found[0] in passed:
             break
         passed.add(name := found[0])
-    return name
+        yield name, found[1]
+
+
+def present_name(db: Database, field: Field, name: str, valid: int, known: int) -> str:
+    return [name, *(new for new, _ in merges_of(db, field, name, valid, known))][-1]
+
+
+def former_names(db: Database, entity: str, known: int) -> list[str]:
+    """Those that were merged into it, directly or not."""
+    sql = f"""WITH RECURSIVE former (name) AS (
+                  SELECT :name UNION SELECT old FROM former CROSS JOIN merges m ON new = name
+                  WHERE field = 'entity' AND NOT {void_sql("m.position")})
+              SELECT name FROM former WHERE name != :name"""
+    return column(db, sql, {"name": entity, "known": known})
 
 
 def renamed(db: Database, names: Mapping[str, Any], valid: int, known: int) -> dict[str, str]:

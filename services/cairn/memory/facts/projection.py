@@ -12,6 +12,7 @@ from cairn.contract.times import FOREVER, format_time
 from cairn.memory.facts import similar, spans
 from cairn.memory.facts.tables import SHARED, get_fact
 from cairn.memory.search import passages
+from cairn.memory.tiers import tables as tiers
 from cairn.store.database import Database, row
 from cairn.store.log import Event
 
@@ -73,8 +74,10 @@ def apply_asserted(db: Database, event: Event) -> set[int]:
         db.execute("INSERT INTO premises VALUES (?, ?)", (premise, number))
     if "movedFrom" in refs:
         sql = """INSERT INTO marks SELECT ?, kind, position, at, ends_at, reviewed, 0, cites FROM marks
-                 WHERE fact = ? AND kind = 'confirmed'"""
+                 WHERE fact = ? AND kind IN ('confirmed', 'demoted')"""
         db.execute(sql, (number, refs["movedFrom"]))
+        db.execute("INSERT INTO copies VALUES (?, ?)", (refs["movedFrom"], number))
+        tiers.inherit(db, refs["movedFrom"], number, event.at)
     passages.add_fact(db, number, fact)
     return set()
 

@@ -1,5 +1,6 @@
 """The tables that facts are projected into, and the look-ups that decisions and queries share."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import orjson
@@ -130,6 +131,12 @@ def get_fact(db: Database, number: int) -> StoredFact:
     stored = find_fact(db, number)
     assert stored is not None, f"fact {number} is missing from the projection"
     return stored
+
+
+def originals(db: Database, stored: StoredFact) -> Iterator[StoredFact]:
+    """The facts that merges copied it from, the nearest first."""
+    while "movedFrom" in stored.fact:
+        yield (stored := existing_fact(db, stored.fact["movedFrom"]["factId"], "movedFrom"))
 
 
 def standing(db: Database, number: int, position: int, known: int) -> Standing:

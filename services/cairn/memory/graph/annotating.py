@@ -22,7 +22,8 @@ Remembering = Callable[[Writing, RememberStep], Remembered]
 
 def _target(writing: Writing, session: str, given: NoteRelation, along: Step) -> End:
     """Defined, if it is new. One that is there keeps its class."""
-    view, name = view_now(writing), given["to"]
+    view = view_now(writing)
+    name = view.merged(given["to"])
     allowed = view.schema.ends(along)[1]
     node = view.resolve(name, "to") if note_number(name) or entity_number(name) else view.called(name)
     if node is None and "class" not in given and len(allowed) > 1:

@@ -46,6 +46,8 @@ def _mend(writing: Writing, request: Feedback, node: int | None, becomes: str | 
     elif not view.entity(node)["extracted"]:
         return [f"Somebody defined {view.subject(node)}, so it stays. Only what was extracted about it goes."]
     elif "noteId" not in request:
+        if view.is_linked_by_hand(node):
+            return [f"Somebody linked {view.subject(node)}, so it stays. Only what was extracted about it goes."]
         Stating(writing, step).undefine(view, node, request.get("reason", "It was extracted by mistake."))
     return []
 

@@ -8,11 +8,10 @@ from cairn.contract.errors import conflict, invalid, too_large
 from cairn.contract.graph import Defined
 from cairn.contract.names import entity_number, fact_number, note_number
 from cairn.contract.requests import DefineStep
-from cairn.memory.facts import merges
 from cairn.memory.facts.tables import get_fact
 from cairn.memory.graph import tables
 from cairn.memory.graph.deriving import Deriving
-from cairn.memory.graph.findings import is_extracted
+from cairn.memory.graph.findings import Correction, correction_of, is_extracted
 from cairn.memory.graph.schema import Step
 from cairn.memory.graph.stating import Stating, view_now
 from cairn.memory.graph.view import View
@@ -47,8 +46,12 @@ def _alias_changes(view: View, step: DefineStep, name: str, number: int | None) 
         _check_name(alias, f"aliases[{index}]")
         if (owner := view.called(alias)) not in (None, number) and owner:
             entity = view.entity(owner)
+            taken = f"aliases[{index}]: already names {entity['name']} ({entity['id']})"
             if not entity["extracted"]:
-                raise conflict(f"aliases[{index}]: already names {entity['name']} ({entity['id']}).", entity)
+                raise conflict(f"{taken}.", entity)
+            if view.is_linked_by_hand(owner):
+                advice = f"Define {name} without it, then `merge` {entity['name']} into {name}."
+                raise conflict(f"{taken}, which has a relation that somebody stated. {advice}", entity)
         added.setdefault(tables.folded(alias), alias)
     new = [alias for key, alias in added.items() if key not in (*held.values(), *dropped, tables.folded(name))]
     ended = [fact for fact, key in held.items() if key in dropped]
@@ -60,7 +63,7 @@ def _alias_changes(view: View, step: DefineStep, name: str, number: int | None) 
 def define(writing: Writing, step: DefineStep) -> Defined:
     view = view_now(writing)
     becomes = view.schema.class_named(step["class"], "class")
-    given = merges.present_name(writing.db, "entity", step["name"].strip(), *view.moment)
+    given = view.merged(step["name"].strip())
     number = view.resolve(given, "name") if entity_number(given) else view.called(given)
     was = view.entity(number) if number else None
     name = was["name"] if was else given
@@ -69,10 +72,11 @@ def define(writing: Writing, step: DefineStep) -> Defined:
     ever = tables.number_of(writing.db, name) if not was or was["class"] != becomes else None
     misfits = list(_misfits(view, ever, becomes)) if ever else []
     new, ended = _alias_changes(view, step, name, number)
+    is_ruled_out = correction_of(writing.db, name, 0, writing.now) == Correction(None)
 
     stating = Stating(writing, step)
     for fact in misfits:
-        stating.end(fact, f"{name} became a {becomes}.")
+        stating.end(fact, f"{name} became a {becomes}.", incidental=True)
     if misfits:
         Deriving(writing, view, stating).withdraw(misfits)
     # An extracted entity gives way, and extraction then finds the name as this one's.
@@ -80,8 +84,8 @@ def define(writing: Writing, step: DefineStep) -> Defined:
         stating.undefine(view, taken, f"It is another name of {name}.")
     if not was or was["class"] != becomes:
         stating.state(name, tables.CLASS, {"kind": "text", "text": becomes}, "supersede")
-    elif not stating.wrote(view.facts_of(name, tables.CLASS)[-1][0]):
-        # So that the entity outlives an undo of the session that first defined it.
+    elif is_ruled_out or not stating.wrote(view.facts_of(name, tables.CLASS)[-1][0]):
+        # So that the entity outlives an undo of the session that first defined it, and outranks the feedback.
         stating.state(name, tables.CLASS, {"kind": "text", "text": becomes}, "add")
     if "description" in step and step["description"] != (was and was["description"]):
         stating.state(name, tables.DESCRIPTION, {"kind": "text", "text": step["description"]}, "supersede")

@@ -1,17 +1,22 @@
 """What extraction found in each note, what is proposed, and how it was judged: projected from the log."""
 
 from collections.abc import Callable, Mapping
+from itertools import product
 from typing import Any, NamedTuple
 
 import orjson
 
 from cairn.contract.caller import INDEXER
 from cairn.contract.times import FOREVER
-from cairn.memory.facts.tables import StoredFact
+from cairn.memory.facts.merges import former_names
+from cairn.memory.facts.tables import StoredFact, originals
 from cairn.memory.graph.tables import folded
 from cairn.memory.voids import void_sql
-from cairn.store.database import Database, column, row
+from cairn.store.database import Database, column, row, rows
 from cairn.store.log import Event
+
+# A relation as it is stored: the node that it leads from, its type, and the node that it leads to.
+Triple = tuple[int, str, int]
 
 SCHEMA = """
 -- The last `extracted` event of each note.
@@ -31,6 +36,12 @@ CREATE TABLE supports (
     origin INTEGER NOT NULL, type TEXT NOT NULL, target INTEGER NOT NULL, note INTEGER NOT NULL,
     PRIMARY KEY (origin, type, target, note)
 ) STRICT, WITHOUT ROWID;
+-- The notes that would propose a relation, if it did not hold already.
+CREATE TABLE echoes (
+    origin INTEGER NOT NULL, type TEXT NOT NULL, target INTEGER NOT NULL, note INTEGER NOT NULL,
+    PRIMARY KEY (origin, type, target, note)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX echoes_by_note ON echoes (note);
 
 CREATE TABLE proposals (
     id INTEGER PRIMARY KEY, origin TEXT NOT NULL, type TEXT NOT NULL, target TEXT NOT NULL, document TEXT NOT NULL,
@@ -50,7 +61,7 @@ CREATE TABLE reviews (
 CREATE TABLE corrections (
     name TEXT NOT NULL, position INTEGER NOT NULL, note INTEGER NOT NULL, class TEXT, PRIMARY KEY (name, position)
 ) STRICT, WITHOUT ROWID;
--- Where feedback has kept a name from being extracted: the notes to read again if it is taken back.
+-- Where feedback or a change of class has kept a name from being extracted: the notes to read again if that changes.
 CREATE TABLE suppressions (name TEXT NOT NULL, note INTEGER NOT NULL, PRIMARY KEY (name, note)) STRICT, WITHOUT ROWID;
 """
 
@@ -63,6 +74,13 @@ STATUS = f"""coalesce(
     nullif((SELECT status FROM reviews r WHERE r.proposal = p.id AND NOT {void_sql("r.position")}
             ORDER BY r.position DESC LIMIT 1), 'open'),
     (SELECT 'open' FROM proposal_passages s WHERE s.proposal = p.id AND {PASSAGE_STANDS} LIMIT 1))"""
+# For a row `c` of `corrections`: somebody has defined its name since.
+_DEFINED_SINCE = f"""EXISTS (
+    SELECT 1 FROM entity_names n CROSS JOIN events e ON e.position IN (
+        SELECT position FROM facts WHERE id = n.fact
+        UNION ALL SELECT position FROM marks WHERE fact = n.fact AND restated)
+    WHERE folded = c.name AND e.position > c.position AND actor != '{INDEXER.actor}'
+    AND NOT {void_sql("e.position")})"""
 
 
 class Correction(NamedTuple):
@@ -70,9 +88,10 @@ class Correction(NamedTuple):
 
 
 def correction_of(db: Database, name: str, note: int, known: int) -> Correction | None:
-    """The last feedback on this name that bears on this note."""
+    """The last feedback on this name that bears on this note. A later `define` outranks one about every note."""
     sql = f"""SELECT class FROM corrections c WHERE name = :name AND note IN (0, :note)
-              AND NOT {void_sql("c.position")} ORDER BY position DESC LIMIT 1"""
+              AND NOT {void_sql("c.position")} AND (class NOT NULL OR note OR NOT {_DEFINED_SINCE})
+              ORDER BY position DESC LIMIT 1"""
     found = row(db, sql, {"name": folded(name), "note": note, "known": known})
     return Correction(found[0]) if found else None
 
@@ -83,13 +102,17 @@ def missed_in(db: Database, note: int, known: int) -> list[str]:
     return column(db, sql, {"note": note, "known": known})
 
 
-def is_extracted(db: Database, stored: StoredFact) -> bool:
-    """Whether only extraction has said so. Such a fact is extraction's to end."""
-    if stored.fact["actor"] != INDEXER.actor:
-        return False
+def is_adopted(db: Database, stored: StoredFact) -> bool:
+    """Whether somebody has restated, confirmed or ended it since it was asserted."""
     sql = f"""SELECT 1 FROM marks m CROSS JOIN events USING (position)
               WHERE fact = :fact AND actor != :actor AND NOT {void_sql("m.position")} LIMIT 1"""
-    return not (stored.marked and row(db, sql, {"fact": stored.id, "actor": INDEXER.actor, "known": FOREVER - 1}))
+    return bool(stored.marked and row(db, sql, {"fact": stored.id, "actor": INDEXER.actor, "known": FOREVER - 1}))
+
+
+def is_extracted(db: Database, stored: StoredFact) -> bool:
+    """Whether only extraction has said so, whoever has moved it since. Such a fact is extraction's to end."""
+    *_, first = stored, *originals(db, stored)
+    return first.fact["actor"] == INDEXER.actor and not is_adopted(db, stored)
 
 
 def _key(proposed: Mapping[str, Any]) -> tuple[str, str, str]:
@@ -100,6 +123,22 @@ def number_of(db: Database, proposed: Mapping[str, Any]) -> int | None:
     """Of the proposal that says the same, whatever became of it."""
     sql = "SELECT id FROM proposals WHERE (origin, type, target) = (?, ?, ?)"
     return next(iter(column(db, sql, _key(proposed))), None)
+
+
+def as_judged(db: Database, proposed: dict[str, Any], is_symmetric: bool, known: int) -> dict[str, Any]:
+    """With the names that its ends had when it was last judged, so that the decision outlasts a merge."""
+    names = ([end["name"], *former_names(db, end["name"], known)] for end in (proposed["from"], proposed["to"]))
+    if len(pairs := list(product(*names))) == 1:
+        return proposed
+    pairs += [(target, origin) for origin, target in pairs if is_symmetric]
+    sql = f"""SELECT (SELECT max(position) FROM reviews WHERE proposal = p.id), document FROM proposals p
+              WHERE (origin, type, target) = (:origin, :type, :target) AND {STATUS} != 'open'"""
+    asked = {"type": proposed["type"], "known": known}
+    judged = (row(db, sql, {**asked, "origin": folded(origin), "target": folded(target)}) for origin, target in pairs)
+    if not (last := max(filter(None, judged), default=None)):
+        return proposed
+    said = orjson.loads(last[1])
+    return proposed | {"from": said["from"], "to": said["to"]}
 
 
 def _add_proposals(db: Database, event: Event, version: int | None) -> None:
@@ -117,6 +156,8 @@ def _apply_extracted(db: Database, event: Event) -> set[int]:
     note, version = refs["anchor"], refs["of"]
     db.execute("INSERT OR REPLACE INTO extractions VALUES (?, ?)", (note, event.position))
     db.execute("DELETE FROM proposal_passages WHERE note = ? AND version IS NOT NULL", (note,))
+    found = rows(db, "SELECT id, name FROM mentions CROSS JOIN entities ON id = entity WHERE version = ?", (version,))
+    lost = [folded(name) for entity, name in found if entity not in refs["mentions"]]
     for table in ("mentions", "note_links"):
         db.execute(f"DELETE FROM {table} WHERE version = ?", (version,))
     db.executemany("INSERT INTO mentions VALUES (?, ?)", [(entity, version) for entity in refs["mentions"]])
@@ -125,7 +166,10 @@ def _apply_extracted(db: Database, event: Event) -> set[int]:
     gone = "DELETE FROM supports WHERE (origin, type, target, note) = (?, ?, ?, ?)"
     db.executemany(gone, [(*relation, note) for relation in refs["dropped"]])
     db.executemany("INSERT OR IGNORE INTO supports VALUES (?, ?, ?, ?)", [(*each, note) for each in refs["relations"]])
-    db.executemany("INSERT OR IGNORE INTO suppressions VALUES (?, ?)", [(name, note) for name in body["suppressed"]])
+    db.execute("DELETE FROM echoes WHERE note = ?", (note,))
+    db.executemany("INSERT INTO echoes VALUES (?, ?, ?, ?)", [(*each, note) for each in refs.get("echoes", ())])
+    suppressed = [(name, note) for name in body["suppressed"] + lost]
+    db.executemany("INSERT OR IGNORE INTO suppressions VALUES (?, ?)", suppressed)
     _add_proposals(db, event, version)
     return set()
 

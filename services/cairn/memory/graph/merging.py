@@ -5,7 +5,6 @@ Each fact ends under the old name and goes on under the new, so the past keeps t
 
 from contextlib import closing
 from itertools import islice
-from typing import Any
 
 from cairn.contract import limits
 from cairn.contract.errors import Rejected, invalid, too_large
@@ -13,17 +12,16 @@ from cairn.contract.graph import Merged
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, entity_number, fact_id, note_number
 from cairn.contract.requests import Merge
 from cairn.contract.times import FOREVER
-from cairn.memory.facts import merges, spans
-from cairn.memory.facts.asserting import move_fact
+from cairn.memory.facts import merges
 from cairn.memory.facts.merges import Field
 from cairn.memory.facts.similar import suggestions
 from cairn.memory.facts.tables import StoredFact, confirmations, get_fact
 from cairn.memory.graph import tables
 from cairn.memory.graph.deriving import Deriving, edge_of
+from cairn.memory.graph.moving import Moving
 from cairn.memory.graph.stating import Stating, view_now
 from cairn.memory.graph.view import View
 from cairn.memory.writing import Writing
-from cairn.store import log
 from cairn.store.database import column
 
 
@@ -78,37 +76,6 @@ def _affected(writing: Writing, view: View, field: Field, old: str) -> list[Stor
     return sorted(stated, key=lambda stored: stored.fact["attribute"] != tables.CLASS)
 
 
-class _Moving:
-    def __init__(self, writing: Writing, view: View, field: Field, old: str, new: str) -> None:
-        self._writing, self._view, self._field, self._old, self._new = writing, view, field, old, new
-        self._has = {each for each in (tables.CLASS, tables.DESCRIPTION) if view.facts_of(new, each)}
-
-    def _changes(self, stored: StoredFact) -> dict[str, Any] | None:
-        """What differs in its successor; None if it needs none."""
-        fact, value = stored.fact, stored.fact["value"]
-        if fact["attribute"].startswith(tables.LINK) and value["kind"] == "reference":
-            origin, target = (self._new if end == self._old else end for end in (fact["entity"], value["entity"]))
-            return None if origin == target else {"entity": origin, "value": {**value, "entity": target}}
-        return None if self._field == "entity" and fact["attribute"] in self._has else {self._field: self._new}
-
-    def _takes_many(self, stored: StoredFact) -> bool:
-        if (attribute := stored.fact["attribute"]).startswith(tables.LINK):
-            return self._view.schema.types[attribute.removeprefix(tables.LINK)]["cardinality"] == "many"
-        return bool(log.refs_at(self._writing.db, stored.position)["onConflict"] == "add")
-
-    def move(self, stored: StoredFact, stating: Stating, sessions: list[str]) -> tuple[int | None, list[int]]:
-        """Returns the fact that holds its value from now on, and those that this disputes."""
-        writing, changes = self._writing, self._changes(stored)
-        left = [(max(start, writing.now), stop) for start, stop in spans.of_fact(writing.db, stored.id, writing.now)]
-        stating.withdraw(stored.id, f"{self._old} was merged into {self._new}.")
-        moved = [
-            move_fact(writing, stored, changes, interval, self._takes_many(stored), sessions)
-            for interval in left
-            if changes and interval[0] < interval[1]
-        ]
-        return moved[0][0] if moved else None, [other for _, disputed in moved for other in disputed]
-
-
 def merge(writing: Writing, request: Merge) -> Merged:
     view, field = view_now(writing), request.get("field", "entity")
     old, new = _name(view, field, request["from"], "from"), _name(view, field, request["into"], "into")
@@ -121,8 +88,8 @@ def merge(writing: Writing, request: Merge) -> Merged:
 
     # A session of its own, so that it can be undone alone.
     step = {"session": f"merge-{writing.head.position + 1}"}
-    stating, moving, sessions = Stating(writing, step), _Moving(writing, view, field, old, new), writing.sessions(step)
-    outcomes = {stored.id: moving.move(stored, stating, sessions) for stored in facts}
+    stating, moving, sessions = Stating(writing, step), Moving(writing, view, field, old, new), writing.sessions(step)
+    outcomes = {stored.id: moving.move(stored, sessions) for stored in facts}
     moves = [(number, successor) for number, (successor, _) in outcomes.items() if successor]
     body = {
         "project": None,

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from cairn.contract.review import Grounds
+from cairn.memory.graph.findings import as_judged
 from cairn.memory.graph.schema import Step
 from cairn.memory.graph.view import View
 
@@ -55,4 +56,5 @@ class Proposed(NamedTuple):
             ends.sort(key=lambda end: end.name.casefold())
         origin, target = ({"name": end.name, "class": end.entity_class} for end in ends)
         about = {"reason": self.reason, "confidence": self.confidence, "passage": self.passage[:PASSAGE_CHARS_MAX]}
-        return {"from": origin, "type": self.along.type, "to": target, **about}
+        said = {"from": origin, "type": self.along.type, "to": target, **about}
+        return as_judged(view.db, said, view.schema.is_symmetric(self.along.type), view.moment.known)

@@ -10,7 +10,9 @@ from cairn.memory.facts.tables import get_fact
 from cairn.memory.graph import proposals, tables
 from cairn.memory.graph.defining import define
 from cairn.memory.graph.deriving import Deriving, edge_of
+from cairn.memory.graph.findings import is_adopted
 from cairn.memory.graph.linking import link
+from cairn.memory.graph.moving import move_restored
 from cairn.memory.graph.stating import Stating, session_of, view_now
 from cairn.memory.notes.tables import existing_note
 from cairn.memory.writing import Writing
@@ -46,7 +48,7 @@ class _Reviewing:
     def _end(self, field: str, defined: list[int]) -> str:
         """The name of one end, which is defined now if it was not."""
         said, view = self.proposal.said[field], view_now(self._writing)
-        name = str(self._step.get(field, said["name"]))
+        name = view.merged(str(self._step.get(field, said["name"])))
         if note_number(name) and field not in self._step:
             note = view.present(view.resolve(name, field))
             if not view.schema.is_one_of(note["class"], [said["class"]]):
@@ -86,7 +88,7 @@ class _Reviewing:
         deriving = Deriving(self._writing, view, Stating(self._writing, self._step))
         deriving.withdraw([gone])
         lost, kept = max(deriving.ended - deriving.added, 0), deriving.added
-        deriving.follow(edge_of(view, fact) for fact in restored)
+        deriving.follow(edge_of(view, fact) for fact in restored if view.holds(fact))
         return lost + deriving.added - kept, tuple(deriving.notices)
 
     def reject(self) -> _Outcome | None:
@@ -100,7 +102,7 @@ class _Reviewing:
 
     def _unconfirm(self, last: Event, before: ProposalStatus) -> _Outcome:
         writing = self._writing
-        if not (last.refs["made"] and self.relation):
+        if not (last.refs["made"] and self.relation) or is_adopted(writing.db, get_fact(writing.db, self.relation)):
             kept = (
                 (f"{fact_id(self.relation)} stays, since it was stated apart from this review.",)
                 if self.relation
@@ -108,8 +110,8 @@ class _Reviewing:
             )
             return _Outcome(before, notices=kept)
         step: Any = {"kind": "retract", "factId": fact_id(self.relation), "reason": _UNDONE, "session": self._session}
-        restored = amending.retract(writing, step)["restored"]
-        derived, notices = self._settle(self.relation, list(filter(None, map(fact_number, restored))))
+        restored = filter(None, map(fact_number, amending.retract(writing, step, incidental=True)["restored"]))
+        derived, notices = self._settle(self.relation, move_restored(writing, restored))
         view = view_now(writing)
         for entity in filter(view.node, last.refs["defined"]):
             facts = view.facts_of(view.subject(entity), tables.CLASS)

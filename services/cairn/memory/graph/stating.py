@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cairn.contract.names import ALL_PROJECTS, fact_id
-from cairn.contract.requests import AssertStep, OnConflict, RetractStep
+from cairn.contract.requests import AssertStep, EndStep, OnConflict, RetractStep
 from cairn.contract.responses import Asserted
 from cairn.memory.facts import amending
 from cairn.memory.facts.asserting import assert_fact
@@ -44,10 +44,10 @@ class Stating:
         step: AssertStep = {"kind": "assert", "onConflict": on_conflict, "draft": draft}
         return assert_fact(self._writing, step | {"project": ALL_PROJECTS, "session": self._session})
 
-    def end(self, number: int, reason: str) -> None:
-        amending.end(
-            self._writing, {"kind": "end", "factId": fact_id(number), "reason": reason, "session": self._session}
-        )
+    def end(self, number: int, reason: str, **refs: object) -> None:
+        """`incidental=True` says that the end follows from something else, and is no verdict on the fact."""
+        step: EndStep = {"kind": "end", "factId": fact_id(number), "reason": reason, "session": self._session}
+        amending.end(self._writing, step, **refs)
 
     def undefine(self, view: View, entity: int, reason: str) -> list[int]:
         """Its relations leave the graph with it. Returns the facts that ended."""

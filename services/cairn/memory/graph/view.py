@@ -10,7 +10,7 @@ from cairn.contract.graph import Entity, Node, Relation
 from cairn.contract.names import entity_id, entity_number, fact_number, note_id, note_number
 from cairn.contract.secrets import safe_to_quote
 from cairn.contract.times import format_time
-from cairn.memory.facts import spans
+from cairn.memory.facts import merges, spans
 from cairn.memory.facts.spans import AT_MOMENT
 from cairn.memory.facts.tables import get_fact
 from cairn.memory.freshness import Judge
@@ -104,6 +104,10 @@ class View:
         found = filter(self.node, column(self.db, sql, {**self._at, "name": key}))
         return min(found, key=lambda number: tables.folded(self.subject(number)) != key, default=None)
 
+    def merged(self, name: str) -> str:
+        """The name that a write under this one lands on."""
+        return merges.present_name(self.db, "entity", name, *self.moment)
+
     def containing(self, text: str) -> Generator[int]:
         """Entities with a name that is the text, then begins with it, then holds it. One may come more than once."""
         ranges = ("folded >= :text AND folded < :past", "instr(folded, :text) > 1") if text else ("1",)
@@ -179,6 +183,12 @@ class View:
     def is_related(self, node: int) -> bool:
         with closing(self.edges(node)) as edges:
             return next(edges, None) is not None
+
+    def is_linked_by_hand(self, node: int) -> bool:
+        """Whether somebody has stated or confirmed one of its relations."""
+        with closing(self.edges(node)) as edges:
+            stated = (edge.fact for edge in edges if edge.type in self.schema.types)
+            return not all(is_extracted(self.db, get_fact(self.db, fact)) for fact in stated)
 
     def along(self, node: int, step: Step, other: int | None = None) -> Generator[Edge]:
         """A symmetric relation is stored in one direction, and holds in both."""

@@ -9,6 +9,7 @@ from cairn.contract.wording import statement
 from cairn.memory.facts import spans
 from cairn.memory.facts.tables import confirmations, get_fact
 from cairn.memory.freshness import Judge
+from cairn.memory.graph.findings import is_extracted
 from cairn.memory.notes import tables as notes
 from cairn.memory.paging import Moment
 from cairn.memory.search import passages
@@ -22,9 +23,10 @@ _TWINS_MAX = 1000
 # For a row `v` of `versions`, and for rows of `facts` and `slots`: it has begun, and no end is set.
 OPEN_NOTE = f"""v.at <= :valid AND EXISTS (
     SELECT 1 FROM note_spans WHERE version = v.position AND known_to = {FOREVER} AND valid_to = {FOREVER})"""
-OPEN_FACT = f"""slots.attribute NOT GLOB '{RESERVED_ATTRIBUTE_PREFIX}*' AND EXISTS (
+_IS_OPEN = f"""EXISTS (
     SELECT 1 FROM spans s WHERE s.fact = facts.id AND s.known_to = {FOREVER} AND s.valid_to = {FOREVER}
     AND s.valid_from <= :valid)"""
+OPEN_FACT = f"slots.attribute NOT GLOB '{RESERVED_ATTRIBUTE_PREFIX}*' AND {_IS_OPEN}"
 
 _NOTE_TWINS = f"SELECT position FROM versions v WHERE gist = :gist AND {OPEN_NOTE} ORDER BY 1 LIMIT {_TWINS_MAX}"
 _FACT_TWINS = f"""
@@ -32,8 +34,7 @@ _FACT_TWINS = f"""
     CROSS JOIN facts ON facts.id = spans.fact
     WHERE entity = :entity AND attribute = :attribute AND known_to = {FOREVER} AND spans.valid_to = {FOREVER}
     AND value_digest = :digest AND {OPEN_FACT} ORDER BY facts.id LIMIT {_TWINS_MAX}"""
-_IS_PREMISE = f"""SELECT 1 FROM premises p CROSS JOIN facts ON facts.id = p.fact CROSS JOIN slots ON slots.id = slot
-                  WHERE premise = :premise AND {OPEN_FACT} LIMIT 1"""
+_RESTING = f"SELECT id FROM premises p CROSS JOIN facts ON id = p.fact WHERE premise = :premise AND {_IS_OPEN}"
 
 
 class Held(NamedTuple):
@@ -92,9 +93,9 @@ class Inspection:
         return text[:_LABEL_CHARS] + "…" * (len(text) > _LABEL_CHARS)
 
     def is_protected(self, held: Held) -> bool:
-        """A person reviewed it, or ending it would make a live fact stale."""
-        bindings = {"premise": held.premise, "valid": self._moment.valid}
-        return held.is_reviewed or row(self._db, _IS_PREMISE, bindings) is not None
+        """A person reviewed it, or ending it would make a live fact stale. What was only extracted goes with it."""
+        resting = column(self._db, _RESTING, {"premise": held.premise, "valid": self._moment.valid})
+        return held.is_reviewed or not all(is_extracted(self._db, get_fact(self._db, fact)) for fact in resting)
 
     def _reasons(self, judge: Judge, held: Held) -> list[Reason]:
         if held.item > 0:

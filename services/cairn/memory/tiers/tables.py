@@ -10,6 +10,7 @@ from cairn.contract.notes import Tier
 from cairn.contract.responses import Note
 from cairn.contract.tiers import MarkedWrong
 from cairn.contract.times import format_time
+from cairn.memory.facts.merges import copies_of
 from cairn.memory.notes.tables import Version
 from cairn.memory.voids import void_sql
 from cairn.store.database import Database, column, row, rows
@@ -130,6 +131,13 @@ def apply_grading(db: Database, event: Event) -> set[int]:
     return set()
 
 
+def inherit(db: Database, original: int, copy: int, at: int) -> None:
+    """A fact that a merge moved keeps its marks."""
+    sql = "INSERT INTO gradings SELECT ?1, position, at, tier, ?1 FROM gradings WHERE subject = ?2"
+    db.execute(sql, (-copy, -original))
+    _regrade(db, -copy, at)
+
+
 def regrading(apply: Callable[[Database, Event], set[int]]) -> Callable[[Database, Event], set[int]]:
     """For a new version or a confirmation, which clears the marks."""
 
@@ -143,5 +151,7 @@ def regrading(apply: Callable[[Database, Event], set[int]]) -> Callable[[Databas
 
 def resettle(db: Database, events: Iterable[Event], at: int) -> None:
     """Bring the grades in line after these events were voided or reinstated."""
-    for subject in sorted({_subject(event) for event in events if event.type in ("demoted", "confirmed")}):
+    subjects = {_subject(event) for event in events if event.type in ("demoted", "confirmed")}
+    subjects |= {-copy for _, copy in copies_of(db, (-subject for subject in subjects if subject < 0))}
+    for subject in sorted(subjects):
         _regrade(db, subject, at)
