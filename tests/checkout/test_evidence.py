@@ -115,18 +115,24 @@ def test_bare_lines_with_no_capture_are_unknown(tmp_path):
 
 def test_wrapping_commas_and_quote_style_hold_both_ways(tmp_path):
     wrapped = PAY.replace('["eu", "us"]', "[\n    'eu',\n    'us',\n]")
-    assert after(tmp_path, PAY, wrapped, lines=[4, 4]).lines == (4, 7)
-    assert after(tmp_path, wrapped, PAY, lines=[5, 5])[::2][:2] == ("holds", (4, 4))
+    assert after(tmp_path, PAY, wrapped, lines=[4, 4])[:3] == ("holds", "pay.py", (4, 7))
+    assert after(tmp_path, wrapped, PAY, lines=[5, 5])[:3] == ("holds", "pay.py", (4, 4))
     assert after(tmp_path, PAY, PAY.replace('"eu",', '"eu"'), lines=[4, 4]).status == "changed"
+
+
+def test_a_quoted_comment_holds_when_it_is_wrapped_anew(tmp_path):
+    before, quote = "# Never retry a refund.\n" + PAY, "Never retry a refund."
+    assert after(tmp_path, before, "# Never retry\n# a refund.\n" + PAY, quote=quote).status == "holds"
+    assert after(tmp_path, before, "# Never retry\n# a charge.\n" + PAY, quote=quote).status == "changed"
 
 
 def test_a_common_line_is_told_from_its_twins(tmp_path):
     what = {"quote": "return None", "lines": [15, 15]}
-    assert after(tmp_path, PAY, "import os\n" + PAY, **what).lines == (16, 16)
+    assert after(tmp_path, PAY, "import os\n" + PAY, **what)[:3] == ("holds", "pay.py", (16, 16))
     raising = PAY.replace("refunded:\n        return None", "refunded:\n        raise Twice")
     assert after(tmp_path, PAY, raising, **what).now == "        raise Twice"
     assert after(tmp_path, PAY, PAY.partition("def refund")[0], **what).status == "missing"
-    assert after(tmp_path, PAY, PAY.replace("blocked:\n        return None", "blocked: pass"), **what).lines == (14, 14)
+    assert after(tmp_path, PAY, PAY.replace("blocked:\n        return None", "blocked: pass"), **what).status == "holds"
     copied = PAY.replace("RETRIES = 3", "RETRIES = 5") + "class Slow:\n    RETRIES = 3\n"
     assert after(tmp_path, PAY, copied, quote="RETRIES = 3").now == "RETRIES = 5"
 
@@ -173,7 +179,7 @@ def test_a_long_range_is_kept_small_and_checked_whole(tmp_path):
     text = "".join(f"value_{number} = {number}\n" for number in range(5000))
     (tmp_path / "pay.py").write_text(text)
     assert len(json.dumps(cite(tmp_path, lines=[2, 4900]))) < 3000
-    assert after(tmp_path, text, "import os\n" + text, lines=[2, 4900]).lines == (3, 4901)
+    assert after(tmp_path, text, "import os\n" + text, lines=[2, 4900])[:3] == ("holds", "pay.py", (3, 4901))
     assert after(tmp_path, text, text.replace("= 4000", "= 1"), lines=[2, 4900]).status == "changed"
 
 

@@ -187,3 +187,12 @@ def test_text_cited_through_a_link_has_the_history_of_its_target(shop):
     shop.git("switch", "--detach")
     shop.write(PAY.replace("= 3", "= 5"))
     assert shop.state(cited) == "changed"
+
+
+def test_a_file_that_was_once_deleted_is_still_followed(shop):
+    cited = cite(shop.root, quote="def refund")
+    (shop.root / "pay.py").unlink()
+    shop.commit()
+    shop.commit(PAY)
+    shop.git("mv", "pay.py", "money.py")
+    assert check(shop.root, cited)[:2] == ("holds", "money.py")

@@ -1,10 +1,9 @@
 """Name the project that a folder belongs to, so that clones, worktrees and subfolders agree."""
 
-import os
 import re
-import subprocess
 from pathlib import Path
 
+from cairn.checkout.git import GitError, git
 from cairn.contract.errors import CairnError
 
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]*://(?:[^/]*@)?(?P<host>[^/]+?)(?::\d*)?/(?P<path>[^?#]+)", re.IGNORECASE)
@@ -32,14 +31,10 @@ def remote_name(url: str) -> str | None:
 
 def _git(root: Path, *arguments: str) -> list[str]:
     try:
-        done = subprocess.run(["git", "-C", root, *arguments], stdin=subprocess.DEVNULL, capture_output=True)
-        cause = os.fsdecode(done.stderr).strip().partition("\n")[0] if done.returncode else None
-    except OSError as error:
-        cause = f"git: {error.strerror}"
-    # Carrying on with no project would share this repository's facts with every other.
-    if cause is not None:
-        raise CairnError(f"Cannot tell which project {root} is ({cause}). Set CAIRN_PROJECT to name it.")
-    return done.stdout.decode(errors="replace").splitlines()
+        return git(root, *arguments).decode(errors="replace").splitlines()
+    except GitError as error:
+        # Carrying on with no project would share this repository's facts with every other.
+        raise CairnError(f"Cannot tell which project {root} is ({error}). Set CAIRN_PROJECT to name it.") from None
 
 
 def find_project(folder: Path) -> str | None:

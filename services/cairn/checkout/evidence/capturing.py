@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
 from typing import TYPE_CHECKING
 
-from cairn.checkout.evidence.finding import Wanted, checksum, surroundings
+from cairn.checkout.evidence.finding import Wanted, digest_of, surroundings
 from cairn.checkout.evidence.showing import shorten, shown, without_secrets
 from cairn.checkout.evidence.source import Source, Span, squeeze, to_hex
 from cairn.contract.errors import CairnError
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # Longer text is kept as a digest and its beginning.
 TEXT_CHARS_MAX = 2000
+_VISIBLE = re.compile(r"[\w!-~]")
 
 
 def _quoted(source: Source, cited: Evidence) -> Span:
@@ -46,10 +48,10 @@ def capture_text(source: Source, cited: Evidence) -> Capture:
     lines = source.lines_of(span)
     exact, safe = source.cut(span)[1].decode(), shown(source, *lines)
     text = shorten(without_secrets(exact) if exact in safe else safe, TEXT_CHARS_MAX)
-    captured: Capture = {"lines": list(lines), "text": text if text.strip() else repr(text)}
+    captured: Capture = {"lines": list(lines), "text": text if _VISIBLE.search(text) else ascii(text[:100])}
     if captured["text"] != exact and "quote" not in cited:
         squeezed = squeeze(exact.encode())
-        captured |= {"digest": checksum(squeezed), "size": len(squeezed)}
+        captured |= {"digest": digest_of(squeezed), "size": len(squeezed)}
     captured |= surroundings(source, span)
     captured["sketch"] = to_hex(source.sketch)
     wanted = Wanted({**cited, "captured": captured})

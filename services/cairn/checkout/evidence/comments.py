@@ -45,6 +45,11 @@ def _starts(pattern: bytes) -> re.Pattern[bytes]:
     return re.compile(b"%s|(%s)" % (_STRING, pattern))
 
 
+def unmarked(text: bytes) -> bytes:
+    """Without the signs that begin each line of a comment."""
+    return re.sub(rb"(?m)^[ \t]*(?:#+|//[/!]?|--|\*(?!/))", b"", text)
+
+
 def has_comment(syntax: Syntax, lead: bytes) -> bool:
     """Whether a comment to the end of the line starts in this, the first part of a line."""
     return bool(syntax.line and lead.strip() and any(_starts(syntax.line).findall(lead[:_LEAD_BYTES_MAX])))

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 from zlib import crc32
 
+from cairn.checkout.evidence.comments import unmarked
 from cairn.checkout.evidence.source import Source, Span, from_hex, mark, squeeze, to_hex
 
 if TYPE_CHECKING:
@@ -19,14 +20,23 @@ _WEIGHTS = (8, 6, 4, 3, 2, 2, 1, 1)
 _RARE = 3
 _REACH = NEIGHBOURS + 4
 _EDGE_BYTES = 10
-# Bounds the work for a very common quote.
-_SPANS_MAX = 20_000
+_DIGESTS_MAX = 200
+_DIGEST_HEAD_BYTES = 64
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 _LOOKS_LIKE_CODE = re.compile(rb"[=({;]|^\s*\S+:\s|^(?:def|class|func|fn|function|import|use) ")
 
 
 def checksum(data: bytes) -> str:
     return f"{crc32(data):08x}"
+
+
+def _head(squeezed: bytes) -> str:
+    return to_hex(mark(squeezed[:_DIGEST_HEAD_BYTES]))
+
+
+def digest_of(squeezed: bytes) -> str:
+    """It begins with a mark of the first bytes, so that a long text need not be tried at every line."""
+    return _head(squeezed) + checksum(squeezed)
 
 
 def _lead(source: Source, span: Span) -> str:
@@ -124,11 +134,13 @@ class Wanted:
 
     def matches(self, source: Source) -> list[Span]:
         if self.digest:
-            size, ends = self.captured.get("size", 0), set(source.offsets)
-            starts = [start for start in source.offsets[:-1] if size and start + size in ends]
-            spans = [source.at(at, size) for at in starts if checksum(source.flat[at : at + size]) == self.digest]
+            size, flat = self.captured.get("size", 1), source.flat
+            head = min(size, _DIGEST_HEAD_BYTES)
+            starts = (at for at in source.offsets if self.digest.startswith(_head(flat[at : at + head])))
+            spans = [source.at(at, size) for at in islice(starts, _DIGESTS_MAX) if at + size <= len(flat)]
+            spans = [span for span in spans if digest_of(flat[span.start : span.end]) == self.digest]
         else:
-            spans = list(islice(source.spans(self.squeezed), _SPANS_MAX)) if self.squeezed else []
+            spans = list(source.spans(self.squeezed))
         return [span for span in spans if self.fits(source, span)]
 
     def _by_its_neighbours(self, source: Source) -> Span | None:
@@ -147,18 +159,30 @@ class Wanted:
         if start < 0 or not source.flat.startswith(self.squeezed, start):
             return None
         span = source.at(start, len(self.squeezed))
-        follows, precedes = (
-            marks.endswith(self.before[-2:], 0, span.first),
-            marks.startswith(self.after[:2], span.last + 1),
-        )
-        is_it = follows and precedes and (rival is None or self.score(source, span) > rival)
+        if rival is None:
+            is_it = marks.endswith(self.before[-2:], 0, span.first) and len(self.before) > 1
+            is_it = is_it or (marks.startswith(self.after[:2], span.last + 1) and len(self.after) > 1)
+        else:
+            is_it = marks.endswith(self.before[-1:], 0, span.first) and marks.startswith(self.after[:1], span.last + 1)
+            is_it = is_it and self.score(source, span) > rival
         return span if is_it and self.fits(source, span) else None
+
+    def _in_rewrapped_comment(self, source: Source) -> Span | None:
+        if not self.is_quote or not self.captured.get("isComment") or self.captured.get("twins"):
+            return None
+        bare, text = Source(source.path, unmarked(source.data)), unmarked(self.text)
+        for span in bare.spans(squeeze(text)):
+            if bare.says(span, text) and (self.captured.get("isPartial") or bare.ends_row(span)):
+                found = source.of_rows(*(source.numbers.index(line) for line in bare.lines_of(span)))
+                if source.is_comment(source.at(source.offsets[found.first + 1] - 1, 1)):
+                    return found
+        return None
 
     def find(self, source: Source) -> Span | None:
         if span := self._by_its_neighbours(source):
             return span
         if not (spans := self.matches(source)):
-            return None
+            return self._in_rewrapped_comment(source)
         spans.sort(key=lambda span: abs(source.numbers[span.first] - self.line))
         if not self.is_placed:
             return spans[0]

@@ -51,8 +51,7 @@ class History:
                 is_usable = self.exists and is_commit_id(commit)
                 self._forks[commit] = ask(self._root, "merge-base", commit, "HEAD") if is_usable else None
             except GitError as error:
-                # git has one status for an unknown commit and a broken repository, but `head` raises for the latter.
-                if error.status is None or self.head == commit:
+                if error.status is None:
                     raise
                 self._forks[commit] = None
         return self._forks[commit]
@@ -85,7 +84,7 @@ class History:
         oldest = None if "" in forks else min(forks)
         if oldest and len(forks) > 1:
             oldest = ask(self._root, "merge-base", "--octopus", *forks)
-        command = ["log", "-z", "--format=", "--name-status", "--full-diff", "-M", "--diff-filter=RD"]
+        command = ["log", "-z", "--format=", "--name-status", "--full-diff", "-M", "--diff-filter=ARD"]
         command += ["--first-parent", "-m", f"{oldest}..HEAD" if oldest else "HEAD", "--"]
         fates: dict[str, str | None] = {}
         waiting, asked = sorted(paths), set(paths)
@@ -93,12 +92,16 @@ class History:
             batch, waiting = waiting[:_PATHS_A_CALL], waiting[_PATHS_A_CALL:]
             records, wanted = iter(self._records(*command, *batch)), set(batch)
             for status in records:
-                old, new = next(records), next(records) if status.strip()[0] == "R" else None
-                if old in wanted and old not in fates:
+                kind, old = status.strip()[0], next(records)
+                new = next(records) if kind == "R" else None
+                # The newest commit comes first, and what happened before a path's arrival was to another file.
+                if kind != "A" and old in wanted:
+                    wanted.remove(old)
                     fates[old] = new
                     if new and new not in asked and new not in self.listing:
                         asked.add(new)
                         waiting.append(new)
+                wanted.discard(new or old)
         return fates
 
     def contents(self, names: list[str]) -> Iterator[bytes | None]:

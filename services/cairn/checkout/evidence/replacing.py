@@ -7,7 +7,7 @@ from cairn.checkout.evidence.finding import Wanted
 from cairn.checkout.evidence.source import Source, Span, squeeze
 
 # `RETRIES =`, `def refund(`, `timeout:`
-_HEAD = re.compile(rb"[^=:(\n]*\w[^=:(\n]*[=:(]")
+_HEAD = re.compile(rb"[^\w=:(\n]*\w[^=:(\n]*[=:(]")
 
 
 def _is_twin(source: Source, wanted: Wanted, span: Span) -> bool:

@@ -21,6 +21,8 @@ _ENDS_IN_WORD = re.compile(rb"(?:\w-?\w|\d\.\d)\Z")
 _STARTS_IN_WORD = re.compile(rb"\w-?\w|\d\.\d")
 _KEPT = re.compile(b"[^%s]" % re.escape(_IGNORED))
 SKETCH_MARKS = 12
+# Bounds the work for very common text, and for a minified file. Each place costs its line, or 1,000 bytes.
+_SEARCHED_BYTES_MAX = 20_000_000
 
 
 def squeeze(text: bytes) -> bytes:
@@ -103,9 +105,10 @@ class Source:
         return Span(start, end, bisect_right(self.offsets, start) - 1, bisect_right(self.offsets, end - 1) - 1)
 
     def spans(self, squeezed: bytes) -> Iterator[Span]:
-        start = self.flat.find(squeezed)
-        while start >= 0:
-            yield self.at(start, len(squeezed))
+        start, room = self.flat.find(squeezed) if squeezed else -1, _SEARCHED_BYTES_MAX
+        while start >= 0 and room > 0:
+            yield (span := self.at(start, len(squeezed)))
+            room -= max(len(self.rows[span.first]), len(squeezed), 1000)
             start = self.flat.find(squeezed, start + 1)
 
     def starts_row(self, span: Span) -> bool:
@@ -135,7 +138,7 @@ class Source:
 
     def says(self, span: Span, text: bytes) -> bool:
         """Whether it has the same words and signs, and is no part of a longer name or number."""
-        if span.first == span.last and self.line(span.first) == text:
+        if span.first == span.last and self.line(span.first).strip() == text.strip():
             return True
         lead, found, rest = self.cut(span)
         if lead and _ENDS_IN_WORD.search(lead[-2:] + found[:1]):
@@ -148,6 +151,9 @@ class Source:
         """Whether nothing but a comment or a separator follows on its line."""
         if self.ends_row(span):
             return True
+        # Squeezed text is enough to rule out most.
+        if self.flat[span.end] not in b";#/-%<":
+            return False
         rest = self.cut(span)[2].lstrip(_IGNORED + b";")
         return not rest or comments.starts_comment(self.syntax, rest)
 
