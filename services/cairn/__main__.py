@@ -1,3 +1,3 @@
-from cairn.cli.main import main
+from cairn.entry import main
 
 main()
