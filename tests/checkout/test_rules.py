@@ -12,7 +12,8 @@ from cairn.contract.injected import BLOCK_BEGIN, BLOCK_END
 
 
 def package(name, **scripts):
-    return json.dumps({"name": name, "scripts": scripts, "devDependencies": {"eslint": "9"}}, indent=2)
+    needs = {"eslint": "9", "@acme/lint": "1"}
+    return json.dumps({"name": name, "scripts": scripts, "devDependencies": needs}, indent=2)
 
 
 FILES = {
@@ -214,3 +215,15 @@ def test_a_long_rule_is_cut_to_what_a_fact_may_cite(repo):
     assert sum(rule.text.count("word") for rule in rules) == 5000
     for rule in rules:
         TypeAdapter(EvidenceList).validate_python(rule.evidence)
+
+
+def test_a_partial_clone_says_what_it_can(repo, machine):
+    base = repo.commit({"CLAUDE.md": "Run `npm run lint` on `src/db.py`."})
+    (repo.root / "src/db.py").unlink()
+    commit = repo.commit({"package.json": package("shop"), "src/other.py": "other"})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    machine.git("clone", "--filter=blob:none", repo.root.as_uri(), "partial")
+    repo.root = machine.work / "partial"
+    assert repo.said() == ["`npm run lint`: the script `lint` is not defined", f"`src/db.py` was deleted in {commit}"]
+    with pytest.raises(CairnError, match=r"partial clone lacks package\.json"):
+        repo.said(base)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from cairn.checkout.git import GitError, ask
 from cairn.checkout.rules.manifests import Manifest, Task, read_manifest
 from cairn.checkout.rules.names import Name
 from cairn.checkout.rules.snapshot import Paths, parents, places
@@ -61,9 +62,18 @@ class History:
         oldest = self._checkout.commit(f"{self._head}~{COMMITS_MAX}")
         return f"{oldest}..{self._head}" if oldest else self._head
 
+    def _compared(self, *arguments: str) -> list[str]:
+        """For what reads old contents. A partial clone lacks them, and so knows as little as a shallow one."""
+        try:
+            return self._checkout.git(*arguments)
+        except GitError:
+            if ask(self._checkout.root, "config", "--get-regexp", r"^remote\..*\.promisor$"):
+                return []
+            raise
+
     def _fates_since(self, commit: str) -> dict[str, str]:
         git = self._checkout.git
-        fates = _fates(git("diff", *_DIFF, *_FATES, commit, "--"))
+        fates = _fates(self._compared("diff", *_DIFF, *_FATES, commit, "--"))
         # Git sees a rename only once it is staged.
         new = git("ls-files", "-z", "--others", "--exclude-standard")[:_UNSTAGED_MAX]
         deleted = [path for path, fate in fates.items() if new and not fate][:_UNSTAGED_MAX]
@@ -105,7 +115,7 @@ class History:
             if not any(each[1].written in then.get((f"{last[was[each]]}^", file), "") for file in _former(each[0])):
                 del was[each]
         commits = {last[path] for path in was.values()}
-        shown = git(*_LOG, "--no-walk", *_FATES, *commits, "--") if commits else []
+        shown = self._compared(*_LOG, "--no-walk", *_FATES, *commits, "--") if commits else []
         renames = {commit: _fates(fields) for commit, fields in _by_commit(shown)}
         return {each: Loss(f"in {last[path]}", _moved(path, renames.get(last[path], {}))) for each, path in was.items()}
 
@@ -119,9 +129,7 @@ class History:
         names = "|".join({name.name.replace(".", r"\.") for _, name in asked})
         defines = f'"({names})" *:|^@?({names})[ :]'
         changes = list(
-            _by_commit(
-                self._checkout.git(*_LOG, "--name-only", f"-G{defines}", self._range, "--", *files) if files else []
-            )
+            _by_commit(self._compared(*_LOG, "--name-only", f"-G{defines}", self._range, "--", *files) if files else [])
         )
         texts = self._checkout.texts(
             (at, path) for commit, paths in changes for at in (commit, f"{commit}^") for path in paths

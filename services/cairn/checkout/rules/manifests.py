@@ -49,6 +49,12 @@ def is_part(path: str) -> bool:
     return bool(kind_of(path)) or path.endswith((".mk", ".just", ".make")) or "Makefile." in path
 
 
+def _program(dependency: str) -> str:
+    """Its likely command: `biome` for @biomejs/biome, but `playwright` for @playwright/test."""
+    scope, _, name = dependency.removeprefix("@").rpartition("/")
+    return name if not scope or name in scope else scope
+
+
 def _package(path: str, text: str) -> Manifest:
     try:
         data = json.loads(text)
@@ -56,7 +62,7 @@ def _package(path: str, text: str) -> Manifest:
         needs = {*(data.get("dependencies") or ()), *(data.get("devDependencies") or ())}
     except (ValueError, TypeError, AttributeError, RecursionError):
         return Manifest(patterns=[".*"])
-    manifest = Manifest(package=str(data.get("name", "")), dependencies={str(n).rpartition("/")[2] for n in needs})
+    manifest = Manifest(package=str(data.get("name", "")), dependencies={_program(str(need)) for need in needs})
     start = max(text.find('"scripts"'), 0)
     for found in re.compile(r'"([^"\n]+)"[ \t]*:').finditer(text, start):
         if found[1] in scripts and found[1] not in manifest.tasks:

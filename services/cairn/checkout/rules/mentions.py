@@ -43,9 +43,9 @@ _UNWANTED = re.compile(
 )
 # The thing may never have been there, so only git's word that it was counts.
 _LOOSE = re.compile(
-    r"\b(?:e\.g|examples?|for instance|such as|like|say|if|optional\w*|creat\w+|generat\w+|add|adding|new|writ\w+|sav\w+"
-    r"|output\w*|will|would|future|planned|todo|never|not|don't|no|avoid|wrong|bad|upstream|sibling|external|clone"
-    r"|repos?|repository|templates?|scaffold\w*|users?'?s?|their|your)\b|❌|https?://|~/",
+    r"\b(?:e\.g|examples?|for instance|such as|like|say|if|optional\w*|creat\w+|generat\w+|add|adding|new|writ\w+"
+    r"|sav\w+|output\w*|will|would|future|planned|todo|never|not|don't|no|avoid|wrong|bad|upstream|sibling"
+    r"|external|clone|repos?|repository|templates?|scaffold\w*|users?'?s?|their|your)\b|❌|https?://|~/",
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(

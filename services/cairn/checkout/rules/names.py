@@ -22,6 +22,7 @@ class Name(NamedTuple):
         return self.kind == "path" and "/" not in self.name.rstrip("/")
 
 
+_PATH_CHARS_MAX = 300
 _PATH = re.compile(r"[\w.@+()\[\]$/-]+")
 _PLACE = re.compile(r"(?::[\w:.,-]*(?:\(\))?|#.*)$")
 _SCRIPT = re.compile(r"\w[\w:./-]*(?<![:./-])")
@@ -41,7 +42,7 @@ _BUILT_IN = re.compile(
 
 def as_path(word: str, *, sure: bool = False, folder: str = "") -> Name | None:
     """None for a URL, a route, a glob, a placeholder in brackets and whatever else is not a relative path."""
-    if "://" in word or len(word) > 300:
+    if "://" in word or len(word) > _PATH_CHARS_MAX:
         return None
     written = _PLACE.sub("", word)
     path = written.replace("\\", "/")
@@ -132,6 +133,7 @@ def in_command(line: str, folder: str) -> tuple[list[Name], str]:
             if path := as_path("".join(words[1:2]).rstrip("/") + "/", folder=folder):
                 names.append(path._replace(written=words[1]))
             folder = posixpath.join(folder, "".join(words[1:2]) or "~")
+            folder = folder if len(folder) < _PATH_CHARS_MAX else "~"
         else:
             names += (name._replace(adrift=bool(start)) for name in _simple(words, folder))
         words = []

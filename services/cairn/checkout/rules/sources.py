@@ -82,13 +82,14 @@ class Checkout:
         return ask(self.root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
 
     def texts(self, wanted: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:
-        """Files by commit and path, without those that are missing or are not text."""
+        """Files by commit and path, without those that are missing. One that is not text is empty."""
         keys = [key for key in set(wanted) if "\n" not in key[1] and not key[1].startswith(("../", "/"))]
         given = os.fsencode("".join(f"{commit}:./{path}\n" for commit, path in keys))
         answer, texts = BytesIO(git(self.root, "cat-file", "--batch", given=given) if keys else b""), {}
         for key in keys:
             if found := re.fullmatch(rb"\w+ (\w+) (\d+)\n", answer.readline()):
                 data = answer.read(int(found[2]) + 1)[:-1]
+                texts[key] = ""
                 with suppress(CairnError):
                     texts[key] = _text(key[1], data if found[1] == b"blob" else b"")
         return texts
@@ -97,6 +98,9 @@ class Checkout:
         files = self.git("ls-tree", "-r", "-z", "--name-only", commit)
         wanted = {*rules, *rule_files(files), *filter(is_part, files)}
         texts = self.texts((commit, path) for path in wanted)
+        for path in sorted(wanted.intersection(files)):
+            if (commit, path) not in texts and (self.root / path).is_file():
+                raise CairnError(f"This partial clone lacks {path} at {commit[:7]}. Fetch it without `--filter`.")
         return Snapshot(
             files, lambda path: (texts if path in wanted else self.texts([(commit, path)])).get((commit, path))
         )
