@@ -128,7 +128,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="+", type=Path)
     parser.add_argument("--stretches", type=int, default=3, help=f"how many runs of {COMMITS} commits, back from HEAD")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--verbose", action="store_true", help="show each disagreement")
     options = parser.parse_args()
     for repository in options.repositories:

@@ -156,6 +156,11 @@ def test_encodings(tmp_path, encoding):
     assert check(tmp_path, cited).now == "city = Genève"
 
 
+def test_a_stray_nul_far_into_a_file_leaves_it_text(tmp_path):
+    text = PAY + "# Padding\n" * 1000 + "END = '\0'\n"
+    assert after(tmp_path, text, "import os\n" + text, lines=[3, 3]).status == "holds"
+
+
 KEY = "-----BEGIN RSA " + "PRIVATE KEY-----\n" + f"{TOKEN[4:]}QUJDREVGR0hJSktMTU5PUFFSU1RV\n" * 20
 
 

@@ -2,12 +2,14 @@
 
 import os
 import stat
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 
 from cairn.checkout.decoding import decode
 from cairn.contract.errors import CairnError, Rejected
 
 FILE_BYTES_MAX = 4 * 1024 * 1024
+_SNIFFED_BYTES = 8000
 
 
 class Uncheckable(CairnError):
@@ -26,6 +28,9 @@ def as_utf8(data: bytes) -> bytes:
     """With LF line ends."""
     if data.isascii() and b"\0" not in data and b"\r" not in data:
         return data
+    # As for git, a stray NUL far into a file does not make it binary.
+    if data.find(b"\0") >= _SNIFFED_BYTES and not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        data = data.replace(b"\0", b"?")
     try:
         return decode("file", data).text.encode()
     except Rejected:

@@ -181,20 +181,26 @@ class Wanted:
     def find(self, source: Source) -> Span | None:
         if span := self._by_its_neighbours(source):
             return span
+        first, last, is_tight = self.gap(source) or (0, -1, False)
+        twins, rival = self.captured.get("twins", 0), self.captured.get("rival", 0)
+        # A lone `}` has hundreds of twins, so look first where it should be.
+        if twins and first <= last and not self.digest:
+            near = [
+                span for span in source.spans(self.squeezed, source.of_rows(first, last)) if self.fits(source, span)
+            ]
+            if len(near) == 1 and self.score(source, near[0]) > rival:
+                return near[0]
         if not (spans := self.matches(source)):
             return self._in_rewrapped_comment(source)
         spans.sort(key=lambda span: abs(source.numbers[span.first] - self.line))
         if not self.is_placed:
             return spans[0]
-        first, last, is_tight = self.gap(source) or (0, -1, False)
         inside = [span for span in spans if first <= span.last and span.first <= last]
-        twins = self.captured.get("twins", 0)
         # What stands between its neighbours is what became of it, whatever stands elsewhere.
         if is_tight and first <= last and (inside or twins or self.likeness(source.written(first, last)) >= 0.5):
             return inside[0] if inside else None
         scores = [self.score(source, span) for span in spans] if twins or spans[1:] else [0]
-        best, rival = max(scores), self.captured.get("rival", 0)
-        is_none_lost = len(spans) > twins
+        best, is_none_lost = max(scores), len(spans) > twins
         if not twins or best > rival or (is_none_lost and best == rival):
             return spans[scores.index(best)]
         # Its neighbours have changed, or have been wrapped anew.

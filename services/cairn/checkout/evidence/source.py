@@ -104,12 +104,13 @@ class Source:
         end = start + size
         return Span(start, end, bisect_right(self.offsets, start) - 1, bisect_right(self.offsets, end - 1) - 1)
 
-    def spans(self, squeezed: bytes) -> Iterator[Span]:
-        start, room = self.flat.find(squeezed) if squeezed else -1, _SEARCHED_BYTES_MAX
+    def spans(self, squeezed: bytes, within: Span | None = None) -> Iterator[Span]:
+        low, high = within[:2] if within else (0, len(self.flat))
+        start, room = self.flat.find(squeezed, low, high) if squeezed else -1, _SEARCHED_BYTES_MAX
         while start >= 0 and room > 0:
             yield (span := self.at(start, len(squeezed)))
             room -= max(len(self.rows[span.first]), len(squeezed), 1000)
-            start = self.flat.find(squeezed, start + 1)
+            start = self.flat.find(squeezed, start + 1, high)
 
     def starts_row(self, span: Span) -> bool:
         return span.start == self.offsets[span.first]
