@@ -1,26 +1,17 @@
 """A client that knows where it is."""
 
-import hashlib
 import os
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cairn.checkout.project import find_project, repository_root
+from cairn.checkout.project import find_project, origins_of, root_of
 from cairn.client.client import Client
-from cairn.client.target import HOME_NAME, find_target, project_home, variable
+from cairn.client.target import find_target, variable
 from cairn.contract.citing import citing_steps
 from cairn.contract.errors import CairnError, Rejected, invalid
 from cairn.contract.scope import with_context
-
-# An answer with verdicts may hold other results, and so other evidence.
-_ROUNDS_MAX = 3
-
-
-def root_of(folder: Path) -> Path:
-    """What paths of evidence start from. With no git, the folder that has the project's store, else this one."""
-    return repository_root(folder) or (project_home(folder) or folder / HOME_NAME).parent
 
 
 class CheckoutClient(Client):
@@ -38,9 +29,7 @@ class CheckoutClient(Client):
 
     @cached_property
     def origins(self) -> list[str | None]:
-        """What evidence from this checkout is filed under. The first is for new evidence."""
-        folder = f"folder:{hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]}"
-        return [self.own_project, folder] if self.own_project else [folder, None]
+        return origins_of(self.root, self.own_project)
 
     def unchecked(self, request: Mapping[str, Any]) -> dict[str, Any]:
         """The server's answer as it is."""
@@ -82,7 +71,7 @@ class CheckoutClient(Client):
         return _noting(self.unchecked(with_context(request, context)), notices)
 
     def _checked(self, request: Mapping[str, Any], response: dict[str, Any]) -> dict[str, Any]:
-        from cairn.checkout.checking import Checking
+        from cairn.checkout.verifying import verified
 
         if request.get("validAt") or request.get("knownAt"):
             return _noting(
@@ -90,12 +79,7 @@ class CheckoutClient(Client):
             )
         if (request.get("context") or {}).get("verdicts") is not None:
             return response
-        checking = Checking(self.root, self.origins)
-        for _ in range(_ROUNDS_MAX):
-            if not checking.learns_from(response.get("toCheck", [])):
-                break
-            response = self.unchecked(with_context(request, {"verdicts": checking.verdicts()}))
-        return _noting(response, checking.notices(response.get("toCheck", [])))
+        return _noting(*verified(self.unchecked, request, response, self.root, self.origins))
 
 
 def _noting(response: dict[str, Any], notices: list[str]) -> dict[str, Any]:

@@ -2,12 +2,14 @@
 
 import os
 import re
-import subprocess
+import sys
 from pathlib import Path
 
 from cairn.contract.errors import CairnError
 
 SECONDS_MAX = 30
+# CREATE_NO_WINDOW, for `creationflags`. On Windows a child of a process with no console opens one of its own.
+NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0
 # A hook sets the first ones for the repository that it runs in, which need not be the one to read.
 _UNSET = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_SHALLOW_FILE"}
 _UNSET |= {"GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"}
@@ -31,10 +33,14 @@ def is_commit_id(text: str) -> bool:
 
 def git(root: Path, *arguments: str, given: bytes = b"") -> bytes:
     """What it prints. `given` is its standard input. Paths are literal, and nothing is fetched or locked."""
+    import subprocess  # here, because a hook seldom needs git and cannot afford the import
+
     environment = {name: value for name, value in os.environ.items() if name not in _UNSET} | _SET
     command = [*_GIT, "-C", str(root), *arguments]
     try:
-        done = subprocess.run(command, input=given, capture_output=True, env=environment, timeout=SECONDS_MAX)
+        done = subprocess.run(
+            command, input=given, capture_output=True, env=environment, timeout=SECONDS_MAX, creationflags=NO_WINDOW
+        )
     except OSError as error:
         raise GitError(f"git: {error.strerror}") from None
     except subprocess.TimeoutExpired:

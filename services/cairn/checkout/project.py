@@ -1,9 +1,11 @@
 """Name the project that a folder belongs to, so that clones, worktrees and subfolders agree."""
 
+import os
 import re
 from pathlib import Path
 
 from cairn.checkout.git import GitError, git
+from cairn.client.target import HOME_NAME, project_home
 from cairn.contract.errors import CairnError
 
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]*://(?:[^/]*@)?(?P<host>[^/]+?)(?::\d*)?/(?P<path>[^?#]+)", re.IGNORECASE)
@@ -18,6 +20,19 @@ _SSH_HOSTS = {
 
 def repository_root(folder: Path) -> Path | None:
     return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
+
+
+def root_of(folder: Path) -> Path:
+    """What paths of evidence start from. With no git, the folder that has the project's store, else this one."""
+    return repository_root(folder) or (project_home(folder) or folder / HOME_NAME).parent
+
+
+def origins_of(root: Path, project: str | None) -> list[str | None]:
+    """What evidence from this checkout is filed under. The first is for new evidence."""
+    import hashlib
+
+    folder = f"folder:{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}"
+    return [project, folder] if project else [folder, None]
 
 
 def remote_name(url: str) -> str | None:

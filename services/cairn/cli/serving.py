@@ -1,17 +1,11 @@
 """Commands that run or stop a server."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from cairn.checkout.connection import connect
-from cairn.checkout.project import repository_root
 from cairn.cli.output import say, warn
-from cairn.client.client import Client, random_name
-from cairn.client.target import HOME_NAME, Remote, find_target, local_store, variable
-from cairn.contract.caller import DOOR_HEADER
-from cairn.contract.errors import CairnError
+from cairn.client.target import Remote, find_target, local_store
 
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help="Default: CAIRN_PORT, else 4721. 0 picks a free one.")]
 
@@ -34,19 +28,6 @@ def dev(port: Port = None) -> None:
     serve_foreground(paths, settings, settings.port if port is None else port, started)
 
 
-def _agent_folder() -> Path:
-    """Some clients start their servers far from the project, and name it in a variable."""
-    home = Path(variable("CAIRN_HOME") or "")
-    is_project_home = home.name == HOME_NAME and home.parent != Path.home()
-    if is_project_home and not home.parent.is_dir():
-        raise CairnError(
-            f"CAIRN_HOME is in {home.parent}, which is gone. If the project moved, run `cairn init --project` there."
-        )
-    if named := variable("CLAUDE_PROJECT_DIR"):
-        return Path(named)
-    return home.parent if is_project_home and not repository_root(Path.cwd()) else Path.cwd()
-
-
 def mcp(
     tools: Annotated[str, typer.Option(help="The tool set: cairn, knowmind or knowledgine.")] = "cairn",
 ) -> None:
@@ -54,16 +35,10 @@ def mcp(
 
     Example: cairn mcp --tools knowmind
     """
+    from cairn.cli.bridging import serve_mcp
     from cairn.contract.toolsets import chosen
 
-    tool_set = chosen(tools, "--tools")
-    from cairn.bridge.stdio import serve_stdio
-
-    def client() -> Client:
-        session = variable("CAIRN_SESSION") or random_name("mcp", 4)
-        return connect(_agent_folder(), session=session, headers={DOOR_HEADER: "mcp"})
-
-    serve_stdio(client, tool_set)
+    serve_mcp(chosen(tools, "--tools"))
 
 
 def serve(

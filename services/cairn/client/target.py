@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import SplitResult, urlsplit
 
 from cairn.contract.errors import CairnError
 from cairn.store.paths import StorePaths
@@ -17,6 +18,23 @@ _UNEXPANDED = re.compile(r"\$\{[^}]*\}|^\$\w+|^%\w+%")
 class Remote(NamedTuple):
     url: str
     token: str | None = None
+
+    def address(self) -> SplitResult:
+        """Its path is what goes before each route."""
+        try:
+            url = urlsplit(self.url)
+            is_valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
+        except ValueError:
+            is_valid = False
+        if not is_valid or "@" in url.netloc or not self.url.isprintable() or " " in self.url:
+            raise CairnError("The server's address must look like http://127.0.0.1:4721, with no user or password.")
+        # People paste the address of a route as readily as that of the server.
+        return url._replace(path=url.path.rstrip("/").removesuffix("/mcp").removesuffix("/api/cairn"))
+
+    def headers(self) -> dict[str, str]:
+        if self.token and not (self.token.isascii() and self.token.isprintable()):
+            raise CairnError("The token holds characters that no token has.")
+        return {"Authorization": f"Bearer {self.token}"} if self.token else {}
 
 
 Target = Remote | StorePaths
@@ -58,13 +76,20 @@ def saved_server() -> str | None:
     return str(url)
 
 
-def main_worktree(folder: Path) -> Path | None:
-    """For a linked worktree, whose `.git` is a file that leads to the common git folder."""
+def git_folders(root: Path) -> tuple[Path, Path]:
+    """A checkout's own, and the one that its worktrees share. A linked one's `.git` is a file that leads to them."""
+    own = root / ".git"
     try:
-        own = folder / os.fsdecode((folder / ".git").read_bytes()).removeprefix("gitdir:").strip()
-        return (own / os.fsdecode((own / "commondir").read_bytes()).strip()).resolve().parent
+        own = root / os.fsdecode(own.read_bytes()).removeprefix("gitdir:").strip()
+        return own, (own / os.fsdecode((own / "commondir").read_bytes()).strip()).resolve()
     except OSError:
-        return None
+        return own, own
+
+
+def main_worktree(folder: Path) -> Path | None:
+    """For a linked worktree."""
+    own, common = git_folders(folder)
+    return None if own == common else common.parent
 
 
 def project_home(folder: Path) -> Path | None:

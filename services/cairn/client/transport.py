@@ -4,10 +4,9 @@ import http.client
 import json
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import urlsplit
 
 from cairn.client.target import Remote, Target
-from cairn.contract.errors import CairnError, Unreachable
+from cairn.contract.errors import Unreachable
 from cairn.store.paths import StorePaths
 
 
@@ -38,25 +37,11 @@ class Transport:
         self._idle: list[http.client.HTTPConnection] = []
         self._prefix = ""
         if isinstance(target, Remote):
-            self._use_remote(target)
+            self._url = target.address()
+            self.name, self._prefix = target.url, self._url.path
+            self._headers |= target.headers()
         else:
             self.name = f"the local server of {target.main}"
-
-    def _use_remote(self, remote: Remote) -> None:
-        try:
-            self._url = urlsplit(remote.url)
-            is_valid = self._url.scheme in ("http", "https") and self._url.hostname and self._url.port != 0
-        except ValueError:
-            is_valid = False
-        if not is_valid or "@" in self._url.netloc or not remote.url.isprintable() or " " in remote.url:
-            raise CairnError("The server's address must look like http://127.0.0.1:4721, with no user or password.")
-        self.name = remote.url
-        # People paste the address of a route as readily as that of the server.
-        self._prefix = self._url.path.rstrip("/").removesuffix("/mcp").removesuffix("/api/cairn")
-        if remote.token:
-            if not (remote.token.isascii() and remote.token.isprintable()):
-                raise CairnError("The token holds characters that no token has.")
-            self._headers["Authorization"] = f"Bearer {remote.token}"
 
     def _open(self) -> http.client.HTTPConnection:
         if isinstance(self._target, StorePaths):

@@ -1,10 +1,9 @@
 """Where the files of one store are. Imports the standard library only, for clients."""
 
-import hashlib
 import os
 import stat
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from cairn.contract.caller import DEFAULT_WORKSPACE
 from cairn.contract.errors import StoreError
@@ -14,8 +13,7 @@ DATABASE_NAME = "cairn.db"
 _SOCKET_PATH_BYTES_MAX = 100
 
 
-@dataclass(frozen=True)
-class StorePaths:
+class StorePaths(NamedTuple):
     main: Path
 
     @classmethod
@@ -101,6 +99,8 @@ class StorePaths:
         path = self._beside(f"{name}.sock")
         if len(os.fsencode(path)) <= _SOCKET_PATH_BYTES_MAX:
             return path
+        import hashlib  # here, because every hook imports this module
+
         return _private_folder() / f"{hashlib.sha256(os.fsencode(self.main)).hexdigest()[:24]}.{name}.sock"
 
 

@@ -1,0 +1,1 @@
+"""What an agent's client runs by itself: hooks and the status line. Each import here delays a prompt."""
