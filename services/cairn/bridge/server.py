@@ -56,6 +56,9 @@ def build_server(send: Send, context_of: Callable[[Call], Mapping[str, str]], to
         if is_rejected and response["error"]["code"] == "unavailable" and "idempotencyKey" in request:
             # The model cannot retry with a key that it never saw.
             response["error"]["remedy"]["idempotencyKey"] = request["idempotencyKey"]
+        if response["kind"] == "briefed":
+            # It would be many times the budget, and is mostly of what was not shown.
+            del response["toCheck"]
         return _result(as_text(without_captures(response)), is_rejected)
 
     async def call_translated(call: Call, params: types.CallToolRequestParams) -> types.CallToolResult:

@@ -17,6 +17,7 @@ from cairn.contract.shapes import bare, fields_of, form_of, forms_of
 from cairn.contract.tools import TOOLS
 
 _KINDS = {
+    "cairn_brief": "brief",
     "cairn_recall": "recall",
     "cairn_assert": "assert",
     "cairn_retract": "retract",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 
 if TYPE_CHECKING:
     from cairn.contract import graph, responses, tiers
+    from cairn.contract.briefing import Briefed
     from cairn.contract.checking import Recorded
     from cairn.contract.envelope import Verdict
     from cairn.contract.evidence import Evidence
@@ -130,6 +131,19 @@ class Requests(ABC):
         how = {"mode": mode, "rerank": rerank, "groupBy": group_by, "filter": filter, "budget": budget}
         page = {"validAt": valid_at, "knownAt": known_at, "limit": limit, "cursor": cursor}
         return cast("responses.Found", self._ask("search", query=query, hops=hops, **how, **page))
+
+    def brief(
+        self,
+        *,
+        budget: int | None = None,
+        folder: str | None = None,
+        already_read: Sequence[str] | None = None,
+        reviewed_only: bool | None = None,
+        for_file: bool | None = None,
+    ) -> Briefed:
+        """`folder` and `already_read` are paths from the repository's root."""
+        fields = {"budget": budget, "alreadyRead": already_read, "reviewedOnly": reviewed_only, "forFile": for_file}
+        return cast("Briefed", self._ask("brief", **fields, context={"folder": folder} if folder else None))
 
     def read(self, item_id: str, *, version: int | None = None, cursor: str | None = None) -> responses.Content:
         return cast("responses.Content", self._ask("read", id=item_id, version=version, cursor=cursor))

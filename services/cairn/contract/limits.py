@@ -58,6 +58,9 @@ TIDY_DAYS_DEFAULT, TIDY_DAYS_MAX = 90, 36_500
 # What one page of `tidy` looks at, so it may be empty and still have a cursor.
 TIDY_EXAMINED_MAX = 2000
 
+BRIEF_TOKENS_DEFAULT, BRIEF_TOKENS_MAX = 1500, 20_000
+ALREADY_READ_MAX = 500
+
 CANVAS_PODS_MAX = 10_000
 
 # Past either, the writer answers `unavailable` at once.

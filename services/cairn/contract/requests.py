@@ -10,6 +10,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from cairn.contract import limits
+from cairn.contract.briefing import Brief
 from cairn.contract.checking import Record
 from cairn.contract.envelope import Keyed, Paged, Scoped, Sent, Timed
 from cairn.contract.evidence import EvidenceList
@@ -352,5 +353,6 @@ Write = (
     | Batch
     | Ingest
 )
-Read = Recall | Why | ReadOne | Recent | History | Changes | Stats | Sources | Cursors | Purges | Tidy | _OfGraph
+_OfSources = Why | Sources | Cursors | Purges | Tidy
+Read = Recall | Brief | ReadOne | Recent | History | Changes | Stats | _OfSources | _OfGraph
 Request = Annotated[Write | Read | Search | Lessons | Health, BY_KIND]

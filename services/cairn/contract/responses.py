@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from cairn.contract.briefing import Briefed
 from cairn.contract.checking import Citation, Recorded, StandsIn
 from cairn.contract.counts import Detail
 from cairn.contract.evidence import Evidence
@@ -420,7 +421,7 @@ class Rejection(TypedDict):
 
 
 _OfGraph = SchemaReport | EntityList | Neighbourhood | ProposalList
-_OfSources = LessonList | Explained | SourceList | CursorList | PurgeList | TidyList
+_OfSources = Briefed | LessonList | Explained | SourceList | CursorList | PurgeList | TidyList
 ReadResponse = Recalled | Found | Content | Listed | HistoryPage | Changed | StatsReport | _OfSources | _OfGraph
 _Unbatched = Batched | Ingested | Merged | Extended | Corrected | Recorded | Swept
 Response = Annotated[StepResponse | _Unbatched | ReadResponse | HealthReport | Rejection, BY_KIND]

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from cairn.contract.caller import Caller
 from cairn.contract.requests import Read, ReadOne
 from cairn.contract.responses import Content, ReadResponse
+from cairn.memory.briefing.reading import brief
 from cairn.memory.changes import changes
 from cairn.memory.counting import stats
 from cairn.memory.facts.history import history, read_fact
@@ -31,6 +33,7 @@ def _read_one(db: Database, request: ReadOne, now: int) -> Content:
 
 HANDLERS: dict[str, Callable[[Database, Any, int], ReadResponse]] = {
     "recall": recall,
+    "brief": brief,
     "read": _read_one,
     "recent": recent,
     "purges": purges,
@@ -48,9 +51,11 @@ HANDLERS: dict[str, Callable[[Database, Any, int], ReadResponse]] = {
 }
 
 
-def read(db: Database, request: Read, now: int) -> ReadResponse:
+def read(db: Database, request: Read, now: int, actor: str = Caller().actor) -> ReadResponse:
     db.execute("BEGIN")
     try:
+        if request["kind"] == "brief":
+            return brief(db, request, now, actor)
         return HANDLERS[request["kind"]](db, request, now)
     finally:
         if db.in_transaction:
@@ -82,6 +87,8 @@ def ids_shown(response: ReadResponse) -> list[str]:
         return [passage["noteId"] for proposal in response["proposals"] for passage in proposal["passages"]]
     if response["kind"] == "explained":
         return ids_cited(response)
+    if response["kind"] == "briefed":
+        return response["ids"]
     if response["kind"] == "content":
         return [response["id"]]
     return []

@@ -99,14 +99,15 @@ class Dispatcher:
 
         return await self._readers.on_thread(workspace, work)
 
-    async def _read(self, request: Asked, workspace: str) -> ReadResponse:
+    async def _read(self, request: Asked, caller: Caller) -> ReadResponse:
+        workspace = caller.workspace
         if request["kind"] == "search":
             return await self._searcher.search(request, workspace)
         if request["kind"] == "lessons":
             return await self._lessons(request, workspace)
 
         def work(db: Database) -> ReadResponse:
-            return reads.read(db, request, now_ms())
+            return reads.read(db, request, now_ms(), caller.actor)
 
         if reads.is_quick(request):
             with suppress(OutOfTime):
@@ -118,7 +119,7 @@ class Dispatcher:
 
     async def read(self, request: Asked, caller: Caller) -> ReadResponse:
         try:
-            response = await self._read(request, caller.workspace)
+            response = await self._read(request, caller)
         except StoreError as error:
             raise unavailable(str(error)) from None
         shown = [(item, session) for item in reads.ids_shown(response)] if (session := session_of(request)) else []
