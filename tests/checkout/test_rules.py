@@ -91,7 +91,7 @@ small.
         [
             {"path": "package.json", "quote": '"test":', "lines": [4, 4]},
             {"path": "mk/ship.mk", "quote": "ship:", "lines": [1, 1]},
-            {"path": "src/db.py"},
+            {"path": "src/db.py", "byName": True},
         ],
         [{"path": "justfile", "quote": "fmt:", "lines": [4, 4]}],
         [{"path": "scripts/seed.sh"}],

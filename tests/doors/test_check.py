@@ -101,6 +101,13 @@ def test_evidence_is_not_checked_in_another_project_and_the_answer_says_so(shop)
     shop.client.end(fact, "It would reach the other tests")
 
 
+def test_a_renamed_file_fails_only_where_it_is_cited_by_name(shop):
+    shop.tell("config", "in Python", "settings.py")
+    named = shop.tell("config.file", "settings.py", "", evidence=[{"path": "settings.py", "byName": True}])
+    shop.git("mv", "settings.py", "config.py")
+    assert shop.findings() == [(named, "settings.py", None)]
+
+
 def test_evidence_that_is_not_there_is_stored_with_a_notice(shop):
     assert "not captured. gone.py does not exist" in shop.run("assert", "x", "y", "z", "--evidence", "gone.py:1").out
 

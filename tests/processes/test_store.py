@@ -47,6 +47,10 @@ def store(machine):
         for name in ("ana", "bo"):
             engine.write("define", name=name, **{"class": "Person"})
         engine.write("link", **{"from": "ana", "type": "knows", "to": "bo"}, provenance=told())
+        engine.remember("ana knows bo. bo works for Acme.")
+        engine.write("define", name="Acme", **{"class": "Organization"})
+        engine.write("link", **{"from": "bo", "type": "works-for", "to": "Acme"}, provenance=told())
+        engine.mine()
         engine.tell("x", entity="person:ana")
         engine.write("merge", **{"from": "person:ana"}, into="ana")
     return machine.paths.main

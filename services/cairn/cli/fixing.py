@@ -39,10 +39,11 @@ def _evidence(client: CheckoutClient, untrue: Untrue) -> list[Evidence]:
     evidence: list[Any] = []
     for citation, outcome in untrue.cited:
         if outcome is None or outcome.status == "unknown":
-            evidence.append({name: citation.get(name) for name in ("path", "quote", "lines", "captured")})
+            evidence.append({name: citation.get(name) for name in ("path", "quote", "lines", "byName", "captured")})
         elif outcome.status != "missing":
             quote = citation.get("quote") if outcome.status == "holds" else None
             evidence.append({"path": outcome.path, "quote": quote, "lines": outcome.lines and list(outcome.lines)})
+            evidence[-1]["byName"] = citation.get("byName")
         elif place := _answer("Where is its evidence now? PATH[:FIRST-LAST], or nothing:"):
             [cited] = drafting.evidence([place])
             # Raises if it is not there.

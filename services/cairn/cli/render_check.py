@@ -68,7 +68,7 @@ def _annotate(finding: Json) -> None:
 
 def _describe(finding: Json) -> None:
     place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part)
-    say((place, "cyan"), "  ", finding["id"] or "rule", "  ", finding["said"])
+    say((place, "cyan"), "  ", f"{finding['id']}  {finding['said']}" if finding["id"] else "rule")
     say(INDENT, (finding["message"], "yellow"))
     if finding["dependants"]:
         detail(f"Inferred from it: {', '.join(finding['dependants'])}")

@@ -22,6 +22,8 @@ Digits = Annotated[str, Field(pattern=r"^[0-9a-f]*$", max_length=64)]
 class Capture(TypedDict, total=False):
     """What a client saw in its checkout when the evidence was given."""
 
+    # Set by the server, from `context.checkout`.
+    project: Name
     commit: Name
     branch: Name
     # The text was not yet in that commit.
@@ -51,6 +53,8 @@ class Evidence(TypedDict):
     path: RelativePath
     quote: NotRequired[Text]
     lines: NotRequired[Lines]
+    # The path itself is what matters, so that it fails when the file is renamed.
+    byName: NotRequired[bool]
     captured: NotRequired[Capture]
 
 

@@ -164,8 +164,7 @@ class Tree:
             state = "is now a folder" if self._files.exists(path) else "does not exist"
             return Outcome("missing", path, message=f"{path} {state}.")
         message = f"{path} has moved to {moved}. {outcome.message}".strip()
-        # A path alone says that something has this name, which is no longer true.
-        return outcome._replace(message=message) if _cites_text(cited) else Outcome("missing", path, message=message)
+        return Outcome("missing", path, message=message) if cited.get("byName") else outcome._replace(message=message)
 
     def _is_elsewhere(self, cited: Evidence, path: str) -> bool:
         history, captured = self._history, cited.get("captured", {})

@@ -66,7 +66,7 @@ def _fitted(text: str) -> str:
 
 def _cited(target: str | Task) -> "Evidence":
     if isinstance(target, str):
-        return {"path": target}
+        return {"path": target, "byName": True}
     return {"path": target.path, "quote": target.quote, "lines": [target.line, target.line]}
 
 

@@ -69,7 +69,7 @@ def claim_of(files: Files, folder: str, row: Row, words: dict[str, str]) -> Clai
     names = [row["file"]] if isinstance(row["file"], str) else row["file"]
     if not (path := next((folder + name for name in names if files.has(folder + name)), None)):
         return None
-    found: tuple[Evidence, dict[str, str]] | None = ({"path": path}, {})
+    found: tuple[Evidence, dict[str, str]] | None = ({"path": path, "byName": True}, {})
     if "pattern" in row:
         found = _by_pattern(files, path, filled(row["pattern"], words))
     elif "key" in row:

@@ -49,19 +49,19 @@ class _Deriving:
         signs = {name: package.folder + sign for name, sign in package.ecosystem.get("signs", {}).items()}
         name = max(package.ecosystem["languages"], key=package.sources.__getitem__)
         paths = [package.manifest, *filter(self._files.has, [signs[name]] if name in signs else [])]
-        return Claim(name, [{"path": path} for path in paths])
+        return Claim(name, [{"path": path, "byName": True} for path in paths])
 
     def _manager(self, package: Package) -> Claim | None:
         files, folder, ecosystem = self._files, package.folder, package.ecosystem
         # A member is installed with its workspace, whatever it has of its own.
         if package.workspace and "locks" in ecosystem and (shared := self._manager(package.workspace)):
-            return Claim(shared.value, [*shared.evidence, {"path": package.manifest}])
+            return Claim(shared.value, [*shared.evidence, {"path": package.manifest, "byName": True}])
         if declared := first_claim(files, folder, ecosystem.get("declared", []), {}):
             return declared
         locks = {name: folder + lock for lock, name in ecosystem.get("locks", {}).items() if files.has(folder + lock)}
         if locks:
             name, path = locks.popitem()
-            return None if locks else Claim(name, [{"path": path}])
+            return None if locks else Claim(name, [{"path": path, "byName": True}])
         return first_claim(files, folder, ecosystem.get("unlocked", []), {})
 
     def _fact(self, package: Package, attribute: str) -> Claim | None:

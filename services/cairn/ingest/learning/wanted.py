@@ -69,7 +69,7 @@ def _fit(cited: Evidence) -> Evidence:
     if (part := max(redact(quote).split(REDACTED), key=len)) == quote:
         return cited
     if not part.strip() or redact(part) != part:
-        return {"path": cited["path"]}
+        return {"path": cited["path"], "byName": True}
     narrowed: Evidence = {"path": cited["path"], "quote": part.strip()}
     if "lines" in cited:
         first = cited["lines"][0] + quote[: max(quote.find(part.strip()), 0)].count("\n")

@@ -41,6 +41,7 @@ class Verdicts:
                 if verdict["status"] != "holds":
                     missing = verdict["status"] == "missing"
                     message = f"The cited text in {citation['path']} {'is missing' if missing else 'has changed'}."
-                    message = f"{message} {verdict.get('message', '')}".rstrip()
+                    said = verdict.get("message", "")
+                    message = said if citation["path"] in said else f"{message} {said}".rstrip()
                     reasons.append({"kind": "evidence-missing" if missing else "evidence-changed", "message": message})
         return reasons
