@@ -13,6 +13,8 @@ from cairn.contract.citing import citing_steps
 from cairn.contract.errors import CairnError, Rejected, invalid
 from cairn.contract.scope import with_context
 
+__all__ = ["CheckoutClient", "connect", "root_of"]
+
 
 class CheckoutClient(Client):
     """It captures the evidence that a write cites, and checks what a read returns against the working tree."""
