@@ -56,6 +56,7 @@ ANSWERS = {
     "Purges": "purges",
     "Record": "recorded",
     "Why": "explained",
+    "Brief": "briefed",
     "ReadSchema": "schema",
     "Entities": "entities",
     "Related": "related",

@@ -1,6 +1,7 @@
 """The brief as a marked block in a rules file, all of whose other bytes stay as they are."""
 
 import codecs
+import os
 import re
 from pathlib import Path
 
@@ -20,10 +21,9 @@ def _encodings(name: str, data: bytes) -> tuple[str, str]:
         return "latin-1", guessed
     if b"\0" not in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-8", "utf-8"
-    marked = (each for each in _WIDE if data.startswith("\ufeff".encode(each)))
-    wide = next(marked, None) or (
-        "utf-16-le" if data.decode("utf-16-le", "replace")[:1] in text[:1] + "\r" else "utf-16-be"
-    )
+    # `decode` does not name the one that it found.
+    first = ("\ufeff", "\r", text[:1])
+    wide = next((each for each in _WIDE if any(data.startswith(char.encode(each)) for char in first if char)), "utf-8")
     return wide, wide
 
 
@@ -51,8 +51,13 @@ def keep_block(path: Path, brief: str) -> bool:
         written = _with_block(str(path), text, block, newline).encode(faithful)
         if written == data or not (brief or _MARK.search(text)):
             return False
+        # Replacing it would get round its mode.
+        if path.exists() and not os.access(path, os.W_OK):
+            raise invalid(str(path), "cannot be written: it is read-only")
         with replacing(path, 0o644) as file:
             file.write(written)
+    except UnicodeError:
+        raise invalid(str(path), "is in an encoding that cannot be kept; save it as UTF-8") from None
     except OSError as error:
         raise invalid(str(path), f"cannot be written: {error.strerror}") from None
     return True

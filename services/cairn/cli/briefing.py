@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cairn.cli.options import Json, Project, client_for
-from cairn.cli.output import say, say_json, say_lines, warn
+from cairn.cli.output import counted, say, say_json, say_lines, warn
 from cairn.client.target import variable
 from cairn.contract.errors import invalid
 
@@ -47,7 +47,7 @@ def brief(
         return
     if write:
         held = (
-            f"holds {len(briefed['ids']):,} in its brief"
+            f"has a brief of {counted(len(briefed['ids']), 'item')}"
             if briefed["text"]
             else "has no brief: there is nothing to say"
         )

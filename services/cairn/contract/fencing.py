@@ -9,7 +9,8 @@ _SOURCE_CHARS_MAX = 80
 # Persian, Indic scripts and emoji are spelt with these.
 _JOINERS = "\u200c\u200d"
 # With the forms that Unicode folds to it. `<=`, `<4` and `psql < dump.sql` open no tag.
-_OPENING = re.compile(r"[<\ufe64\uff1c](?![=0-9]| (?!.{0,80}(?:[>\ufe65\uff1e]|cairn)))", re.IGNORECASE)
+_TAG_REST = r"[ /!]{0,20}[\w-]{0,40} {0,20}[>\ufe65\uff1e]|[ \u200c\u200d]|.{0,40}cairn"
+_OPENING = re.compile(rf"[<\ufe64\uff1c](?![=0-9]| (?!{_TAG_REST}))", re.IGNORECASE)
 _LABEL = re.compile(r"\[(?=\s*[a-z]-[0-9]+\s*,)", re.IGNORECASE)
 # In a rules file, `@path` reads that file in. Inside a word, as in an address, it does not.
 _IMPORT = re.compile(r"(?<![A-Za-z0-9\\])@|(?<!\\)(?:\\\\)+@")

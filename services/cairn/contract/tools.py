@@ -111,6 +111,7 @@ _FILTER = _object(
     {
         "kind": _choice("note", "fact"),
         "ids": _list(_STRING),
+        "cites": _BOOLEAN,
         **_LABELS,
         **dict.fromkeys(("source", "sourcePrefix", "project", "since", "until"), _STRING),
     }

@@ -27,6 +27,9 @@ _NO_RULE = " AND ".join(f"attribute NOT GLOB '{prefix}*'" for prefix in RULE_PRE
 _USUAL = """attribute IN ('test.command', 'build.command', 'lint.command', 'run.command', 'deploy.command',
                           'language', 'language.version', 'package.manager', 'default.branch')"""
 _HERE = "+project IN (:project, :shared)"
+_DISPUTED = "SELECT DISTINCT fact AS chosen FROM disputes"
+_FOUND_STALE = """SELECT DISTINCT refs ->> 'fact' AS chosen
+                  FROM verdicts CROSS JOIN events ON events.position = basis WHERE status != 'holds'"""
 _TEAMS = f"v.document ->> 'outsider' IS NOT 1 AND {VISIBLE}"
 
 
@@ -64,7 +67,7 @@ class Finder:
             yield self._spans(f"slots {_SLOT_SPANS}", owned, "slots.id DESC", owner=project)
 
     def facts(self, entities: list[str], since: int | None) -> list[Span]:
-        """These entities' facts and the newest, the rules, the disputed, and those recorded after `since`."""
+        """These entities' facts and the newest, the rules, the doubted, and those recorded after `since`."""
         if self._reviewed:
             return self._among("SELECT DISTINCT fact AS chosen FROM marks WHERE reviewed", self._most + _RULES_MAX)
         found: dict[Span, None] = {}
@@ -77,7 +80,8 @@ class Finder:
         for prefix in RULE_PREFIXES:
             source = f"slots INDEXED BY slots_by_attribute {_SLOT_SPANS}"
             chosen += self._spans(source, f"attribute GLOB '{prefix}*' AND {_HERE}", "slots.id DESC", _RULES_MAX)
-        chosen += self._among("SELECT DISTINCT fact AS chosen FROM disputes", self._most // 4)
+        for doubted in (_DISPUTED, _FOUND_STALE):
+            chosen += self._among(doubted, self._most // 4)
         if since is not None:
             newest = f"id > (SELECT max(id) FROM facts) - {_NEWEST} AND asserted_at > :since"
             chosen += self._among(f"SELECT id AS chosen FROM facts WHERE {newest}", self._most // 4, since=since)
@@ -91,7 +95,9 @@ class Finder:
 
     def pinned(self) -> list[Version]:
         tagged = """instr(document, '"pinned"') AND 'pinned' IN (SELECT value FROM json_each(document, '$.tags'))"""
-        return self._versions("versions v", f"{_HERE} AND {tagged}", "position DESC", self._most // 2)
+        return self._versions(
+            "versions v", f"project IN (:project, :shared) AND {tagged}", "+at DESC, position DESC", self._most // 2
+        )
 
     def last_conversation(self, actor: str, session: str) -> Version | None:
         """A digest. A subagent's conversation is not the person's."""

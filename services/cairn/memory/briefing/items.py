@@ -26,7 +26,8 @@ class Outsiders:
 
     def are_behind(self, fact: Fact) -> bool:
         sql = "SELECT 1 FROM versions WHERE note = ? AND document ->> 'outsider' LIMIT 1"
-        waiting, seen = [fact], set()
+        waiting = [fact]
+        seen: set[str] = set()
         while waiting:
             provenance = waiting.pop()["provenance"]
             for name in set(provenance["from"] if provenance["kind"] == "inferred" else ()) - seen - self._clear:

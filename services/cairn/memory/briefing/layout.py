@@ -89,7 +89,8 @@ def lay_out(items: Mapping[Section, Sequence[Item]], room: int, is_partial: bool
     entry_room = max(room // _ENTRY_SHARE, _ENTRY_BYTES_MIN)
     room -= _size(fenced(_ABOUT, []))
     counts = {section: len(found) for section, found in items.items()}
-    for kept_back in (0, _size(_left_out(counts, is_partial))):
+    footer = _size(_left_out(counts, is_partial))
+    for kept_back in (footer,) if is_partial else (0, footer):
         taken = _fill(items, room - kept_back, entry_room)
         left_out = _left_out({section: counts[section] - len(taken[section]) for section in items}, is_partial)
         if not left_out:

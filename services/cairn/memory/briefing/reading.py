@@ -9,6 +9,7 @@ from cairn.contract import limits
 from cairn.contract.briefing import Brief, Briefed
 from cairn.contract.caller import Caller
 from cairn.contract.checking import Citation
+from cairn.contract.names import fact_number
 from cairn.contract.responses import Belief
 from cairn.contract.scope import project_of, session_of
 from cairn.contract.times import parse_time
@@ -62,6 +63,8 @@ class _Briefing:
             self._noted.add(version.note)
             reasons, citations = self._judge.note(version)
             item = items.of_note(self._db, version, reasons, is_terse=self._reviewed, as_lesson=as_lesson)
+            if self._for_file:
+                item = item._replace(source="note")  # its own may be a path in someone's home
             if not as_lesson:
                 self.to_check += citations
             if not reasons:
@@ -81,9 +84,10 @@ class _Briefing:
         fact, path = belief["current"], items.rule_file(belief["current"])
         entity = fact["entity"]
         if path and self._project:
+            # The rules in `web/.cursor/rules` are those of `web`.
             entity = packages(self._project, re.sub(r"(^|/)\..*", "", posixpath.dirname(path)))[0]
         distance = self._packages.index(entity) if entity in self._packages else len(self._packages)
-        return bool(path), distance, path or "", parse_time(fact["assertedAt"]) if path else 0
+        return bool(path), distance, path or "", (fact_number(fact["id"]) or 0) if path else 0
 
     def _beliefs(self, spans: list[Span]) -> list[Belief]:
         beliefs = {}
