@@ -7,8 +7,6 @@ import typer
 
 from cairn.cli.options import Json, Project, client_for
 from cairn.cli.output import counted, say, say_json, say_lines, warn
-from cairn.client.target import variable
-from cairn.contract.errors import invalid
 
 
 def _from_root(path: Path, root: Path) -> str | None:
@@ -25,9 +23,9 @@ def brief(
 
     Example: cairn brief --write AGENTS.md
     """
+    from cairn.harness.hooks.showing import wants_reviewed
+
     with client_for(as_json, project) as client:
-        if (inject := variable("CAIRN_INJECT")) not in (None, "all", "reviewed"):
-            raise invalid("CAIRN_INJECT", f"must be all or reviewed, not {inject!r}")
         # A file's block is the same from whichever folder it is written.
         place = write.resolve() if write else None
         own = _from_root(place, client.root) if place else None
@@ -35,7 +33,7 @@ def brief(
             budget=budget,
             folder=_from_root(place.parent if place else Path.cwd().resolve(), client.root),
             already_read=[own] if own else None,
-            reviewed_only=inject == "reviewed" or None,
+            reviewed_only=wants_reviewed() or None,
             for_file=bool(write) or None,
         )
         if write:
