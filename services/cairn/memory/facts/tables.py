@@ -24,6 +24,7 @@ CREATE TABLE slots (
 ) STRICT;
 CREATE INDEX slots_by_attribute ON slots (attribute);
 CREATE INDEX slots_by_project ON slots (project);
+CREATE INDEX stated_slots ON slots (project) WHERE attribute NOT GLOB 'cairn.*';
 
 CREATE TABLE facts (
     id INTEGER PRIMARY KEY, slot INTEGER NOT NULL, position INTEGER NOT NULL, asserted_at INTEGER NOT NULL,

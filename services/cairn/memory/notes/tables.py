@@ -27,6 +27,9 @@ CREATE INDEX versions_by_digest ON versions (digest) WHERE source IS NULL;
 CREATE INDEX versions_by_thread ON versions (thread, project, at, note) WHERE thread IS NOT NULL;
 CREATE INDEX versions_by_gist ON versions (gist) WHERE gist IS NOT NULL;
 CREATE INDEX versions_by_time ON versions (at);
+-- For the brief, which a hook waits for.
+CREATE INDEX pinned_versions ON versions (project) WHERE instr(document, '"pinned"');
+CREATE INDEX digests_by_time ON versions (project, at) WHERE instr(document, '"type":"digest"');
 
 CREATE TABLE forgettings (
     note INTEGER NOT NULL, position INTEGER NOT NULL, at INTEGER NOT NULL, ends_at INTEGER NOT NULL,
