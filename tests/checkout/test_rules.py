@@ -94,7 +94,7 @@ small.
             {"path": "src/db.py", "byName": True},
         ],
         [{"path": "justfile", "quote": "fmt:", "lines": [4, 4]}],
-        [{"path": "scripts/seed.sh"}],
+        [{"path": "scripts/seed.sh", "byName": True}],
     ]
 
 

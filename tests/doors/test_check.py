@@ -243,3 +243,51 @@ def test_a_folder_with_no_git_is_checked_and_says_what_needs_git(shop):
     assert "port = 81" in shop.machine.run("check", cwd=folder, expect=1).out
     assert "not a repository" in shop.machine.run("check", "--diff", "main", cwd=folder, expect=2).err
     shop.client.end(fact, "It would reach the other tests")
+
+
+def test_evidence_on_the_command_line_starts_at_the_working_folder(shop):
+    (web := shop.folder / "web").mkdir()
+    shop.commit({"web/settings.py": "PORT = 80\n"})
+    places = ["settings.py:1", "../settings.py:3", str(web / "settings.py"), "Makefile"]
+    options = [f"--evidence={place}" for place in places]
+    evidence = shop.machine.json("assert", "web", "port", "80", *options, cwd=web)["fact"]["evidence"]
+    assert [cited["path"] for cited in evidence] == ["web/settings.py", "settings.py", "web/settings.py", "Makefile"]
+    assert evidence[0]["captured"]["text"] == "PORT = 80"
+    assert "stay inside it" in shop.machine.run("assert", "a", "b", "c", "--evidence=../../x:1", cwd=web, expect=1).err
+
+
+@pytest.mark.parametrize("cited", [{"path": ""}, {"path": "\ud800"}, {"path": "Makefile", "quote": "\ud800"}])
+def test_malformed_evidence_is_refused_before_any_file_is_read(shop, cited):
+    request = {"kind": "remember", "idempotencyKey": "k", "note": {"text": "Hello", "evidence": [cited]}}
+    assert shop.client.request(request)["error"]["code"] == "invalid-request"
+
+
+def test_confirming_on_a_branch_leaves_main_its_own_evidence(shop):
+    shop.tell("retries", "3", "settings.py", "RETRIES = 3")
+    shop.git("switch", "-c", "rename")
+    shop.commit({"settings.py": SETTINGS.replace("RETRIES", "MAX_RETRIES")})
+    assert "not the default branch" in shop.run("check", "--fix", stdin=b"c\n").err
+    assert shop.believed() == [("3", "fresh")]
+    shop.git("switch", "main")
+    assert shop.believed() == [("3", "fresh")]
+
+
+def test_a_shared_fact_is_superseded_by_a_shared_one(shop):
+    shop.tell("retries", "3", "settings.py", "RETRIES = 3", shared=True)
+    shop.commit({"settings.py": SETTINGS.replace("= 3\n", "= 5\n")})
+    shop.run("check", "--fix", stdin=b"s\n5\n")
+    [belief] = shop.client.recall({"kind": "entity", "entity": shop.folder.name})["beliefs"]
+    shop.client.end(belief["current"]["id"], "It would reach the other tests")
+    assert (belief["current"]["value"], belief["current"]["project"]) == (text("5"), None)
+
+
+def test_a_fact_cited_before_a_branch_s_first_commit_is_that_branch_s_own(shop):
+    shop.git("switch", "-c", "pooling")
+    shop.write({"settings.py": SETTINGS + "POOL = 4\n"})
+    fact = shop.tell("pool", "4", "settings.py", "POOL = 4")
+    shop.commit({})
+    shop.commit({"settings.py": SETTINGS + "POOL = 8\n"})
+    assert shop.findings("--diff", "main") == [(fact, "settings.py", 6)]
+    shop.git("switch", "main")
+    [belief] = shop.client.recall({"kind": "entity", "entity": shop.folder.name})["beliefs"]
+    assert belief["reasons"][0]["message"].endswith("in work that this code lacks, on pooling.")

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _DELETED_MAX = 50
 
 
-def _commit(root: Path, name: str) -> str | None:
+def commit_named(root: Path, name: str) -> str | None:
     return ask(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
 
 
@@ -41,13 +41,13 @@ def is_on_default_branch(root: Path) -> bool:
         return False
     if branch := ask(root, "symbolic-ref", "--quiet", "HEAD"):
         return branch == f"refs/heads/{default}"
-    tip = _commit(root, f"refs/remotes/origin/{default}") or _commit(root, f"refs/heads/{default}")
-    return tip == _commit(root, "HEAD")
+    tip = commit_named(root, f"refs/remotes/origin/{default}") or commit_named(root, f"refs/heads/{default}")
+    return tip == commit_named(root, "HEAD")
 
 
 def recordable_commit(root: Path) -> str:
     """Everyone without a checkout will be given these verdicts, so they must be those of the default branch."""
-    if not (root / ".git").exists() or not (head := _commit(root, "HEAD")):
+    if not (root / ".git").exists() or not (head := commit_named(root, "HEAD")):
         raise CairnError(f"--record needs a commit of the default branch, and {root} has none.")
     if not is_on_default_branch(root):
         default = default_branch(root)
@@ -62,7 +62,7 @@ def recordable_commit(root: Path) -> str:
 
 def base_named(root: Path, name: str | None) -> Base | None:
     """None for no name; and for `HEAD` before the first commit, as a pre-commit hook meets it: then all is new."""
-    if name is None or (name == "HEAD" and (root / ".git").exists() and not _commit(root, name)):
+    if name is None or (name == "HEAD" and (root / ".git").exists() and not commit_named(root, name)):
         return None
     return Base(root, name)
 
@@ -74,7 +74,7 @@ class Base:
         self._root = root
         if not (root / ".git").exists():
             raise CairnError(f"--diff needs git, and {root} is not a repository.")
-        if not (named := _commit(root, name)):
+        if not (named := commit_named(root, name)):
             raise CairnError(f"--diff: {name!r} is not a commit in this clone. In CI, fetch it first.")
         if not (fork := ask(root, "merge-base", named, "HEAD")):
             raise CairnError(f"--diff: {name!r} shares no history with HEAD. If this clone is shallow, fetch more.")
@@ -99,8 +99,12 @@ class Base:
             return Tree(Path(folder)).check([{**cited, "path": copy.name}])[0].status == "holds"
 
     def _was_cited_since(self, cited: Evidence) -> bool:
-        commit = cited.get("captured", {}).get("commit", "")
-        if not (is_commit_id(commit) and _commit(self._root, commit)):
+        captured = cited.get("captured", {})
+        commit = captured.get("commit", "")
+        # An edit on top of the base is newer than the base.
+        if commit == self.commit:
+            return captured.get("isUncommitted", False)
+        if not (is_commit_id(commit) and commit_named(self._root, commit)):
             return False
         ours, theirs = (ask(self._root, "merge-base", "--is-ancestor", commit, each) for each in ("HEAD", self.commit))
         return ours is not None and theirs is None

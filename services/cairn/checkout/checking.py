@@ -19,10 +19,15 @@ if TYPE_CHECKING:
 _NAMED_MAX = 5
 
 
+def _is_text(*values: object) -> bool:
+    """JSON can hold half of a surrogate pair, which cannot be encoded."""
+    return all(isinstance(each, str) and each.encode(errors="replace").decode() == each for each in values)
+
+
 def _is_well_formed(cited: Mapping[str, Any]) -> bool:
     lines, quote = cited.get("lines") or [1, 1], cited.get("quote") or ""
     is_range = isinstance(lines, list | tuple) and len(lines) == 2 and all(type(each) is int for each in lines)
-    return isinstance(cited.get("path"), str) and isinstance(quote, str) and is_range and 0 < lines[0] <= lines[1]
+    return bool(cited.get("path")) and _is_text(cited["path"], quote) and is_range and 0 < lines[0] <= lines[1]
 
 
 def capture(root: Path, evidence: Iterable[Any]) -> tuple[list[Evidence], list[str]]:

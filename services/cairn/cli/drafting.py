@@ -1,10 +1,15 @@
 """Command-line options as the parts of a fact. The server judges them; this only gives them their shape."""
 
 import getpass
+import os
 import re
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+
+from cairn.checkout.project import root_of
 
 ValueKind = Literal["text", "instant", "reference", "quantity", "flag"]
 
@@ -71,9 +76,26 @@ def validity(ttl: str | None, reverify: str | None, expires: str | None) -> Any:
     return {"kind": "ttl", **seconds} if reverify is None else {"kind": "reverify", "command": reverify, **seconds}
 
 
+def from_root(written: str, root: Path) -> str:
+    """A path that was typed in the working folder. Raises ValueError if it is not under the root."""
+    # The file itself is left as it is named, in case it is a link.
+    path = Path(written)
+    return Path(os.path.realpath(path.parent), path.name).relative_to(root).as_posix()
+
+
+def _cited_path(written: str) -> str:
+    """What the working folder does not have is left as it is, to be read from the root or refused."""
+    with suppress(ValueError):
+        path = from_root(written, root := root_of(Path.cwd()))
+        if written and os.path.lexists(root / path):
+            return path
+    return written
+
+
 def evidence(citations: list[str] | None) -> Any:
     def cite(citation: str) -> dict[str, Any]:
         match = re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", citation)
-        return {"path": match[1], "lines": [int(match[2]), int(match[3] or match[2])]} if match else {"path": citation}
+        lines = {"lines": [int(match[2]), int(match[3] or match[2])]} if match else {}
+        return {"path": _cited_path(match[1] if match else citation), **lines}
 
     return [cite(citation) for citation in citations] if citations else None

@@ -9,6 +9,7 @@ import typer
 
 from cairn.checkout.project import repository_root
 from cairn.cli import render_why
+from cairn.cli.drafting import from_root
 from cairn.cli.options import Json, client_for, show
 from cairn.contract.errors import invalid
 
@@ -20,13 +21,12 @@ def _asked(place: str) -> tuple[str, int | None]:
     match = None if os.path.lexists(place) else _PLACE.fullmatch(place)
     if not match and re.search(r":\d+[-,]\d+$", place) and not os.path.lexists(place):
         raise invalid("line", "must be one line, not a range")
-    written = Path(match[1] if match else place)
-    # The file itself is left as it is named, in case it is a link.
-    path, here = Path(os.path.realpath(written.parent), written.name), Path.cwd()
+    written, here = match[1] if match else place, Path.cwd()
     root = repository_root(here) or here
-    if not path.is_relative_to(root):
-        raise invalid("path", f"{written} is outside {root}. Run this in the checkout that holds it")
-    return path.relative_to(root).as_posix(), int(match[2]) if match else None
+    try:
+        return from_root(written, root), int(match[2]) if match else None
+    except ValueError:
+        raise invalid("path", f"{written} is outside {root}. Run this in the checkout that holds it") from None
 
 
 def why(

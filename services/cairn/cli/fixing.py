@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from cairn.checkout.branches import default_branch, is_on_default_branch
 from cairn.checkout.connection import CheckoutClient
 from cairn.checkout.evidence.tree import Tree
 from cairn.checkout.survey import Untrue
@@ -17,7 +18,7 @@ from cairn.contract.errors import CairnError
 
 if TYPE_CHECKING:
     from cairn.contract.evidence import Evidence
-    from cairn.contract.responses import Fact
+    from cairn.contract.responses import Belief, Fact
 
 _REASON = "The code that it cited has changed."
 _PROVENANCE: Any = {"kind": "observed", "command": "cairn check --fix"}
@@ -48,8 +49,13 @@ def _evidence(client: CheckoutClient, untrue: Untrue) -> list[Evidence]:
             [cited] = drafting.evidence([place])
             # Raises if it is not there.
             Tree(client.root).capture(cited)
-            evidence.append(cited)
+            evidence.append(cited | {"byName": citation.get("byName")})
     return evidence
+
+
+def _is_on_branch(client: CheckoutClient) -> bool:
+    root = client.root
+    return (root / ".git").exists() and default_branch(root) is not None and not is_on_default_branch(root)
 
 
 def _supersede(client: CheckoutClient, untrue: Untrue, fact: Fact) -> bool:
@@ -57,17 +63,35 @@ def _supersede(client: CheckoutClient, untrue: Untrue, fact: Fact) -> bool:
         return False
     kind = fact["value"]["kind"]
     value = drafting.value(text, kind, fact["value"]["unit"] if fact["value"]["kind"] == "quantity" else None)
-    draft: Any = {"entity": fact["entity"], "attribute": fact["attribute"], "validity": fact["validity"]}
-    draft |= {"value": value, "provenance": _PROVENANCE, "evidence": _evidence(client, untrue)}
+    _replace(client, fact, {"value": value, "provenance": _PROVENANCE, "evidence": _evidence(client, untrue)})
+    return True
+
+
+def _confirm(client: CheckoutClient, untrue: Untrue, fact: Fact) -> None:
+    evidence = _evidence(client, untrue)
+    # A confirmation's evidence is every branch's, where a successor leaves its predecessor to the others.
+    if evidence and _is_on_branch(client) and len(_held(client, fact)) == 1:
+        kept = {"value": fact["value"], "provenance": fact["provenance"], "confidence": fact["confidence"]}
+        _replace(client, fact, kept | {"evidence": evidence})
+    else:
+        render.confirmed(client.confirm(fact["id"], _PROVENANCE, evidence=evidence))
+
+
+def _held(client: CheckoutClient, fact: Fact) -> list[Belief]:
     held = client.recall({"kind": "exact", "entity": fact["entity"], "attribute": fact["attribute"]})["beliefs"]
-    if len(held) == 1:
+    return [belief for belief in held if belief["current"]["project"] == fact["project"]]
+
+
+def _replace(client: CheckoutClient, fact: Fact, changes: dict[str, Any]) -> None:
+    draft: Any = {"entity": fact["entity"], "attribute": fact["attribute"], "validity": fact["validity"]}
+    draft |= {"validTo": fact["validTo"], "shared": fact["project"] is None, **changes}
+    if len(_held(client, fact)) == 1:
         render.asserted(client.assert_fact(draft, on_conflict="supersede", if_current=fact["id"]))
     else:
         # Superseding would take the attribute's other values with it.
         end: Any = {"kind": "end", "factId": fact["id"], "reason": _REASON}
         answers: Any = client.batch([end, {"kind": "assert", "onConflict": "add", "draft": draft}])["responses"]
         render.asserted(answers[1])
-    return True
 
 
 def _decide(client: CheckoutClient, untrue: Untrue) -> bool:
@@ -79,7 +103,7 @@ def _decide(client: CheckoutClient, untrue: Untrue) -> bool:
     if answer[:1] == "s" and untrue.fact:
         return _supersede(client, untrue, untrue.fact)
     if answer[:1] == "c" and untrue.fact:
-        render.confirmed(client.confirm(untrue.id, _PROVENANCE, evidence=_evidence(client, untrue)))
+        _confirm(client, untrue, untrue.fact)
     elif answer[:1] == "c":
         client.revise(untrue.id, {"evidence": _evidence(client, untrue)}, reason="It was checked against the code.")
         say(f"Confirmed {untrue.id}.")
@@ -107,6 +131,8 @@ def _settle(client: CheckoutClient, untrue: Untrue) -> bool:
 def walk(client: CheckoutClient, found: list[Untrue]) -> int:
     """Returns how many are left."""
     settled = 0
+    if _is_on_branch(client):
+        warn("This is not the default branch. Ending a fact, or changing a note, takes effect there too, at once.")
     try:
         for untrue in found:
             settled += _settle(client, untrue)

@@ -1,6 +1,6 @@
 """Judge facts and notes at one moment: their age, their evidence, and the premises they rest on."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from cairn.contract.checking import Citation
@@ -9,19 +9,16 @@ from cairn.contract.facts import Freshness, Validity
 from cairn.contract.names import fact_id, fact_number, note_id, note_number
 from cairn.contract.responses import Assurance, Belief, Note, Reason
 from cairn.contract.times import FOREVER, format_end, format_time, parse_time
+from cairn.memory.evidence.succession import Succession
 from cairn.memory.evidence.verdicts import Verdicts
 from cairn.memory.facts import merges, spans
-from cairn.memory.facts.tables import Confirmations, StoredFact, confirmations, evidence_of, get_fact, standing
+from cairn.memory.facts.tables import Confirmations, StoredFact, get_fact, standing
 from cairn.memory.notes import tables as notes
 from cairn.memory.notes.projection import OUTDATED
 from cairn.memory.paging import Moment
 from cairn.memory.tiers.tables import marked_wrong
 from cairn.memory.voids import void_sql
 from cairn.store.database import Database, column
-
-_UNCONFIRMED = Confirmations()
-# Each branch that supersedes a fact puts one more between main and its own.
-_PREDECESSORS_MAX = 8
 
 
 class _Own(NamedTuple):
@@ -55,6 +52,7 @@ class Judge:
         self._db = db
         self.moment = moment
         self._verdicts = Verdicts(db, moment, verdicts)
+        self._succession = Succession(db, moment, self._verdicts)
         self._premises: dict[int, _Premise] = {}
         self._dependants: dict[int, list[int]] = {}
         # premise: (the premise at fault, what happened to it)
@@ -120,7 +118,7 @@ class Judge:
         successor = belief["current"]
         if successor["supersedes"] is None:
             return belief, citations
-        earlier, cited = self._stand_in(get_fact(self._db, span.fact))
+        earlier, cited = self._succession.stand_in(get_fact(self._db, span.fact))
         citations += self._unlisted(cited)
         if earlier:
             why = " ".join(reason["message"] for reason in belief["reasons"] if reason["kind"].startswith("evidence"))
@@ -129,41 +127,6 @@ class Judge:
             belief["standsIn"], citations = {"factId": successor["id"], "message": message}, citations + more
         return belief, citations
 
-    def _predecessors(self, stored: StoredFact) -> Iterator[StoredFact]:
-        """The nearest first, but for those that have gone for another reason."""
-        valid, known = self.moment
-        for _ in range(_PREDECESSORS_MAX):
-            if not (number := fact_number(stored.fact["supersedes"] or "")):
-                return
-            stored = get_fact(self._db, number)
-            state = standing(self._db, number, stored.position, known)
-            if state.stands and stored.valid_from <= valid < min(state.ends_at, stored.valid_to):
-                yield stored
-
-    def _stand_in(self, live: StoredFact) -> tuple[StoredFact | None, list[Citation]]:
-        """The nearest predecessor that holds where this fact does not, and all the evidence that decides it."""
-        citations = self._cited_by(live, self._confirmed(live))
-        failures = [verdict for verdict in self._verdicts.of(citations) if verdict["status"] != "holds"]
-        found = None
-        for earlier in self._predecessors(live) if citations else ():
-            cited = self._cited_by(earlier, self._confirmed(earlier))
-            citations += ({**each, "standsFor": live.fact["id"]} for each in cited)
-            verdicts = self._verdicts.of(cited)
-            holds = len(verdicts) == len(cited) and all(verdict["status"] == "holds" for verdict in verdicts)
-            # One that cites nothing cannot be checked, so it stands in only for other branches' work.
-            if failures and not found and holds and (cited or all(each.get("elsewhere") for each in failures)):
-                found = earlier
-            failures += [verdict for verdict in verdicts if failures and verdict["status"] != "holds"]
-        return found, citations
-
-    def _confirmed(self, stored: StoredFact) -> Confirmations:
-        valid, known = self.moment
-        return confirmations(self._db, stored.id, known, valid) if stored.marked else _UNCONFIRMED
-
-    def _cited_by(self, stored: StoredFact, confirmed: Confirmations) -> list[Citation]:
-        fact, basis = stored.fact, confirmed.citing_position or stored.position
-        return self._verdicts.cite(fact["id"], fact["project"], basis, evidence_of(self._db, stored, confirmed))
-
     def _disputed_by(self, number: int) -> list[str]:
         sql = f"""SELECT DISTINCT other FROM disputes d
                   WHERE fact = :fact AND at <= :known AND NOT {void_sql("d.position")} ORDER BY other"""
@@ -171,8 +134,8 @@ class Judge:
         return [fact_id(other) for other in others if spans.is_visible(self._db, other, *self.moment)]
 
     def _own(self, stored: StoredFact) -> _Own:
-        fact, confirmed = stored.fact, self._confirmed(stored)
-        citations = self._cited_by(stored, confirmed)
+        fact, confirmed = stored.fact, self._succession.confirmed(stored)
+        citations = self._succession.cited_by(stored, confirmed)
         checked_at = confirmed.latest_at or stored.first_asserted_at
         reasons = self._aged(fact["validity"], checked_at) + self._verdicts.failed(citations)
         for number in _premises(stored, note_number):
@@ -242,7 +205,7 @@ class Judge:
         sql = f"""SELECT fact FROM spans INDEXED BY spans_by_slot WHERE slot = :slot AND {spans.AT_MOMENT}
                   ORDER BY fact LIMIT 1"""
         live = column(self._db, sql, {"slot": stored.slot, **self.moment._asdict()})
-        earlier, citations = self._stand_in(get_fact(self._db, live[0])) if live else (None, [])
+        earlier, citations = self._succession.stand_in(get_fact(self._db, live[0])) if live else (None, [])
         if earlier and earlier.value_digest == stored.value_digest:
             premise = self._standing(earlier)
             return premise._replace(citations=citations + premise.citations)

@@ -120,7 +120,9 @@ class Tree:
             if outcome is None or outcome.status == "holds":
                 return outcome
             if outcome.status != "unknown" and self._is_elsewhere(cited, outcome.path):
-                caveat = _SHALLOW if self._history.is_shallow else ""
+                branch = cited.get("captured", {}).get("branch")
+                absent = f" It was cited in work that this code lacks{f', on {branch}' if branch else ''}."
+                caveat = _SHALLOW if self._history.is_shallow else absent
                 outcome = outcome._replace(is_elsewhere=True, message=outcome.message + caveat)
         except Uncheckable as error:
             outcome = Outcome("unknown", cited["path"], message=f"{cited['path']} {error}.")

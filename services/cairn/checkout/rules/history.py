@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from cairn.checkout.branches import commit_named
 from cairn.checkout.git import GitError, ask
 from cairn.checkout.rules.manifests import Manifest, Task, read_manifest
 from cairn.checkout.rules.names import Name
@@ -59,7 +60,7 @@ class History:
     @cached_property
     def _range(self) -> str:
         # `log -n` counts the commits that it shows, not those that it reads.
-        oldest = self._checkout.commit(f"{self._head}~{COMMITS_MAX}")
+        oldest = commit_named(self._checkout.root, f"{self._head}~{COMMITS_MAX}")
         return f"{oldest}..{self._head}" if oldest else self._head
 
     def _compared(self, *arguments: str) -> list[str]:

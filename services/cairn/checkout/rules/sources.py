@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 
 from cairn.checkout.decoding import decode
-from cairn.checkout.git import GitError, ask, git
+from cairn.checkout.git import GitError, git
 from cairn.checkout.project import repository_root
 from cairn.checkout.rules.manifests import is_part
 from cairn.checkout.rules.snapshot import Snapshot, parents
@@ -77,9 +77,6 @@ class Checkout:
             return self.text(path)
         except CairnError:
             return None
-
-    def commit(self, name: str) -> str | None:
-        return ask(self.root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
 
     def texts(self, wanted: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:
         """Files by commit and path, without those that are missing. One that is not text is empty."""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from cairn.checkout.branches import commit_named
 from cairn.checkout.rules.blocks import read_blocks
 from cairn.checkout.rules.history import Asked, History, Loss, renamed_task
 from cairn.checkout.rules.manifests import Task
@@ -28,9 +29,9 @@ Doubt = tuple[str, Mention]  # a rule file, and a name in it that is not where i
 class Judge:
     def __init__(self, checkout: Checkout, base: str | None, files: Sequence[str]) -> None:
         self._checkout, self._tree, self._files = checkout, checkout.tree, files
-        self._head = checkout.commit("HEAD") if checkout.has_git else None
+        self._head = commit_named(checkout.root, "HEAD") if checkout.has_git else None
         self._history = History(checkout, self._head) if self._head else None
-        self._base = checkout.commit(base) if base is not None and checkout.has_git else None
+        self._base = commit_named(checkout.root, base) if base is not None and checkout.has_git else None
         if base is not None and self._base is None:
             cause = "git knows no such commit; a shallow clone may need to fetch it"
             raise CairnError(

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cairn.checkout.branches import default_branch, is_on_default_branch
-from cairn.checkout.git import GitError, ask, git
+from cairn.checkout.branches import commit_named, default_branch, is_on_default_branch
+from cairn.checkout.git import GitError, git
 
 if TYPE_CHECKING:
     from cairn.contract.evidence import Evidence
@@ -21,7 +21,7 @@ class Branches:
         self.is_on_default = not (root / ".git").exists() or is_on_default_branch(root)
         name = None if self.is_on_default else default_branch(root)
         refs = [f"refs/heads/{name}", f"refs/remotes/origin/{name}"] if name else []
-        self._default = next((ref for ref in refs if ask(root, "rev-parse", "--verify", "--quiet", ref)), None)
+        self._default = next((ref for ref in refs if commit_named(root, ref)), None)
 
     def _text(self, path: str) -> str | None:
         if path not in self._texts:
