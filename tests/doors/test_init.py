@@ -115,3 +115,13 @@ def test_a_repository_that_cannot_be_learnt_is_said_and_still_gets_its_store(mac
     done = machine.run("init", cwd=shop)
     assert "Created the store" in done.out
     assert "was not learnt" in done.err
+
+
+def test_a_project_wires_the_clients_that_are_present_unless_told_not_to(machine):
+    (machine.home / ".claude").mkdir()
+    machine.run("init", "--project", "--no-clients")
+    assert sorted(path.name for path in machine.work.iterdir()) == [".cairn", ".cursor", ".mcp.json"]
+    machine.run("init", "--project", "--transcripts")
+    assert "hook stop --client claude-code --ingest" in (machine.work / ".claude/settings.local.json").read_text()
+    assert (machine.work / "CLAUDE.md").exists() and not (machine.work / ".cursor/hooks.json").exists()
+    assert list((machine.home / ".claude").iterdir()) == []

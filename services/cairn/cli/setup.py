@@ -2,22 +2,26 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cairn.checkout.project import find_project, repository_root
-from cairn.cli import learning
+from cairn.cli import installing, learning
 from cairn.cli.options import client_for
 from cairn.cli.output import say, warn
 from cairn.client import target
 from cairn.client.target import HOME_NAME, Remote
 from cairn.contract.errors import CairnError, Unreachable
-from cairn.harness import project as project_files
 from cairn.harness import servers
 from cairn.store.paths import StorePaths
 
+if TYPE_CHECKING:
+    from cairn.harness.clients.plan import Plan
+
 _NEXT = 'Next: cairn assert repo:acme/shop test.command "make test", then cairn recall'
+# A project is often opened by a colleague's client, which this machine does not have.
+_ALWAYS_IN_A_PROJECT = ("claude-code", "cursor")
 _DEMO_TOUR = (
     "recall --project {project}",
     "history repo:demo/shop test.command --project {project}",
@@ -28,11 +32,13 @@ _DEMO_TOUR = (
 )
 
 
-def _fetch_model() -> None:
+def _fetch_model(is_asked_for: bool) -> None:
     from cairn.indexer import hub
     from cairn.service.settings import load_settings
 
     settings = load_settings()
+    if is_asked_for and not settings.semantic:
+        warn("CAIRN_SEMANTIC is off, so search uses keywords until you unset it.")
     try:
         if settings.semantic and hub.on_disk(settings.model) is None:
             say(f"Fetching the model {settings.model}, for semantic search")
@@ -53,24 +59,45 @@ def _create(paths: StorePaths) -> None:
     say(f"{'Using' if existed else 'Created'} the store {paths.main}")
 
 
-def _init_project() -> None:
+def _plan(root: Path | None, env: dict[str, str], detects: bool, transcripts: bool | None) -> "Plan":
+    from cairn.harness.clients import catalog
+    from cairn.harness.clients.entries import Wanted
+    from cairn.harness.clients.plan import Plan
+
+    wanted = {name: Wanted(root, env=env, rule=False) for name in _ALWAYS_IN_A_PROJECT if root}
+    for client in catalog.present(catalog.Machine()) if detects else ():
+        wanted[client.name] = Wanted(root, env=env, transcripts=transcripts, hooks=True)
+    return Plan.installing([(catalog.named(name), each) for name, each in wanted.items()])
+
+
+def _wire_user(transcripts: bool | None) -> None:
+    if (plan := _plan(None, installing.store_variables(None), True, transcripts)).of:
+        installing.wire(plan, None)
+    else:
+        say("No agent client was found. To set one up anyway: cairn install CLIENT --hooks")
+
+
+def _init_project(detects: bool, transcripts: bool | None) -> None:
     here = Path.cwd()
     root = repository_root(here) or here
     # A linked worktree shares the store of its main worktree.
     main = target.main_worktree(root)
     home = (main if main and not (root / HOME_NAME).is_dir() else root) / HOME_NAME
-    edits = project_files.client_edits(root, home)
+    plan = _plan(root, {"CAIRN_HOME": str(home)}, detects, transcripts)
+    for edit in (plan.of[name][0] for name in _ALWAYS_IN_A_PROJECT):
+        if edit.problem:
+            raise CairnError(
+                f"Cannot add Cairn to {edit.path}: {edit.problem}. Nothing was changed; mend it and retry."
+            )
     _create(paths := StorePaths.in_home(home))
-    project_files.ignore_in_git(home)
-    for edit in edits:
-        edit.apply()
-        say(f"{'Added cairn to' if edit.content else 'Already set up:'} {edit.path}")
+    # From inside, so that the repository's own .gitignore stays as it is.
+    if not (ignore := home / ".gitignore").exists():
+        ignore.write_text("*\n")
+    installing.wire(plan, root)
     if not (target.variable("CAIRN_PROJECT") or find_project(root)):
         warn("This folder has no git remote or commit yet, so facts stored now belong to no project.")
     if target.find_target() != paths:
         warn("CAIRN_URL, CAIRN_DB_PATH or CAIRN_HOME is set, so commands in this shell use another store.")
-    # Last, so that interrupting a slow download leaves nothing else undone.
-    _fetch_model()
 
 
 def _running_server(paths: StorePaths) -> tuple[str, str] | None:
@@ -117,8 +144,7 @@ def _init_user(server: str | None, local: bool, yes: bool) -> None:
         return say(f"Clients use the server {found.url} ({servers.server_version(found.url)}).")
     if not local and (running := _running_server(found)) and _offer(*running, yes):
         return _use_server(running[0])
-    _create(found)
-    return _fetch_model()
+    return _create(found)
 
 
 def _load_demo() -> None:
@@ -162,17 +188,25 @@ def init(
         Path | None, typer.Option(metavar="DIR", exists=True, help="Also learn from this folder, as `sync` does.")
     ] = None,
     demo: Annotated[bool, typer.Option("--demo", help="Also load a small invented project.")] = False,
+    clients: Annotated[bool, typer.Option(help="Set up the agent clients that are found, with their hooks.")] = True,
+    transcripts: installing.Transcripts = None,
+    semantic: Annotated[bool, typer.Option("--semantic", help="Search by meaning, as is the default.")] = False,
 ) -> None:
-    """Create a store, or choose a server that is already running. In a repository, also `learn` it.
+    """Create a store or choose a running server, and set up your clients. In a repository, also `learn` it.
 
     Example: cairn init --project
     """
     if project + local + (server is not None) > 1:
         raise typer.BadParameter("choose one.", param_hint="--project, --server, --local")
     if project:
-        _init_project()
+        _init_project(clients, transcripts)
     else:
         _init_user(server, local, yes)
+        if clients:
+            _wire_user(transcripts)
+    # After the rest, so that interrupting a slow download leaves nothing else undone.
+    if project or (server is None and not isinstance(target.find_target(), Remote)):
+        _fetch_model(semantic)
     if demo:
         _load_demo()
     has_learnt = not demo and _learn_repository()

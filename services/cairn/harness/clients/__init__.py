@@ -1,0 +1,1 @@
+"""Put Cairn into the settings of agent clients, and take it out again."""
