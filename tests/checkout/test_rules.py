@@ -74,6 +74,9 @@ small.
 |---|---|
 | Format | `just fmt` |
 
+<!-- BEGIN cairn brief -->
+- Run `make brief` on `src/briefed.py`.
+<!-- END cairn brief -->
 {BLOCK_BEGIN}
 - Run `npm run ours`.
 {BLOCK_END}
@@ -84,7 +87,7 @@ small.
     repo.write({"CLAUDE.md": text})
     rules, broken, problems = read_rules(repo.root)
     assert (broken, problems, {rule.heading for rule in rules}) == ([], [], {"Work"})
-    assert [rule.evidence[0]["lines"] for rule in rules] == [[6, 7], [9, 10], [14, 14], [20, 20]]
+    assert [rule.evidence[0]["lines"] for rule in rules] == [[6, 7], [9, 10], [14, 14], [23, 23]]
     assert rules[1].text.startswith("Run `npm test`")
     assert [rule.evidence[1:] for rule in rules] == [
         [],

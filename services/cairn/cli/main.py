@@ -11,11 +11,15 @@ from typing import Annotated
 import typer
 
 from cairn.cli import (
+    briefing,
     checking,
+    doctoring,
     explaining,
     graph,
+    hooks,
     importing,
     ingesting,
+    installing,
     learning,
     maintaining,
     notes,
@@ -40,6 +44,8 @@ def _panel(title: str, *commands: Callable[..., None]) -> None:
 
 
 _panel("Set up and serve", setup.init, serving.dev, serving.mcp, serving.serve, serving.stop)
+_panel("Clients", installing.install, installing.uninstall, installing.setup, installing.start, doctoring.doctor)
+_panel("Unasked", briefing.brief, hooks.hook, hooks.status, hooks.off, hooks.on)
 _panel("Notes", notes.remember, notes.upload, searching.search, searching.read, searching.recent, notes.forget)
 _panel("Learn", ingesting.sync, ingesting.ingest, ingesting.sources, searching.lessons)
 _panel("Code", learning.learn, checking.check, explaining.why)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cairn.contract.injected import BLOCK_BEGIN, BLOCK_END
+from cairn.contract.injected import BLOCKS
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[\w-]+:.*\n)(?:.*\n){0,50}?---[ \t]*$", re.MULTILINE)
 _FENCE = re.compile(r"[\s>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})\s*([\w+-]*)")
@@ -62,7 +62,7 @@ def _cut(text: str) -> Iterator[Block]:
             heading = title[1].strip().rstrip("#").strip()
             yield Block(number, [line], heading, is_heading=True)
         elif line.lstrip().startswith("<!--"):
-            end = BLOCK_END if line.strip() == BLOCK_BEGIN else "-->"
+            end = BLOCKS.get(line.strip(), "-->")
             while end not in line:
                 _, line = next(lines, (0, end))
         elif block:
