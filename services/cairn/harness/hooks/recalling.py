@@ -1,12 +1,13 @@
 """`prompt` and `tool-failure`: memory that is sure to bear on what was just typed or printed."""
 
 import re
+from typing import Any
 
 from cairn.contract.fencing import entry, fenced
 from cairn.contract.limits import QUERY_CHARS_MAX
 from cairn.harness.hooks.place import Place
 from cairn.harness.hooks.protocol import Call, Json, text_in
-from cairn.harness.hooks.showing import Say, may_show, record
+from cairn.harness.hooks.showing import Say, may_show, record, rests_on_outsider
 
 _PROMPT_CHARS_MIN, _PROMPT_CHARS_MAX = 8, 2000
 _HITS_ASKED, _HITS_MAX = 5, 3
@@ -56,21 +57,22 @@ def _sure_hits(call: Call, place: Place, question: str) -> list[Json]:
     search = {"kind": "search", "query": question, "limit": _HITS_ASKED}
     if not (found := place.unchecked(search))["confident"]:
         return []
-    hits: list[Json] = found["hits"]
     # This conversation's own transcript may have been ingested already.
-    ours = [hit for hit in hits if may_show(hit, place) and call.session not in re.split("[:/#]", hit["source"] or "")]
-    close = [hit for hit in ours if hit["score"] >= _CLOSE * ours[0]["score"]][:_HITS_MAX]
+    hits = [hit for hit in found["hits"] if not (hit["thread"] or "").endswith(f":{call.session}")]
+    ours = [hit for hit in hits if may_show(hit, place)]
+    # Measured against the best of all: where the answer may not be shown, something like it is no substitute.
+    close = [hit for hit in ours if hit["score"] >= _CLOSE * hits[0]["score"]][:_HITS_MAX]
     shown, sure = call.shown.names(), []
     for hit in close:
         if not shown.isdisjoint([hit["id"], *hit.get("duplicates", ())]):
             continue
         # `confident` speaks for the best few together. Only a hit far ahead of the rest need not be asked about alone.
-        is_leader = all(other["score"] < _CLOSE * hit["score"] for other in hits if other is not hit)
+        is_leader = all(other["score"] < _CLOSE * hit["score"] for other in found["hits"] if other is not hit)
         if is_leader and not found["toCheck"]:
             sure.append(hit)
         elif (alone := place.ask(search | {"filter": {"ids": [hit["id"]]}}))["confident"]:
             sure += [each for each in alone["hits"][:1] if may_show(each, place)]
-    return sure
+    return [hit for hit in sure if hit["kind"] == "note" or not rests_on_outsider(hit["id"], place)]
 
 
 def on_prompt(call: Call, place: Place, say: Say) -> None:
@@ -88,9 +90,12 @@ def on_prompt(call: Call, place: Place, say: Say) -> None:
 
 def _notes_behind(lesson: Json, place: Place) -> list[Json]:
     """Empty if any of them may not be shown. A lesson does not say how they were graded, nor what they cite."""
-    notes = [place.ask({"kind": "read", "id": cited["id"]}).get("note") for cited in lesson["sources"]]
-    shown = [note for note in notes if note and may_show(note, place)]
-    return shown if len(shown) == len(notes) else []
+    notes: list[Any] = [place.ask({"kind": "read", "id": cited["id"]}).get("note") for cited in lesson["sources"]]
+    for note in notes:
+        # A command's output is an outsider's. The command is the team's, and a conversation's fix quotes only that.
+        if note and lesson["method"] == "conversation" and note["type"] == "command":
+            note["outsider"] = False
+    return notes if all(note and may_show(note, place) for note in notes) else []
 
 
 def on_failure(call: Call, place: Place, say: Say) -> None:
@@ -103,9 +108,10 @@ def on_failure(call: Call, place: Place, say: Say) -> None:
         if lesson["match"] != "signature" or not (notes := _notes_behind(lesson, place)):
             continue
         ids = [note["id"] for note in notes]
-        # The note that holds the fix comes last. The best fix is given once, and no lesser one in its place.
-        if ids[-1] in call.shown.take(*ids):
-            parts = {"Problem": lesson["problem"], "Cause": lesson["cause"], "Fix": lesson["solution"]}
+        # Once, and no lesser fix in its place. The brief or a prompt may have shown its notes, but not at this moment.
+        if lesson["id"] in call.shown.take(lesson["id"], *ids):
+            problem = "" if lesson["outsider"] else lesson["problem"]
+            parts = {"Problem": problem, "Cause": lesson["cause"], "Fix": lesson["solution"]}
             text = "\n".join(
                 f"{name}: {_cut(part, 700 if name == 'Fix' else 350)}" for name, part in parts.items() if part
             )

@@ -9,6 +9,8 @@ from cairn.harness.hooks import state
 from cairn.harness.hooks.place import Place
 from cairn.harness.hooks.protocol import Call, Json
 
+_PREMISES_MAX = 50
+
 Say = Callable[[str], None]
 
 
@@ -25,6 +27,17 @@ def may_show(item: Json, place: Place) -> bool:
         return False
     is_ours = item["project"] in (place.project, None) or item.get("tier") == "procedural"
     return is_ours and (item.get("trust") == "human-reviewed" or not wants_reviewed())
+
+
+def rests_on_outsider(fact_id: str, place: Place) -> bool:
+    """Whether it was inferred from an outsider's note, at any remove. Too long a chain is taken to be."""
+    chain = [fact_id]
+    for item in chain:
+        found = place.unchecked({"kind": "read", "id": item})
+        if found.get("note", {}).get("outsider") or len(chain) > _PREMISES_MAX:
+            return True
+        chain += [each for each in found.get("fact", {}).get("provenance", {}).get("from", ()) if each not in chain]
+    return False
 
 
 def owe_record(call: Call, ids: Iterable[str]) -> None:
