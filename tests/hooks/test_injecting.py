@@ -183,3 +183,13 @@ def test_a_start_refreshes_what_was_set_up_and_nothing_else(shared_machine, talk
         until(lambda: client.search("lighthouse")["hits"], what="the refresh", pause=0.1)
         assert [each["source"] for each in client.sources()["sources"]] == ["markdown"]
         assert client.stats()["facts"] == 0
+
+
+def test_a_start_learns_again_where_learn_was_run(shared_machine, talk):
+    folder = shared_machine.repository("tool", "https://github.com/acme/tool")
+    (folder / "Makefile").write_text("test:\n\tpytest\n")
+    shared_machine.run("learn", cwd=folder)
+    (folder / "Makefile").write_text("test:\n\tpytest\nlint:\n\truff check\n")
+    talk(folder=folder).hook("session-start")
+    with cairn.Client(shared_machine.paths, project="github.com/acme/tool") as client:
+        until(lambda: "make lint" in json.dumps(client.recall({"kind": "all"})), what="the refresh", pause=0.1)
