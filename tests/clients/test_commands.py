@@ -1,6 +1,7 @@
 """`install`, `uninstall`, `doctor` and the predecessors' spellings."""
 
 import json
+import shlex
 import shutil
 
 import anyio
@@ -85,3 +86,18 @@ def test_doctor_finds_what_is_wrong_with_a_client(desk_with, tmp_path, damage, s
     damage(desk)
     first = next(check for check in check_clients(desk.machine, desk.root) if check.status != "ok")
     assert said in first.message and remedy in first.remedy
+
+
+@pytest.mark.parametrize("variable", ["CAIRN_HOME", "CAIRN_DB_PATH"])
+def test_hooks_reach_the_store_that_the_entry_names(machine, desk, variable):
+    named = {variable: str(machine.root / "R&D store")}
+    try:
+        machine.run("assert", "repo:acme/shop", "language", "Zig", **named)
+        desk.install("claude-code", env=named, hooks=True)
+        assert not any(edit.is_change for edit in desk.install("claude-code", hooks=True).edits)
+        config = desk.read(".claude/settings.json")
+        hook, line = config["hooks"]["SessionStart"][0]["hooks"][0], config["statusLine"]
+        assert "Zig" in machine.run(*shlex.split(hook["command"])[1:], stdin={}).out
+        assert "1 fresh" in machine.run(*shlex.split(line["command"])[1:], stdin={}).out
+    finally:
+        machine.run("stop", **named)

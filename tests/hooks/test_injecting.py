@@ -7,7 +7,7 @@ import pytest
 
 import cairn
 from tests.hooks.talking import ERROR, Conversation
-from tests.support.machine import until
+from tests.support.machine import free_port, until
 from tests.support.requests import draft, inferred
 
 SANDBOX = "When is the payment gateway sandbox reset?"
@@ -193,3 +193,23 @@ def test_a_start_learns_again_where_learn_was_run(shared_machine, talk):
     talk(folder=folder).hook("session-start")
     with cairn.Client(shared_machine.paths, project="github.com/acme/tool") as client:
         until(lambda: "make lint" in json.dumps(client.recall({"kind": "all"})), what="the refresh", pause=0.1)
+
+
+def test_a_brief_that_the_server_was_away_for_comes_with_the_next_hook(shared_machine, talk):
+    folder = shared_machine.repository("late", "https://github.com/acme/late")
+    shared_machine.run("remember", "Never ship on Fridays.", "--tag", "pinned", cwd=folder)
+    agent = talk(folder=folder)
+    assert "Fridays" not in json.dumps(agent.answer("session-start", "--url", f"http://127.0.0.1:{free_port()}"))
+    said = agent.hook("prompt", prompt="ok")
+    assert "Fridays" in said and said.count("<cairn-memory>") == 1
+    assert agent.hook("prompt", prompt="May we ship on Fridays?") == ""
+
+
+def test_a_written_brief_is_not_given_again_to_a_client_that_reads_it(shared_machine, talk):
+    folder = shared_machine.repository("written", "https://github.com/acme/written")
+    shared_machine.run("remember", "Never merge on Mondays.", "--tag", "pinned", cwd=folder)
+    shared_machine.run("brief", "--write", "AGENTS.md", cwd=folder)
+    shared_machine.run("assert", "repo:acme/written", "language", "Zig", cwd=folder)
+    said = talk("codex", folder=folder).hook("session-start")
+    assert "Zig" in said and "Mondays" not in said and "Pinned" not in said
+    assert "Mondays" in talk(folder=folder).hook("session-start")

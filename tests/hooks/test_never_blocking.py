@@ -155,3 +155,10 @@ def test_state_is_private_bounded_and_pruned(machine):
         os.utime(path, (0, time.time() - 31 * 86_400))
     state.prune()
     assert len(list(state.folder().iterdir())) == 1 and state.is_off(machine.work / "inside")
+
+
+def test_a_hook_makes_no_store(machine):
+    agent = Conversation(machine, machine.work)
+    assert agent.id in agent.hook("session-start")
+    assert agent.hook("prompt", prompt=PROMPT) == ""
+    assert not machine.paths.main.exists() and not list(state.folder().glob("jobs-*"))

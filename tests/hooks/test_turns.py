@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from cairn.contract.errors import CairnError
 from cairn.harness.hooks.recalling import question_in
 from cairn.harness.hooks.starting import already_read
 from cairn.harness.hooks.stopping import worth_storing
@@ -112,8 +113,29 @@ def test_other_clients_transcripts(machine, client, records, fields):
     assert {name: None if "a commit" in value else value for name, value in answer.items()} == fields
 
 
-def test_a_transcript_that_is_one_indented_object(tmp_path):
-    (path := tmp_path / "session.json").write_text(json.dumps({"messages": gemini(False)}, indent=2))
+LONG = [{"type": "gemini", "content": "x" * 600_000}, *gemini(False)]
+
+
+@pytest.mark.parametrize("data", [json.dumps(LONG).encode(), json.dumps(gemini(False)).encode("utf-16")], ids=range(2))
+def test_a_transcript_that_cannot_be_read_is_a_failure(tmp_path, data):
+    (path := tmp_path / "session.json").write_bytes(data)
+    with pytest.raises(CairnError, match="no whole JSON message"):
+        Turn(str(path))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"messages": LONG}, indent=2),
+        json.dumps({"messages": gemini(False)}),
+        json.dumps(LONG, indent=2),
+        json.dumps(gemini(False)),
+        "\r".join(map(json.dumps, LONG)),
+    ],
+    ids=range(5),
+)
+def test_the_forms_of_a_transcript(tmp_path, text):
+    (path := tmp_path / "session.json").write_text(text)
     turn = Turn(str(path))
     assert (turn.prompt, worth_storing(turn.prompt, turn.calls)) == ("Ship it", ["a commit"])
 

@@ -88,9 +88,6 @@ def wire(plan: Plan, root: Path | None, dry_run: bool = False) -> bool:
         _report(plan, client.name, "Would set up the {} in" if dry_run else "Set up the {} in", "Already set up: {} in")
         for notice in plan.notices(client):
             say(f"{client.name:<15}{notice}")
-    has_new_hooks = any(edit.is_change and "hooks" in edit.what for edit in plan.edits)
-    if has_new_hooks and not root and (named_store := store_variables(None).keys() - {"CAIRN_URL"}):
-        warn(f"Hooks use the same store only if the client is started with {named_store.pop()} set too.")
     if not dry_run and any(edit.is_change for edit in plan.edits):
         say("Each client has Cairn from its next start. To check: cairn doctor")
     return _finish(plan)

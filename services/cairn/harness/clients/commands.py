@@ -9,6 +9,7 @@ from typing import Any
 from cairn.harness.clients.catalog import Client, Data, Machine
 from cairn.harness.clients.documents import section
 from cairn.harness.clients.entries import Wanted
+from cairn.harness.hooks.place import STORE_OPTIONS
 
 STATUS_LINE = "statusLine"
 
@@ -26,12 +27,13 @@ def _shell(client: Client, machine: Machine, arguments: Sequence[str]) -> str:
 def words_of(hook: Any, subcommand: str = "hook") -> list[str]:
     """Empty unless it runs Cairn and nothing else: a pipeline of the user's is theirs."""
     try:
-        words = shlex.split(hook["command"].removeprefix("& "))
+        words = shlex.split(command := hook["command"].removeprefix("& "))
         program = PureWindowsPath(words[0]).stem
     except (ValueError, LookupError, TypeError, AttributeError):
         return []
     rest = words[1:] if program == "cairn" else words[4:] if words[1:4] == ["-P", "-m", "cairn"] else []
-    return words if rest[:1] == [subcommand] and not re.search(r"[|&;<>]", " ".join(rest)) else []
+    unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "", command)
+    return words if rest[:1] == [subcommand] and not re.search(r"[|&;<>]", unquoted) else []
 
 
 def _lists(client: Client, config: Data, event: str) -> list[list[Any]]:
@@ -48,7 +50,9 @@ def installed(client: Client, config: Data, event: str) -> list[Data]:
 
 def add(client: Client, wanted: Wanted, machine: Machine, may_add_status: bool, config: Data) -> None:
     """Those that are there already follow the entry, whether or not hooks were asked for."""
-    reach = ["--url", wanted.url] if wanted.url else []
+    # A project's store is found from the conversation's folder.
+    named = [(option, wanted.env[name]) for option, name in STORE_OPTIONS.items() if name in wanted.env]
+    reach = ["--url", wanted.url] if wanted.url else [word for pair in named if not wanted.root for word in pair]
     if wanted.hooks:
         config.update(client.hooks_preamble | config)
     for event, name in client.events.items():

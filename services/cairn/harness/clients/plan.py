@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from cairn.client.target import HOME_NAME
+from cairn.client.target import HOME_NAME, is_set
 from cairn.harness.clients import commands, documents, entries, rule
 from cairn.harness.clients.catalog import Client, Data, Machine, clients
 from cairn.harness.clients.entries import Wanted
@@ -80,13 +80,14 @@ def _has_own_status_line(client: Client, machine: Machine, root: Path) -> bool:
 
 
 def _following_entry(client: Client, wanted: Wanted, machine: Machine) -> Wanted:
-    """An entry keeps its CAIRN_URL, and the hooks must then reach that server too."""
-    kept = None
+    """An entry keeps its variables, and the hooks must then reach that server or store too."""
+    kept: Data = {}
     with suppress(*UNUSABLE):
         entry = entries.find(client, settings(client.file("servers", machine, wanted.root))) or {}
-        kept = entries.env_of(client, entry).get("CAIRN_URL")
-    kept = kept if isinstance(kept, str) and kept.startswith("http") else None
-    return replace(wanted, url=wanted.url or wanted.env.get("CAIRN_URL") or kept)
+        kept = entries.env_of(client, entry)
+    env = {name: value for name, value in kept.items() if isinstance(value, str) and is_set(value)} | dict(wanted.env)
+    url = env.get("CAIRN_URL", "")
+    return replace(wanted, env=env, url=wanted.url or (url if url.startswith("http") else None))
 
 
 def _parts(client: Client, wanted: Wanted, machine: Machine) -> Iterator[_Part]:

@@ -12,7 +12,7 @@ from typing import Any
 from cairn.checkout.git import NO_WINDOW
 from cairn.checkout.project import find_project, origins_of, root_of
 from cairn.client.quick import Asleep, exchange
-from cairn.client.target import Remote, Target, find_target, git_folders, variable
+from cairn.client.target import Remote, Target, find_target, git_folders, project_home, variable
 from cairn.contract.errors import CairnError, Rejected
 from cairn.contract.scope import with_context
 from cairn.harness.hooks import state
@@ -21,6 +21,9 @@ from cairn.harness.hooks import state
 _PROJECT_SECONDS = 3600
 _START_SECONDS = 5
 _POLL_SECONDS = 0.02
+# A client gives a hook none of the variables in Cairn's entry, so the command repeats them.
+STORE_OPTIONS = {"--home": "CAIRN_HOME", "--db": "CAIRN_DB_PATH"}
+REACH_OPTIONS = ("--url=", *(f"{option}=" for option in STORE_OPTIONS))
 
 
 def _stamp(root: Path) -> str:
@@ -36,10 +39,22 @@ def _stamp(root: Path) -> str:
 
 class Place:
     def __init__(self, folder: Path, url: str | None, deadline: float, *, wakes: bool = True) -> None:
-        """`deadline` is by `time.monotonic`. With `wakes`, a local server that is not running is started."""
+        """`deadline` is by `time.monotonic`. With `wakes`, a local store's server is started. No store is made."""
         self.folder = folder.resolve()
         self.root = root_of(self.folder)
         self._url, self._deadline, self._wakes = url, deadline, wakes
+
+    @classmethod
+    def told(cls, folder: Path, given: Mapping[str, str], deadline: float, *, wakes: bool = True) -> "Place":
+        """By a command's options. A project's own store comes first, as its entry does before the user's."""
+        named = {name: given[option] for option, name in STORE_OPTIONS.items() if option in given}
+        if named and not project_home(folder.resolve()):
+            os.environ.update(named)
+        return cls(folder, given.get("--url"), deadline, wakes=wakes)
+
+    @property
+    def has_store(self) -> bool:
+        return isinstance(self.target, Remote) or self.target.main.exists()
 
     @cached_property
     def target(self) -> Target:
@@ -73,7 +88,7 @@ class Place:
             try:
                 return exchange(self.target, request, self._deadline)
             except Asleep:
-                if not self._wakes or time.monotonic() + 2 * _POLL_SECONDS > self._deadline:
+                if not (self._wakes and self.has_store) or time.monotonic() + 2 * _POLL_SECONDS > self._deadline:
                     raise
             if not is_started:
                 self.in_background("start", every=_START_SECONDS)

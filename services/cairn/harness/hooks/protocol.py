@@ -111,6 +111,8 @@ class Call:
         self.claims = state.Claims(state.file_for("session", self.session))
         # A subagent has its parent's session, but has seen nothing that its parent was shown.
         self.shown = state.Claims(state.file_for("shown", self.session, text_in(given, "agent_id")))
+        # There while the conversation waits for a brief that the server was too slow for.
+        self.late_brief = state.file_for("late", self.session, text_in(given, "agent_id"))
 
     @property
     def transcript(self) -> str:

@@ -6,15 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from cairn.contract.errors import Rejected
+from cairn.contract.injected import BRIEF_BEGIN, BRIEF_END
 from cairn.harness.hooks import state
 from cairn.harness.hooks.place import Place
-from cairn.harness.hooks.protocol import Call, text_in
+from cairn.harness.hooks.protocol import Call, Json, text_in
 from cairn.harness.hooks.showing import Say, owe_record, record, wants_reviewed
 
 # A hook that is installed twice runs twice, at once or in turn.
 _TWIN_SECONDS = 3
 _REFRESH_SECONDS = 600
 _RULE_FILES_MAX = 100
+_FRESH_ENTRY = r"(?m)^- \[([a-z]-\d+), [^\]\n]*, fresh\] (.*)"
 # In each folder from the root down to the working one.
 _RULE_FILES = {
     "claude-code": ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"),
@@ -43,6 +45,21 @@ def already_read(client: str, root: Path, folder: Path) -> list[str]:
     return [file.relative_to(root).as_posix() for file in files[:_RULE_FILES_MAX]]
 
 
+def _unwritten(text: str, files: list[Path]) -> str:
+    """Without the entries that `brief --write` has put in these files, unless they have changed or gone stale."""
+    written: set[tuple[str, str]] = set()
+    for file in files:
+        with suppress(OSError):
+            block = file.read_text("utf-8", "replace").partition(BRIEF_BEGIN)[2].partition(BRIEF_END)[0]
+            written.update(re.findall(_FRESH_ENTRY, block) if block else ())
+    if not written:
+        return text
+    lines = [line for line in text.split("\n") if written.isdisjoint(re.findall(_FRESH_ENTRY, line))]
+    # A heading that has lost its entries goes too.
+    text = re.sub(r"(?m)^(?!- \[).*:\n(?!- \[)", "", "\n".join(lines))
+    return text if "\n- [" in text else ""
+
+
 def age(seconds: float) -> str:
     for unit, size in (("day", 86_400), ("hour", 3600), ("minute", 60)):
         if (count := int(seconds // size)) > 0:
@@ -59,26 +76,62 @@ def _is_first(call: Call) -> bool:
     return True
 
 
-def _brief(call: Call, place: Place, say: Say, naming: str) -> list[str]:
-    """Returns the ids in it."""
-    reviewed = wants_reviewed()
-    kept = place.file_for("brief", call.client, reviewed)
-    if (last := state.load(kept)).get("text"):
+def _kept(call: Call, place: Place) -> Path:
+    return place.file_for("brief", call.client, wants_reviewed())
+
+
+def _fetch(call: Call, place: Place) -> Json:
+    context = {"session": call.session, "folder": place.folder.relative_to(place.root).as_posix()}
+    read = already_read(call.client, place.root, place.folder)
+    briefed = place.ask({"kind": "brief", "reviewedOnly": wants_reviewed(), "context": context, "alreadyRead": read})
+    text = _unwritten(briefed["text"], [place.root / name for name in read])
+    return {"at": time.time(), "text": text, "ids": briefed["ids"]}
+
+
+def _settle(call: Call, place: Place, brief: Json) -> None:
+    state.save(_kept(call, place), brief)
+    call.shown.take(*brief["ids"])
+    record(call, place)
+
+
+def catch_up(call: Call, place: Place, say: Say) -> str:
+    """Say the brief that `session-start` could not get, unless it is the last one, which was given instead."""
+    given = state.load(call.late_brief).get("text", "")
+    try:
+        brief = _fetch(call, place)
+    except Rejected as rejection:
+        if rejection.code != "unavailable":
+            call.late_brief.unlink(missing_ok=True)
+        raise
+    try:
+        call.late_brief.unlink()
+    except FileNotFoundError:
+        return ""  # the hook is installed twice
+    replacing = "Cairn's server now answers. Its last brief, given earlier, is out of date." if given else ""
+    say(text := "" if brief["text"] == given else f"{replacing}\n{brief['text']}".strip())
+    _settle(call, place, brief)
+    return text
+
+
+def _brief(call: Call, place: Place, say: Say, naming: str) -> None:
+    if (last := state.load(_kept(call, place))).get("text"):
         said = f"Cairn's server did not answer. This is its last brief, {age(time.time() - last['at'])} old."
         say(f"{naming}\n{said}\n{last['text']}")
-    context = {"session": call.session, "folder": place.folder.relative_to(place.root).as_posix()}
-    request = {"kind": "brief", "reviewedOnly": reviewed, "context": context}
+    # Before asking, since a hook that runs out of time is ended wherever it is.
+    with suppress(OSError):
+        state.save(call.late_brief, last)
     try:
-        briefed = place.ask(request | {"alreadyRead": already_read(call.client, place.root, place.folder)})
+        brief = _fetch(call, place)
     except Exception as error:
         if isinstance(error, Rejected) and error.code != "unavailable":
             say(naming)
+            call.late_brief.unlink(missing_ok=True)
         else:
             owe_record(call, call.shown.take(*last.get("ids", ())))
         raise
-    say(f"{naming}\n{briefed['text']}".strip())
-    state.save(kept, {"at": time.time(), "text": briefed["text"], "ids": briefed["ids"]})
-    return list(briefed["ids"])
+    say(f"{naming}\n{brief['text']}".strip())
+    call.late_brief.unlink(missing_ok=True)
+    _settle(call, place, brief)
 
 
 def start(call: Call, place: Place, say: Say) -> None:
@@ -91,7 +144,8 @@ def start(call: Call, place: Place, say: Say) -> None:
         "so that `cairn undo` finds them."
     )
     say(naming)
+    if not place.has_store:
+        return
     with suppress(OSError):
         place.in_background("refresh", every=_REFRESH_SECONDS)
-    call.shown.take(*_brief(call, place, say, naming))
-    record(call, place)
+    _brief(call, place, say, naming)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from cairn.client.quick import Asleep
 from cairn.contract.errors import CairnError, Rejected
 from cairn.harness.hooks import state
-from cairn.harness.hooks.place import Place
+from cairn.harness.hooks.place import REACH_OPTIONS, Place
 from cairn.harness.hooks.protocol import Json, folder_of, read_input
 from cairn.harness.hooks.running import Run, options, within
 
@@ -54,14 +54,14 @@ def _counted(counts: dict[str, int]) -> list[str]:
 
 def line(arguments: list[str], run: Run) -> None:
     run.output = _line("error")
-    words, given = options(arguments, "--line", "--url=")
+    words, given = options(arguments, "--line", *REACH_OPTIONS)
     if words:
         raise CairnError("`cairn status` takes only options.")
     # A client says where it works. A shell's prompt says nothing, and its terminal is not ours to read.
     told: Json = {}
     if not os.isatty(0):
         within(_INPUT_SECONDS, lambda: told.update(read_input()))
-    place = Place(folder_of(told), given.get("--url"), run.deadline, wakes=False)
+    place = Place.told(folder_of(told), given, run.deadline, wakes=False)
     if state.is_off(place.folder):
         run.output = _line("off")
         return

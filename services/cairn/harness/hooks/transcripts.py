@@ -3,8 +3,10 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
+from cairn.contract.errors import CairnError
 from cairn.harness.hooks.protocol import Json, as_object, has_failed, text_in
 
 _TAIL_BYTES = 512 * 1024
@@ -13,22 +15,34 @@ _NOT_TYPED = ("<", "# AGENTS.md instructions", "[Request interrupted", "Stop hoo
 _REFUSED = ('"kind":"rejected"', r"\"kind\":\"rejected\"", "tool call error", "rejected by user", "cancelled MCP")
 
 
+def _parsed(tail: str) -> Iterator[object]:
+    """The newest first, so that of JSON lines none before the turn is parsed."""
+    whole = None
+    with suppress(ValueError, RecursionError):
+        whole = json.loads(tail)
+    if isinstance(listed := whole.get("messages") if isinstance(whole, dict) else whole, list):
+        yield from reversed(listed)
+        return
+    # In the end of an indented object, as Gemini CLI once wrote, or of an array, each message opens at one depth.
+    opening = {"\n}": "\n    {\n", "\n]": "\n  {\n"}.get(tail.rstrip()[-2:])
+    for part in reversed(tail.split(opening or "\n")):
+        # One may be cut by the start of the tail, or still being written.
+        with suppress(ValueError, RecursionError):
+            yield json.JSONDecoder().raw_decode("{" + part)[0] if opening else json.loads(part)
+
+
 def _records(path: str) -> Iterator[Json]:
-    """The newest first, so that none before the turn is parsed."""
     if not os.path.isfile(path):
         return
     with open(path, "rb") as file:
         file.seek(max(os.fstat(file.fileno()).st_size - _TAIL_BYTES, 0))
-        tail = file.read(_TAIL_BYTES).decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    # Gemini CLI once wrote one indented object, in which each message opens at this depth.
-    is_indented = tail.rstrip().endswith("\n}")
-    for part in reversed(tail.split("\n    {\n" if is_indented else "\n")):
-        try:
-            record = json.JSONDecoder().raw_decode("{" + part if is_indented else part)[0]
-        except (ValueError, RecursionError):
-            continue  # cut by the start of the tail, or still being written
-        if isinstance(record, dict):
-            yield record
+        tail = file.read(_TAIL_BYTES).decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+    records = (record for record in _parsed(tail) if isinstance(record, dict))
+    if (newest := next(records, None)) is not None:
+        yield newest
+        yield from records
+    elif tail.strip() not in ("", "[]"):
+        raise CairnError(f"The transcript's last {_TAIL_BYTES >> 10} KiB hold no whole JSON message in UTF-8.")
 
 
 def _blocks(content: Any) -> list[Json]:
