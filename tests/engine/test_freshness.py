@@ -94,3 +94,13 @@ def test_evidence_of_premises_is_listed_and_verdicts_apply_to_one_answer(engine)
 
     engine.write("confirm", factId="f-0001", provenance=told(), evidence=[{"path": "noxfile.py"}])
     assert [citation["path"] for citation in engine.recall()["toCheck"]] == ["noxfile.py"]
+
+
+def test_a_premise_s_value_is_found_behind_a_fact_that_was_undone_and_restated(engine):
+    premise = engine.tell("make test")
+    conclusion = engine.tell("make", attribute="ci.needs", provenance=inferred(premise))
+    engine.tell("make test")
+    engine.tell("just test", provenance=told("rogue"))
+    engine.tell("just test", "add", provenance=told("other"))
+    engine.write("undo", session="rogue")
+    assert engine.belief(conclusion)["freshness"] == "fresh"

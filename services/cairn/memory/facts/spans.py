@@ -13,6 +13,7 @@ from typing import NamedTuple
 from cairn.contract.times import FOREVER
 from cairn.memory.facts.intervals import Interval, merged, within, without
 from cairn.memory.facts.tables import HIDING_FACTS, OTHER_FACTS, standing
+from cairn.memory.voids import void_sql
 from cairn.store.database import Database, row, rows
 
 _CURRENT = f"spans INDEXED BY spans_by_slot WHERE slot = :slot AND known_to = {FOREVER}"
@@ -61,8 +62,10 @@ def twin(db: Database, slot: int, value_digest: bytes, valid: int, known: int) -
     shown = f"CROSS JOIN spans s ON s.fact = id WHERE facts.slot = :slot AND {_AS_KNOWN}"
     newest = "AND s.valid_from <= :valid AND s.valid_to > :valid ORDER BY id DESC LIMIT 1"
     # At most one hiding fact is visible at a time, so the walk through a long history can stop at it.
+    # One that was undone, and stays because another session restated it, hides nothing.
+    hiding = f"hides AND (value_digest = :digest OR NOT {void_sql('facts.position')})"
     sql = f"""SELECT max(id) FROM (
-                  SELECT * FROM (SELECT id, value_digest FROM {HIDING_FACTS} {shown} AND hides {newest}) UNION ALL
+                  SELECT * FROM (SELECT id, value_digest FROM {HIDING_FACTS} {shown} AND {hiding} {newest}) UNION ALL
                   SELECT * FROM (SELECT id, value_digest FROM {OTHER_FACTS} {shown} AND NOT hides
                                  AND value_digest = :digest {newest})
               ) WHERE value_digest = :digest"""
