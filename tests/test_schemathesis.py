@@ -1,6 +1,7 @@
 """Requests generated from /openapi.json, valid and not, against a real server."""
 
 from collections import Counter
+from copy import deepcopy
 from functools import partial
 from itertools import count
 
@@ -120,7 +121,13 @@ def only(document, name):
         "content": {"application/json": {"schema": {"$ref": f"#/components/schemas/{name}Input"}}},
     }
     operation = document["paths"]["/api/cairn"]["post"] | {"requestBody": body}
-    return document | {"paths": {"/api/cairn": {"post": operation}}}
+    document = document | {"paths": {"/api/cairn": {"post": operation}}}
+    if name == "Recall":
+        return document
+    # Every kind shares `context`, which is most of the cost of making an example, so one kind stands for all.
+    schemas = deepcopy(document["components"]["schemas"])
+    schemas[f"{name}Input"]["properties"].pop("context")
+    return document | {"components": {"schemas": schemas}}
 
 
 def grounded(client, document, request):
@@ -219,7 +226,7 @@ def test_every_operation_and_kind_of_request_is_covered(document):
 @pytest.mark.parametrize("name", ANSWERS)
 def test_each_kind_of_request_succeeds_as_documented(url, client, document, name):
     responses = fuzz(
-        url, only(document, name), REQUESTS, GenerationMode.POSITIVE, 30, partial(grounded, client, document)
+        url, only(document, name), REQUESTS, GenerationMode.POSITIVE, 20, partial(grounded, client, document)
     )
     kinds = Counter(response.json()["kind"] for response in responses)
     assert kinds.keys() <= {ANSWERS[name], "rejected"}

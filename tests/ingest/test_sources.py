@@ -46,7 +46,7 @@ def test_a_source_is_incremental_dated_redacted_and_leaves_its_files_alone(share
             return items(client.search(word, mode="keyword", filter={"project": project}, **options))
 
         def events():
-            return [event for event in client.changes()["events"] if event["kind"] != "mined"]
+            return [event for event in client.changes()["events"] if event["actor"] != "indexer"]
 
         case.add(f"The axolotl service needs a login.\nexport DB_PASSWORD={SECRET}\n{INJECTED}", "2025-03-04")
         assert ingest("--dry-run")["wouldRead"]

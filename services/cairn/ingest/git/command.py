@@ -6,11 +6,9 @@ import tempfile
 from collections.abc import Generator, Iterable
 from pathlib import Path
 
+from cairn.checkout.git import NO_WINDOW, UNSET
 from cairn.ingest.source import SourceError
 
-# A hook sets the first ones for the repository that it runs in, which need not be the one to read.
-_UNSET = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_SHALLOW_FILE"}
-_UNSET |= {"GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"}
 _SET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_FLUSH": "0"}
 _GIT = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", "log.follow=false"]
 # Each of these overrides a setting.
@@ -20,14 +18,16 @@ _LOG += ["--encoding=UTF-8", "--ignore-submodules=none", f"-O{os.devnull}"]
 
 def output(root: Path, *arguments: str, given: Iterable[str] = (), end: bytes = b"\n") -> Generator[bytes, None, None]:
     """Each record as it comes. `given` are the lines of its standard input."""
-    environment = {name: value for name, value in os.environ.items() if name not in _UNSET} | _SET
+    environment = {name: value for name, value in os.environ.items() if name not in UNSET} | _SET
     # Files, unlike pipes, never fill up while the output is read.
     with tempfile.TemporaryFile() as lines, tempfile.TemporaryFile() as errors:
         lines.writelines(f"{line}\n".encode() for line in given)
         lines.seek(0)
         try:
             command = [*_GIT, "-C", str(root), *arguments]
-            process = subprocess.Popen(command, stdin=lines, stdout=subprocess.PIPE, stderr=errors, env=environment)
+            process = subprocess.Popen(
+                command, stdin=lines, stdout=subprocess.PIPE, stderr=errors, env=environment, creationflags=NO_WINDOW
+            )
         except OSError as error:
             raise SourceError(f"Cannot run git: {error.strerror}.") from None
         with process:

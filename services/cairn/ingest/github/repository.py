@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from cairn.checkout.git import NO_WINDOW
 from cairn.checkout.project import find_project, remote_name, repository_root
 from cairn.ingest.source import Options, SourceError
 
@@ -61,7 +62,9 @@ def _api_and_host() -> tuple[str, str]:
 def _output(*command: str | Path) -> str:
     """Nothing if the tool is missing or fails."""
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TOOL_SECONDS_MAX)
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TOOL_SECONDS_MAX, creationflags=NO_WINDOW
+        )
     except (OSError, subprocess.TimeoutExpired):
         return ""
     return "" if done.returncode else done.stdout.decode(errors="replace").strip()
