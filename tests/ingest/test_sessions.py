@@ -56,7 +56,8 @@ def test_a_log_that_grows_by_any_number_of_bytes_gives_the_same_notes(log, reade
     expected = reader.run().notes
     lines = [json.dumps(json.loads(line), ensure_ascii=False) for line in log.path.read_text().splitlines()]
     data, notes, sent, reader.cursors = (mark + line_end.join(lines)).encode(encoding), {}, [], {}
-    for size in [*range(40, len(data), 37), len(data)]:
+    first_end = len((mark + lines[0]).encode(encoding))
+    for size in sorted({*range(40, len(data), 37), *range(first_end - 2, first_end + 8), len(data)}):
         log.path.write_bytes(data[:size])
         run = reader.run()
         assert not any(problem.is_failure for problem in run.problems)

@@ -61,6 +61,8 @@ def _parts(file: BinaryIO, offset: int) -> Iterator[tuple[bytes, int]]:
         encoding += "-le" if start.startswith(codecs.BOM_UTF16_LE) else "-be"
     with io.TextIOWrapper(file, encoding, errors="replace", newline="\n") as lines:
         while text := lines.readline(MIB):
+            if len(text) < MIB:
+                text = text.removesuffix("\ufffd")  # the file ends inside a character that is still being written
             yield text.encode(), len(text.encode(encoding))
 
 
