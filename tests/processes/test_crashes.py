@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -106,6 +107,8 @@ def check_that_nothing_was_lost(machine, url, make_room, **env):
     assert written > 0
     assert sum(stored(url).values()) == written
     assert not is_healthy(url)
+    # Long enough for that read to reach the record of activity, which has no room either.
+    time.sleep(0.2)
     make_room()
     assert post(url, refused).json()["kind"] == "asserted"
     assert is_healthy(url)

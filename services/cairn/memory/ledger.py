@@ -229,6 +229,8 @@ class Ledger:
 
     def recheck(self) -> None:
         """Find out whether a failure has passed, so that health recovers without waiting for the next write."""
+        if self.activity.problem:
+            self.activity.record([], 0, self._clock(), [])
         if self.problem and self._clock() >= self._recheck_at:
             self._recheck_at = self._clock() + _RECHECK_MS
             with suppress(apsw.Error):
