@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+BIOME ?= biome
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header pyproject.toml
@@ -26,10 +27,12 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) ci --error-on-warnings
 
 format: install
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format --quiet .
+	$(BIOME) check --write
 
 lock: install
 	$(LOCK) --output-file requirements/runtime.txt

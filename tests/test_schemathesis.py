@@ -68,6 +68,13 @@ ANSWERS = {
     "History": "history",
     "Changes": "changed",
     "Stats": "stats",
+    "Beliefs": "beliefs",
+    "Lineage": "traced",
+    "Inbox": "inbox",
+    "Sessions": "sessions",
+    "Overview": "overview",
+    "Pods": "pods",
+    "Projects": "projects",
     "Health": "health",
 }
 NUMBERS = count()

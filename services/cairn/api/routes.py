@@ -5,7 +5,6 @@ from typing import Any
 
 import orjson
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import PlainTextResponse
 from starlette.routing import Route
 
 from cairn.api.events import event_stream
@@ -16,6 +15,7 @@ from cairn.contract.caller import Answer
 from cairn.service.dispatch import Dispatcher
 from cairn.service.express import Express
 from cairn.service.guard import caller_of
+from cairn.service.pages import add_page
 from cairn.service.replies import reply
 from cairn.version import VERSION
 
@@ -29,15 +29,6 @@ _DISCOVERY: dict[str, Any] = {
     "endpoints": {"mcp": "/mcp", "requests": "/api/cairn", "events": "/api/events", "openapi": "/openapi.json"},
     "toolSets": list(toolsets.INSTRUCTIONS),
 }
-
-_INDEX = f"""Cairn {VERSION}
-
-MCP       /mcp
-Facts     /api/cairn
-Events    /api/events
-OpenAPI   /openapi.json
-Health    /healthz
-"""
 
 
 @cache
@@ -67,8 +58,5 @@ def api_routes(dispatcher: Dispatcher) -> APIRouter:
     async def openapi() -> Response:
         return reply(Answer(_openapi()))
 
-    @router.get("/")
-    async def index() -> Response:
-        return PlainTextResponse(_INDEX)
-
+    add_page(router, "/", "desk.html")
     return router

@@ -11,6 +11,7 @@ from cairn.contract.canvas import LayoutChange
 from cairn.contract.parse import Parser
 from cairn.service.dispatch import Dispatcher
 from cairn.service.guard import caller_of
+from cairn.service.pages import add_page
 from cairn.service.replies import read_json, reply
 
 _CHANGES: Parser[LayoutChange] = Parser(LayoutChange, keep_nulls=True)
@@ -28,4 +29,5 @@ def canvas_routes(dispatcher: Dispatcher) -> APIRouter:
             found = await asyncio.to_thread(layout.move, path, _CHANGES.parse(await read_json(request.receive)))
         return reply(Answer(orjson.dumps(found)))
 
+    add_page(router, "/canvas", "canvas.html")
     return router

@@ -18,7 +18,8 @@ from cairn.contract.wording import statement
 
 if TYPE_CHECKING:
     from cairn.contract.checking import Citation
-    from cairn.contract.responses import Belief, Fact, NoteWithText
+    from cairn.contract.responses import NoteWithText
+    from cairn.contract.stored import Belief, Fact
 
 _SAID_CHARS_MAX = 200
 

@@ -18,7 +18,7 @@ from cairn.contract.errors import CairnError
 
 if TYPE_CHECKING:
     from cairn.contract.evidence import Evidence
-    from cairn.contract.responses import Belief, Fact
+    from cairn.contract.stored import Belief, Fact
 
 _REASON = "The code that it cited has changed."
 _PROVENANCE: Any = {"kind": "observed", "command": "cairn check --fix"}

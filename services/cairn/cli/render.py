@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, cast
 
 from cairn.cli.output import counted, say, warn
+from cairn.contract import stored
 from cairn.contract.wording import statement
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def _lists(*labelled: tuple[str, list[str]]) -> None:
             say(f"{label}: {', '.join(items)}")
 
 
-def standing(item: responses.Belief | responses.Hit | responses.NoteWithText) -> None:
+def standing(item: stored.Belief | responses.Hit | responses.NoteWithText) -> None:
     if marked := item.get("markedWrong"):
         detail(f"Marked as wrong by {counted(marked['sessions'], 'session')}: {marked['reason']}", "red")
     if stands_in := cast("Mapping[str, Any]", item).get("standsIn"):
@@ -63,7 +64,7 @@ def notices(response: Mapping[str, Any]) -> None:
         warn(notice)
 
 
-def belief(held: responses.Belief) -> None:
+def belief(held: stored.Belief) -> None:
     fact, assurance = held["current"], held["assurance"]
     say(fact["id"], "  ", statement(fact), "  ", badge(held["freshness"]))
     about = [_source(fact["provenance"]), f"since {held['effective']['from']}", fact["project"] or "shared"]

@@ -8,7 +8,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 if TYPE_CHECKING:
-    from cairn.contract import graph, responses, tiers
+    from cairn.contract import graph, responses, stored, tiers
     from cairn.contract.briefing import Briefed
     from cairn.contract.checking import Recorded
     from cairn.contract.envelope import Verdict
@@ -105,7 +105,7 @@ class Requests(ABC):
 
     def beliefs(
         self, query: Query | None = None, *, valid_at: When | None = None, known_at: When | None = None
-    ) -> Iterator[responses.Belief]:
+    ) -> Iterator[stored.Belief]:
         """Every page of a recall, all read at the first one's times."""
         page = self.recall(query, valid_at=valid_at, known_at=known_at)
         yield from page["beliefs"]

@@ -21,6 +21,13 @@ from cairn.contract.lessons import LessonType
 from cairn.contract.notes import Filter, Mode, NoteChanges, NoteDraft
 from cairn.contract.review import Feedback, Proposals, Review, ReviewStep
 from cairn.contract.sources import Feed, IngestedNote, Outcome
+from cairn.contract.surveys.beliefs import Beliefs
+from cairn.contract.surveys.inbox import Inbox
+from cairn.contract.surveys.lineage import Lineage
+from cairn.contract.surveys.overview import Overview
+from cairn.contract.surveys.pods import Pods
+from cairn.contract.surveys.projects import Projects
+from cairn.contract.surveys.sessions import Sessions
 from cairn.contract.tiers import Demote, DemoteStep, Sweep, Tidy
 from cairn.contract.why import Why
 
@@ -354,5 +361,6 @@ Write = (
     | Ingest
 )
 _OfSources = Why | Sources | Cursors | Purges | Tidy
-Read = Recall | Brief | ReadOne | Recent | History | Changes | Stats | _OfSources | _OfGraph
+_Surveys = Projects | Beliefs | Lineage | Inbox | Sessions | Overview | Pods
+Read = Recall | Brief | ReadOne | Recent | History | Changes | Stats | _OfSources | _OfGraph | _Surveys
 Request = Annotated[Write | Read | Search | Lessons | Health, BY_KIND]

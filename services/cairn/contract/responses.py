@@ -7,84 +7,34 @@ from typing_extensions import TypedDict
 from cairn.contract.briefing import Briefed
 from cairn.contract.checking import Citation, Recorded, StandsIn
 from cairn.contract.counts import Detail
-from cairn.contract.evidence import Evidence
-from cairn.contract.facts import Freshness, Provenance, Validity, Value
+from cairn.contract.facts import Freshness
 from cairn.contract.fields import BY_KIND
 from cairn.contract.graph import (
     Defined,
     Entity,
     EntityList,
     Extended,
-    Extension,
     Linked,
     Merged,
     Neighbourhood,
-    Pair,
     Relation,
     SchemaReport,
     Unlinked,
 )
-from cairn.contract.lessons import LessonList, LessonText
-from cairn.contract.notes import Mode, Okf, Standing, Tier, Trust
+from cairn.contract.lessons import LessonList
+from cairn.contract.notes import Mode, Okf, Tier, Trust
 from cairn.contract.review import Corrected, ProposalList, Reviewed, Stated
 from cairn.contract.sources import CursorList, Ingested, SourceList
+from cairn.contract.stored import Belief, Change, Fact, Interval, Note, Reason, Status
+from cairn.contract.surveys.beliefs import BeliefList
+from cairn.contract.surveys.inbox import InboxList
+from cairn.contract.surveys.lineage import Traced
+from cairn.contract.surveys.overview import OverviewReport
+from cairn.contract.surveys.pods import PodList
+from cairn.contract.surveys.projects import ProjectList
+from cairn.contract.surveys.sessions import SessionList
 from cairn.contract.tiers import Demoted, MarkedWrong, Swept, TidyList
 from cairn.contract.why import Explained
-
-Status = Literal["live", "scheduled", "superseded", "ended", "retracted", "undone"]
-
-
-class Moved(TypedDict):
-    factId: str
-    assertedAt: str  # when it was first asserted, under any name
-
-
-class Fact(TypedDict):
-    id: str
-    entity: str
-    attribute: str
-    value: Value
-    provenance: Provenance
-    validity: Validity
-    assertedAt: str
-    supersedes: str | None
-    confidence: float | None
-    validFrom: str
-    validTo: str | None
-    evidence: list[Evidence]
-    project: str | None
-    actor: str
-    movedFrom: NotRequired[Moved]
-
-
-Interval = TypedDict("Interval", {"from": str, "to": str | None})
-
-Assurance = TypedDict(
-    "Assurance",
-    {
-        "kind": Literal["told", "observed", "inferred"],
-        "from": NotRequired[list[str]],
-        "confidence": float | None,
-        "confirmations": int,
-        "trust": Trust,
-    },
-)
-
-
-class Reason(TypedDict):
-    kind: Literal["aged", "expired", "premise-changed", "evidence-changed", "evidence-missing"]
-    message: str
-
-
-class Belief(TypedDict):
-    current: Fact
-    effective: Interval
-    freshness: Freshness
-    assurance: Assurance
-    reasons: list[Reason]
-    disputedBy: list[str]
-    standsIn: NotRequired[StandsIn]
-    markedWrong: NotRequired[MarkedWrong]
 
 
 class Similar(TypedDict):
@@ -145,30 +95,6 @@ class Undone(TypedDict):
     derived: list[str]
     shownTo: list[str]
     notices: list[str]
-
-
-class Note(Standing):
-    """One version of a note."""
-
-    id: str
-    version: int
-    passages: int
-    bytes: int
-    title: str | None
-    tags: list[str]
-    source: str | None
-    at: str
-    author: str | None
-    thread: str | None
-    type: str | None
-    tier: Tier
-    confidence: float | None
-    validity: Validity
-    metadata: dict[str, str]
-    evidence: list[Evidence]
-    project: str | None
-    actor: str
-    recordedAt: str
 
 
 class Remembered(TypedDict):
@@ -312,38 +238,6 @@ class Listed(TypedDict):
     nextCursor: NotRequired[str]
 
 
-class Change(TypedDict):
-    """The public view of one event."""
-
-    position: int
-    kind: str
-    recordedAt: str
-    actor: str
-    session: str | None
-    project: str | None
-    agent: NotRequired[str]
-    factId: NotRequired[str]
-    fact: NotRequired[Fact]
-    noteId: NotRequired[str]
-    note: NotRequired[Note]
-    reason: NotRequired[str]
-    at: NotRequired[str]
-    provenance: NotRequired[Provenance]
-    evidence: NotRequired[list[Evidence]]
-    reviewed: NotRequired[bool]
-    undoneSession: NotRequired[str]
-    tier: NotRequired[Tier]
-    source: NotRequired[str]
-    place: NotRequired[str]
-    lessons: NotRequired[list[LessonText]]
-    extension: NotRequired[Extension]
-    merge: NotRequired[Pair]
-    proposalId: NotRequired[str]
-    decision: NotRequired[str]
-    error: NotRequired[str]
-    name: NotRequired[str]
-
-
 class Amendment(Change):
     undone: NotRequired[bool]
 
@@ -422,6 +316,9 @@ class Rejection(TypedDict):
 
 _OfGraph = SchemaReport | EntityList | Neighbourhood | ProposalList
 _OfSources = Briefed | LessonList | Explained | SourceList | CursorList | PurgeList | TidyList
-ReadResponse = Recalled | Found | Content | Listed | HistoryPage | Changed | StatsReport | _OfSources | _OfGraph
+_Surveys = ProjectList | BeliefList | Traced | InboxList | SessionList | OverviewReport | PodList
+ReadResponse = (
+    Recalled | Found | Content | Listed | HistoryPage | Changed | StatsReport | _OfSources | _OfGraph | _Surveys
+)
 _Unbatched = Batched | Ingested | Merged | Extended | Corrected | Recorded | Swept
 Response = Annotated[StepResponse | _Unbatched | ReadResponse | HealthReport | Rejection, BY_KIND]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from cairn.contract.facts import Value
-    from cairn.contract.responses import Fact
+    from cairn.contract.stored import Fact
 
 
 def value_text(value: Value) -> str:

@@ -2,8 +2,9 @@
 
 from cairn.contract.names import fact_id, note_id, proposal_id
 from cairn.contract.requests import Changes
-from cairn.contract.responses import Change, Changed
+from cairn.contract.responses import Changed
 from cairn.contract.scope import project_of
+from cairn.contract.stored import Change
 from cairn.contract.times import format_time
 from cairn.memory.facts.projection import fact_of
 from cairn.memory.notes.tables import version_at

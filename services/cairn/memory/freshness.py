@@ -7,7 +7,7 @@ from cairn.contract.checking import Citation
 from cairn.contract.envelope import Verdict
 from cairn.contract.facts import Freshness, Validity
 from cairn.contract.names import fact_id, fact_number, note_id, note_number
-from cairn.contract.responses import Assurance, Belief, Note, Reason
+from cairn.contract.stored import Assurance, Belief, Note, Reason
 from cairn.contract.times import FOREVER, format_end, format_time, parse_time
 from cairn.memory.evidence.succession import Succession
 from cairn.memory.evidence.verdicts import Verdicts

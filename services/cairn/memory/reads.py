@@ -17,6 +17,13 @@ from cairn.memory.graph.proposals import proposals
 from cairn.memory.notes.reading import purges, read_note, recent
 from cairn.memory.paging import Moment
 from cairn.memory.sources.reading import cursors, sources
+from cairn.memory.surveys.beliefs import beliefs
+from cairn.memory.surveys.inbox import inbox
+from cairn.memory.surveys.lineage import lineage
+from cairn.memory.surveys.overview import overview
+from cairn.memory.surveys.pods import pods
+from cairn.memory.surveys.projects import projects
+from cairn.memory.surveys.sessions import sessions
 from cairn.memory.tiers.tidying import tidy
 from cairn.memory.why.reading import ids_cited, why
 from cairn.store import log
@@ -48,6 +55,13 @@ HANDLERS: dict[str, Callable[[Database, Any, int], ReadResponse]] = {
     "related": graph.related,
     "proposals": proposals,
     "why": why,
+    "projects": projects,
+    "beliefs": beliefs,
+    "lineage": lineage,
+    "inbox": inbox,
+    "sessions": sessions,
+    "overview": overview,
+    "pods": pods,
 }
 
 

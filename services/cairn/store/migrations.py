@@ -49,6 +49,8 @@ STEPS = [
     """,
     # Extraction, review, tiers and recorded verdicts. Their tables are projections, which every migration recreates.
     "",
+    # The desk's indexes, on projections.
+    "",
 ]
 
 

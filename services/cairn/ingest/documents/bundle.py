@@ -24,7 +24,8 @@ from cairn.version import VERSION
 
 if TYPE_CHECKING:
     from cairn.client.client import Client
-    from cairn.contract.responses import Belief, NoteWithText
+    from cairn.contract.responses import NoteWithText
+    from cairn.contract.stored import Belief
 
 _WRITER = f"cairn/{VERSION}"
 _STATUSES = dict.fromkeys(["deprecated", "superseded", "rejected"], "deprecated")

@@ -18,7 +18,7 @@ from cairn.ingest.learning.wanted import RULES_MAX, Slot, Wanted, normal
 if TYPE_CHECKING:
     from cairn.contract.evidence import Evidence
     from cairn.contract.facts import Observed
-    from cairn.contract.responses import Fact
+    from cairn.contract.stored import Fact
 
 PROVENANCE: Observed = {"kind": "observed", "command": "cairn learn"}
 

@@ -5,7 +5,7 @@ import re
 import orjson
 
 from cairn.contract.names import fact_number, is_learnt_rule, note_number
-from cairn.contract.responses import Belief, Fact, Reason
+from cairn.contract.stored import Belief, Fact, Reason
 from cairn.contract.wording import value_text
 from cairn.memory.briefing.layout import Item
 from cairn.memory.facts.tables import find_fact

@@ -10,8 +10,8 @@ from cairn.contract.briefing import Brief, Briefed
 from cairn.contract.caller import Caller
 from cairn.contract.checking import Citation
 from cairn.contract.names import fact_number
-from cairn.contract.responses import Belief
 from cairn.contract.scope import project_of, session_of
+from cairn.contract.stored import Belief
 from cairn.contract.times import parse_time
 from cairn.memory.briefing import items
 from cairn.memory.briefing.finding import RULE_PREFIXES, Finder, packages

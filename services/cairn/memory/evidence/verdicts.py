@@ -6,7 +6,7 @@ from typing import cast
 from cairn.contract.checking import Citation
 from cairn.contract.envelope import Verdict
 from cairn.contract.evidence import Evidence
-from cairn.contract.responses import Reason
+from cairn.contract.stored import Reason
 from cairn.memory.evidence.tables import recorded
 from cairn.memory.paging import Moment
 from cairn.store.database import Database

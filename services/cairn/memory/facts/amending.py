@@ -7,7 +7,8 @@ from cairn.contract.evidence import Evidence
 from cairn.contract.facts import Provenance
 from cairn.contract.names import fact_id
 from cairn.contract.requests import ConfirmStep, EndStep, RetractStep
-from cairn.contract.responses import Confirmed, Ended, Fact, Retracted
+from cairn.contract.responses import Confirmed, Ended, Retracted
+from cairn.contract.stored import Fact
 from cairn.contract.times import format_time, parse_time
 from cairn.memory.facts import spans
 from cairn.memory.facts.tables import StoredFact, confirmations, existing_fact, get_fact, originals, standing

@@ -10,7 +10,8 @@ from cairn.contract.facts import Draft
 from cairn.contract.limits import DISPUTES_MAX
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, fact_id, fact_number
 from cairn.contract.requests import AssertStep, OnConflict
-from cairn.contract.responses import Asserted, Fact, Similar
+from cairn.contract.responses import Asserted, Similar
+from cairn.contract.stored import Fact
 from cairn.contract.times import FOREVER, format_time, parse_time
 from cairn.memory.facts import merges, similar, spans
 from cairn.memory.facts.amending import Premises, append_confirmation, live_head, premises_of

@@ -6,8 +6,9 @@ from cairn.contract.errors import invalid
 from cairn.contract.limits import SUMMARY_ITEMS_MAX
 from cairn.contract.names import fact_id
 from cairn.contract.requests import History, ReadOne
-from cairn.contract.responses import Amendment, Content, HistoryEntry, HistoryPage, Status
+from cairn.contract.responses import Amendment, Content, HistoryEntry, HistoryPage
 from cairn.contract.scope import project_of
+from cairn.contract.stored import Status
 from cairn.contract.times import format_end, format_time
 from cairn.memory.changes import public_view
 from cairn.memory.facts import selection, spans

@@ -7,7 +7,7 @@ import orjson
 
 from cairn.contract.digests import value_digest
 from cairn.contract.names import fact_id
-from cairn.contract.responses import Fact
+from cairn.contract.stored import Fact
 from cairn.contract.times import FOREVER, format_time
 from cairn.memory.facts import similar, spans
 from cairn.memory.facts.tables import SHARED, get_fact

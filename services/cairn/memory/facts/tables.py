@@ -9,7 +9,7 @@ from cairn.contract.errors import Rejected
 from cairn.contract.evidence import Evidence
 from cairn.contract.names import fact_number
 from cairn.contract.notes import Trust
-from cairn.contract.responses import Fact
+from cairn.contract.stored import Fact
 from cairn.contract.times import FOREVER, parse_time
 from cairn.memory.voids import is_void, void_sql
 from cairn.store.database import Database, row, rows

@@ -7,8 +7,9 @@ from cairn.contract.errors import Rejected, invalid
 from cairn.contract.graph import NoteRelation
 from cairn.contract.names import entity_number, fact_id, note_number, proposal_id
 from cairn.contract.requests import RememberStep
-from cairn.contract.responses import Note, Remembered
+from cairn.contract.responses import Remembered
 from cairn.contract.review import Stated
+from cairn.contract.stored import Note
 from cairn.memory.graph import findings
 from cairn.memory.graph.defining import define
 from cairn.memory.graph.linking import link

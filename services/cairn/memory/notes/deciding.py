@@ -7,7 +7,8 @@ from cairn.contract.digests import text_digest
 from cairn.contract.errors import Rejected, conflict, invalid
 from cairn.contract.names import note_id
 from cairn.contract.requests import ForgetStep, RememberStep, ReviseStep
-from cairn.contract.responses import Forgotten, Note, Remembered, Revised
+from cairn.contract.responses import Forgotten, Remembered, Revised
+from cairn.contract.stored import Note
 from cairn.contract.times import FOREVER, format_time, parse_time
 from cairn.memory.notes import tables
 from cairn.memory.notes.projection import DEFAULTS, content_digest, said_of

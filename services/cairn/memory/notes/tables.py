@@ -6,7 +6,7 @@ import orjson
 
 from cairn.contract.errors import Rejected
 from cairn.contract.names import note_number
-from cairn.contract.responses import Note
+from cairn.contract.stored import Note
 from cairn.contract.times import FOREVER
 from cairn.memory.voids import void_sql
 from cairn.store.database import Database, column, row
@@ -26,6 +26,7 @@ CREATE INDEX versions_by_source ON versions (source, project) WHERE source IS NO
 CREATE INDEX versions_by_digest ON versions (digest) WHERE source IS NULL;
 CREATE INDEX versions_by_thread ON versions (thread, project, at, note) WHERE thread IS NOT NULL;
 CREATE INDEX versions_by_gist ON versions (gist) WHERE gist IS NOT NULL;
+CREATE INDEX versions_by_project ON versions (project);
 CREATE INDEX versions_by_time ON versions (at);
 -- For the brief, which a hook waits for.
 CREATE INDEX pinned_versions ON versions (project) WHERE instr(document, '"pinned"');

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cairn.contract.digests import text_digest
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX
-from cairn.contract.responses import Fact
+from cairn.contract.stored import Fact
 from cairn.contract.wording import statement
 from cairn.memory.notes.tables import Version
 from cairn.memory.text import markdown

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX
-from cairn.contract.responses import Reason
+from cairn.contract.stored import Reason
 from cairn.contract.times import DAY_MS, FOREVER, format_time
 from cairn.contract.wording import statement
 from cairn.memory.facts import spans

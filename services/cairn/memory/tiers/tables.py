@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, get_args
 
 from cairn.contract.notes import Tier
-from cairn.contract.responses import Note
+from cairn.contract.stored import Note
 from cairn.contract.tiers import MarkedWrong
 from cairn.contract.times import format_time
 from cairn.memory.facts.merges import copies_of

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from cairn.contract.responses import Note
+from cairn.contract.stored import Note
 from cairn.indexer.extracting.rules.markup import Body
 
 _SHA_CHARS = 7

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from cairn.contract.responses import Note
+from cairn.contract.stored import Note
 from cairn.indexer.extracting.rules import links, markup, structure, technologies, things
 from cairn.indexer.extracting.rules.sentences import Sentences
 from cairn.indexer.extracting.terms import Claim, Findings, Known, Thing

@@ -1,0 +1,15 @@
+"""PLACEHOLDER"""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from cairn.contract.envelope import Timed
+
+
+class Pods(Timed):
+    kind: Literal["pods"]
+
+
+class PodList(TypedDict):
+    kind: Literal["pods"]

@@ -1,0 +1,3 @@
+export function mount(root) {
+  root.append("PLACEHOLDER");
+}

@@ -1,0 +1,3 @@
+export function mount(root, id) {
+  root.append("PLACEHOLDER", id);
+}

@@ -1,0 +1,3 @@
+export function inboxCount() {
+  return null;
+}

@@ -1,0 +1,89 @@
+// The desk: its menu and top bar, and the view that the URL names.
+
+import { h } from "../lib/dom.js";
+import { brand, connectionState, projectChoice, themeButton } from "../lib/frame.js";
+import { icon } from "../lib/icons.js";
+import { bind, showShortcuts } from "../lib/keys.js";
+import * as live from "../lib/live.js";
+import { button, keycap } from "../lib/parts.js";
+import * as place from "../lib/place.js";
+import { timeBanner, timeControls } from "../lib/travel.js";
+import { inboxCount } from "./inbox/count.js";
+import { mounter } from "./mounting.js";
+import { showPalette } from "./palette.js";
+import { sidePanel } from "./panel.js";
+import { VIEWS } from "./views.js";
+
+const currentView = () => (Object.hasOwn(VIEWS, place.get("view")) ? place.get("view") : "beliefs");
+
+function menu() {
+  const links = Object.entries({ ...VIEWS, canvas: "Canvas" }).map(([name, label], index) => {
+    bind(String((index + 1) % 10), `Go to ${label}`, () => place.go(place.hrefOf(name)));
+    return h("a", { "data-view": name }, icon(name), h("span.grow", label), name === "inbox" && inboxCount());
+  });
+  const show = () => {
+    for (const link of links) {
+      link.href = place.hrefOf(link.dataset.view);
+      link.ariaCurrent = link.dataset.view === currentView() ? "page" : null;
+      if (link.ariaCurrent) requestAnimationFrame(() => link.scrollIntoView({ block: "nearest", inline: "nearest" }));
+    }
+  };
+  place.watch(["view", ...place.EVERYWHERE], show);
+  show();
+  return h("nav", { "aria-label": "Views" }, links.slice(0, -1), h("hr"), links.at(-1));
+}
+
+function searchBox() {
+  const input = h("input", { type: "search", "aria-label": "Search memory", placeholder: "Search memory" });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const q = input.value.trim();
+    if (currentView() === "search") place.set({ q });
+    else place.go(place.hrefOf("search", { q }));
+    // So that j and k go to the results, and not into the query.
+    main.focus();
+  };
+  const show = () => {
+    input.value = (currentView() === "search" && place.get("q")) || "";
+  };
+  place.watch(["view", "q"], show);
+  show();
+  bind("/", "Search", () => {
+    input.focus();
+    input.select();
+  });
+  return h("form", { role: "search", onsubmit }, h("label.input", icon("search"), input, keycap("/")));
+}
+
+const main = h("main", { tabindex: -1 });
+const mount = mounter(main, "view");
+
+function showView() {
+  document.title = `${VIEWS[currentView()]} · Cairn`;
+  main.scrollTop = 0;
+  mount(import.meta.resolve(`./${currentView()}/view.js`));
+}
+
+const following = live.start();
+bind("?", "Show these shortcuts", showShortcuts);
+bind("Mod+k", "Commands", showPalette);
+bind("Escape", "Leave a field", ({ target }) => target.matches("input, select, textarea") && main.focus());
+const details = sidePanel(main);
+const help = button("Keyboard shortcuts", showShortcuts, { look: "quiet", icon: "keyboard", iconOnly: true, key: "?" });
+document.body.prepend(
+  button("Skip to the content", () => main.focus(), { look: "skip" }),
+  h(
+    "div.desk",
+    h("div.side", brand(), menu(), h("footer", h("span.grow", connectionState()), help, themeButton())),
+    h("header.top", searchBox(), projectChoice(), timeControls()),
+    h("div.banners", timeBanner()),
+    main,
+    details.panel,
+  ),
+);
+// Before any view's own listener, so that a view on its way out never reacts to the change.
+place.watch(["view", ...place.EVERYWHERE], showView);
+live.onReset(showView);
+await following;
+showView();
+details.show();
