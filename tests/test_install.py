@@ -8,6 +8,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import httpx2
 import pytest
 
 from tests.support.machine import post
@@ -57,6 +58,7 @@ def test_the_wheel_holds_the_typed_package_and_nothing_else(wheel, repository):
     assert wheel.name.startswith("cairn_ledger-")
     assert "cairn/py.typed" in names
     assert {path.relative_to(sources).as_posix() for path in sources.rglob("*") if path.is_file()} <= names
+    assert {f"cairn/{path.relative_to(repository)}" for path in (repository / "web").rglob("*.*")} <= names
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"cairn"}
 
 
@@ -83,3 +85,4 @@ def test_an_installed_cairn_serves_and_recalls(machine, shared_machine, reposito
 
     assert values(json.loads(as_user(cairn, "recall", "--json"))) == ["make test"]
     assert values(post(url, recalling()).json()) == ["make test"]
+    assert httpx2.get(f"{url}/web/desk/main.js", trust_env=False).text == (ROOT / "web/desk/main.js").read_text()

@@ -119,6 +119,9 @@ def test_paths_reach_their_services(stack):
     assert stack.send("POST", "/mcp/", json=message, headers=MCP_HEADERS).json()["result"]["tools"]
     assert stack.send("GET", "/api/mcp/v1").json()["kind"] == "discovery"
     assert "/api/cairn" in stack.send("GET", "/openapi.json").json()["paths"]
+    for page, script in (("/", "/web/desk/main.js"), ("/canvas", "/canvas/web/canvas/main.js")):
+        assert script in stack.send("GET", page).text
+        assert "default-src 'none'" in stack.send("GET", script).headers["content-security-policy"]
     unknown = stack.send("GET", "/nowhere")
     assert (unknown.status_code, code(unknown.json())) == (404, "invalid-request")
 
