@@ -68,7 +68,7 @@ def _amendments(db: Database, stored: StoredFact, known: int) -> list[Amendment]
     return amendments
 
 
-def _entry(db: Database, stored: StoredFact, moment: Moment) -> HistoryEntry:
+def entry_of(db: Database, stored: StoredFact, moment: Moment) -> HistoryEntry:
     number = stored.id
     state = standing(db, number, stored.position, moment.known)
     visible = spans.of_fact(db, number, moment.known)
@@ -94,7 +94,7 @@ def read_fact(db: Database, request: ReadOne, judge: Judge) -> Content:
     for field in ("version", "cursor"):
         if field in request:
             raise invalid(field, "is for notes; `history` lists the versions of a fact")
-    status = _entry(db, stored, judge.moment)["status"]
+    status = entry_of(db, stored, judge.moment)["status"]
     content: Content = {"kind": "content", "id": request["id"], "status": status, "fact": stored.fact, "toCheck": []}
     if span := spans.span_at(db, stored.id, *judge.moment):
         content["belief"], content["toCheck"] = judge.belief(span)
@@ -110,7 +110,7 @@ def history(db: Database, request: History, now: int) -> HistoryPage:
     response: HistoryPage = {"kind": "history", "entries": [], "knownAt": format_time(known), "similar": []}
     last = page.after
     for number in column(db, sql, {**selected.bindings, "after": page.after, "known": known, "limit": page.limit + 1}):
-        if not page.admits(entry := _entry(db, get_fact(db, number), page.moment)):
+        if not page.admits(entry := entry_of(db, get_fact(db, number), page.moment)):
             response["nextCursor"] = page.cursor(last)
             break
         response["entries"].append(entry)
