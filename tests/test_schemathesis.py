@@ -28,7 +28,7 @@ OTHERS = [
     ("GET", "/api/mcp/v1"),
     ("GET", "/healthz"),
 ]
-ENDLESS = ("GET", "/api/events")
+ENDLESS = [("GET", "/api/events"), ("GET", "/canvas/events")]
 ANSWERS = {
     "Assert": "asserted",
     "Retract": "retracted",
@@ -225,7 +225,7 @@ def grounded(client, document, request):
 
 def test_every_operation_and_kind_of_request_is_covered(document):
     documented = {(method.upper(), path) for path, methods in document["paths"].items() for method in methods}
-    assert documented == {REQUESTS, ENDLESS, *OTHERS}
+    assert documented == {REQUESTS, *ENDLESS, *OTHERS}
     request = document["paths"]["/api/cairn"]["post"]["requestBody"]["content"]["application/json"]["schema"]
     assert {form["$ref"].rpartition("/")[2].removesuffix("Input") for form in request["oneOf"]} == ANSWERS.keys()
 

@@ -78,6 +78,7 @@ def document() -> dict[str, Any]:
             "get": operation("layout", "The canvas layout", layout),
             "put": operation("movePods", "Move pods", layout, requestBody=body("layout change")),
         },
+        "/canvas/events": {"get": operation("layoutEvents", "Follow the canvas layout", stream)},
         "/api/mcp/v1": {
             "get": operation("discovery", "The MCP server and its tools", _json({"type": "object"}), parameters=[tools])
         },

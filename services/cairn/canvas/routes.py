@@ -6,6 +6,7 @@ import orjson
 from fastapi import APIRouter, Request, Response
 
 from cairn.canvas import layout
+from cairn.canvas.events import layout_stream
 from cairn.contract.caller import Answer
 from cairn.contract.canvas import LayoutChange
 from cairn.contract.parse import Parser
@@ -28,6 +29,10 @@ def canvas_routes(dispatcher: Dispatcher) -> APIRouter:
         else:
             found = await asyncio.to_thread(layout.move, path, _CHANGES.parse(await read_json(request.receive)))
         return reply(Answer(orjson.dumps(found)))
+
+    @router.get("/canvas/events")
+    async def events(request: Request) -> Response:
+        return layout_stream(dispatcher.paths.canvas(caller_of(request.scope).workspace))
 
     add_page(router, "/canvas", "canvas.html")
     return router

@@ -1,8 +1,124 @@
-"""PLACEHOLDER"""
+"""Answer `pods`."""
 
-from cairn.contract.surveys.pods import PodList, Pods
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from cairn.contract.names import fact_id
+from cairn.contract.scope import project_of
+from cairn.contract.surveys.pods import LinkKind, Pod, PodFact, PodList, Pods
+from cairn.contract.times import format_time
+from cairn.memory.paging import Page
+from cairn.memory.surveys.census import Census, Entry
 from cairn.store.database import Database
+
+FACTS_SHOWN = 3
+VALUE_CHARS = 200
+# A pod's strongest, so that one pod cannot outgrow a page.
+LINKS_MAX = 1000
+
+
+def _ties(census: Census) -> Iterator[tuple[Entry, LinkKind, int | None]]:
+    disputes = census.disputes
+    for entry in [each for each in census.facts if each.supersedes or each.premises or each.id in disputes]:
+        yield entry, "supersedes", entry.supersedes
+        yield from ((entry, "rests-on", premise) for premise in set(entry.premises))
+        # A dispute is recorded on both sides, and the later one raised it.
+        yield from ((entry, "disputes", other) for other in disputes.get(entry.id, ()) if other < entry.id)
+
+
+class _Tally:
+    def __init__(self, census: Census, project: str | None) -> None:
+        self._census = census
+        self.facts: dict[str, list[Entry]] = defaultdict(list)
+        for entry in census.facts:
+            self.facts[entry.contributor].append(entry)
+        self._newest = {key: facts[-1] for key, facts in self.facts.items()}
+        self._links: dict[str, list[tuple[str, LinkKind]]] = defaultdict(list)
+        for entry, kind, number in _ties(census):
+            other = census.entries.get(number) if number else None
+            if not other or other.contributor == entry.contributor:
+                continue
+            if project is None or other.project in (project, None):
+                self._links[entry.contributor].append((other.contributor, kind))
+                if other.contributor not in self._newest or other.id > self._newest[other.contributor].id:
+                    self._newest[other.contributor] = other
+
+    def __len__(self) -> int:
+        return len(self._newest)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._newest
+
+    def in_order(self) -> Iterator[tuple[int, str]]:
+        """By each one's first fact ever, so that a pod keeps its rank when that fact is superseded."""
+        waiting, number = set(self._newest), 0
+        while waiting:
+            number += 1
+            if (entry := self._census.entries.get(number)) and entry.contributor in waiting:
+                waiting.remove(entry.contributor)
+                yield number, entry.contributor
+
+    def fact(self, entry: Entry) -> PodFact:
+        return {
+            "id": fact_id(entry.id),
+            "entity": entry.entity,
+            "attribute": entry.attribute,
+            "value": entry.value if len(entry.value) <= VALUE_CHARS else f"{entry.value[: VALUE_CHARS - 1]}…",
+            "freshness": self._census.freshness(entry.id),
+        }
+
+    def pod(self, key: str, shown: int) -> Pod:
+        facts, newest = self.facts[key], self._newest[key]
+        counts = Counter(map(self._census.unfresh.get, [entry.id for entry in facts]))
+        links = Counter(self._links[key]).most_common(LINKS_MAX)
+        return {
+            "key": key,
+            "agent": newest.agent,
+            "lastAt": format_time(newest.asserted_at),
+            "freshness": {"fresh": counts[None], "stale": counts["stale"], "expired": counts["expired"]},
+            "facts": [self.fact(entry) for entry in facts[: -shown - 1 : -1]],
+            "links": [{"to": to, "kind": kind, "count": count} for (to, kind), count in links],
+        }
+
+
+def _list_pods(tally: _Tally, page: Page, response: PodList) -> None:
+    last = page.after
+    for rank, key in tally.in_order():
+        if rank <= page.after:
+            continue
+        if not page.admits(pod := tally.pod(key, FACTS_SHOWN)):
+            response["nextCursor"] = page.cursor(last)
+            return
+        response["pods"].append(pod)
+        last = rank
+
+
+def _open_pod(tally: _Tally, key: str, page: Page, response: PodList) -> None:
+    response["pods"].append(pod := tally.pod(key, 0))
+    last = page.after
+    for entry in reversed(tally.facts[key]):
+        if page.after and entry.id >= page.after:
+            continue
+        fact = tally.fact(entry)
+        if not page.admits(fact if pod["facts"] else [fact, pod]):
+            response["nextCursor"] = page.cursor(last)
+            return
+        pod["facts"].append(fact)
+        last = entry.id
 
 
 def pods(db: Database, request: Pods, now: int) -> PodList:
-    return {"kind": "pods"}
+    page, project = Page(request, db, now), project_of(request)
+    tally = _Tally(Census(db, page.moment, project, request.get("context", {}).get("verdicts", ())), project)
+    response: PodList = {
+        "kind": "pods",
+        "pods": [],
+        "total": len(tally),
+        "validAt": format_time(page.moment.valid),
+        "knownAt": format_time(page.moment.known),
+    }
+    if "contributor" not in request:
+        _list_pods(tally, page, response)
+    elif request["contributor"] in tally:
+        _open_pod(tally, request["contributor"], page, response)
+    return response
