@@ -34,7 +34,7 @@ class ReviewStep(_OtherEnds, Scoped):
 
 
 class Review(ReviewStep, Keyed):
-    """Confirm or reject a proposal, or undo its last decision."""
+    """Confirm or reject a proposed relation or rule, or undo its last decision."""
 
 
 _OfClass = TypedDict("_OfClass", {"class": NotRequired[Name]})

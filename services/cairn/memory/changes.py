@@ -1,6 +1,6 @@
 """Answer `changes`: the log without its hashes."""
 
-from cairn.contract.names import fact_id, note_id, proposal_id
+from cairn.contract.names import fact_id, lesson_id, note_id, proposal_id
 from cairn.contract.requests import Changes
 from cairn.contract.responses import Changed
 from cairn.contract.scope import project_of
@@ -49,6 +49,8 @@ def public_view(db: Database, event: Event) -> Change:
         change["noteId"] = note_id(refs["anchor"])
     if "proposal" in refs:
         change["proposalId"] = proposal_id(refs["proposal"])
+    if "lesson" in refs:
+        change["proposalId"] = lesson_id(refs["lesson"])
     for name in ("agent", "reason", "undoneSession", "extension", "lessons", "decision", "error", "name"):
         if name in body:
             change[name] = body[name]

@@ -1,11 +1,11 @@
 """Which events an undo has voided, and when; and which session each event belongs to."""
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cairn.contract.times import FOREVER
-from cairn.store.database import Database, column, row
+from cairn.store.database import Database, column, row, rows
 from cairn.store.log import Event, refs_at
 
 # Sessions are indexed within stretches of the log, so that a commit touches a few pages, not one for each session.
@@ -28,6 +28,11 @@ CREATE TABLE voids (
 ) STRICT, WITHOUT ROWID;
 """
 
+# The events of :session are `{STRETCHES} SELECT ... FROM {OF_SESSION}`.
+STRETCHES = """WITH RECURSIVE stretches (stretch) AS (
+    SELECT max(stretch) FROM sessions UNION ALL SELECT stretch - 1 FROM stretches WHERE stretch > 0)"""
+OF_SESSION = "stretches CROSS JOIN sessions USING (stretch) CROSS JOIN events USING (position) WHERE session = :session"
+
 
 def void_sql(position: str) -> str:
     """SQL for "the event at this position was void at :known"."""
@@ -47,11 +52,20 @@ def file_under_sessions(db: Database, event: Event) -> None:
 
 
 def events_of(db: Database, session: str, actor: str | None) -> list[int]:
-    sql = """WITH RECURSIVE stretches (stretch) AS (
-                 SELECT max(stretch) FROM sessions UNION ALL SELECT stretch - 1 FROM stretches WHERE stretch > 0)
-             SELECT position FROM stretches CROSS JOIN sessions USING (stretch) CROSS JOIN events USING (position)
-             WHERE session = :session AND (:actor IS NULL OR actor = :actor) ORDER BY position"""
+    sql = f"{STRETCHES} SELECT position FROM {OF_SESSION} AND (:actor IS NULL OR actor = :actor) ORDER BY position"
     return column(db, sql, {"session": session, "actor": actor})
+
+
+def latest_sessions(db: Database, end: int) -> Iterator[tuple[str, int]]:
+    """Each session with its last position up to `end`, the latest first."""
+    sql = """SELECT session, max(position) FROM sessions WHERE stretch = ? AND position <= ?
+             GROUP BY session ORDER BY 2 DESC, 1"""
+    seen = set()
+    for stretch in range(end // _STRETCH, -1, -1):
+        for session, position in rows(db, sql, (stretch, end)):
+            if session not in seen:
+                seen.add(session)
+                yield session, position
 
 
 def consequences(db: Database, targets: Iterable[int], now: int) -> tuple[list[int], list[int]]:

@@ -180,7 +180,8 @@ def _apply_proposed(db: Database, event: Event) -> set[int]:
 
 
 def _apply_reviewed(db: Database, event: Event) -> set[int]:
-    db.execute("INSERT INTO reviews VALUES (?, ?, ?)", (event.refs["proposal"], event.position, event.refs["status"]))
+    subject = event.refs.get("proposal") or -event.refs["lesson"]
+    db.execute("INSERT INTO reviews VALUES (?, ?, ?)", (subject, event.position, event.refs["status"]))
     return set()
 
 

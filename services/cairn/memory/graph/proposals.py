@@ -20,7 +20,7 @@ from cairn.memory.voids import void_sql
 from cairn.store.database import Database, column, row, rows
 from cairn.store.log import Event, event_at
 
-_PASSAGES_SHOWN = 3
+PASSAGES_SHOWN = 3
 
 
 class Stored(NamedTuple):
@@ -52,17 +52,17 @@ def live_relation(view: View, fact: int | None) -> int | None:
     return fact
 
 
+def passage(version: notes.Version, text: str) -> Passage:
+    note = version.fields
+    found: Passage = {"noteId": note["id"], "title": note["title"], "source": note["source"], "text": text}
+    return {**found, "outsider": True} if note.get("outsider") else found
+
+
 def passages_of(view: View, number: int) -> list[Passage]:
     sql = f"""SELECT note, text, max(position) FROM proposal_passages s WHERE proposal = :id AND {PASSAGE_STANDS}
-              GROUP BY note ORDER BY 3 DESC LIMIT {_PASSAGES_SHOWN}"""
-    found: list[Passage] = []
-    for note, text, _ in rows(view.db, sql, {"id": number, "known": view.moment.known}):
-        if version := notes.current(view.db, note):
-            fields = version.fields
-            found.append({"noteId": fields["id"], "title": fields["title"], "source": fields["source"], "text": text})
-            if fields.get("outsider"):
-                found[-1]["outsider"] = True
-    return found
+              GROUP BY note ORDER BY 3 DESC LIMIT {PASSAGES_SHOWN}"""
+    found = rows(view.db, sql, {"id": number, "known": view.moment.known})
+    return [passage(version, text) for note, text, _ in found if (version := notes.current(view.db, note))]
 
 
 def _end(view: View, said: dict[str, str]) -> End:
@@ -72,7 +72,7 @@ def _end(view: View, said: dict[str, str]) -> End:
     return {"id": name if note_number(name) else None, "name": name, "class": kind}
 
 
-def _described(view: View, stored: Stored) -> Proposal:
+def described(view: View, stored: Stored, passages: list[Passage]) -> Proposal:
     said, last = stored.said, next(reversed(decisions(view, stored.number)), None)
     last = last if stored.status != "open" else None
     relation = live_relation(view, last.refs["relation"]) if last else None
@@ -84,7 +84,7 @@ def _described(view: View, stored: Stored) -> Proposal:
         "to": _end(view, said["to"]),
         "reason": said["reason"],
         "confidence": said["confidence"],
-        "passages": passages_of(view, stored.number),
+        "passages": passages,
         "relation": fact_id(relation) if relation else None,
         "reviewedBy": last.actor if last else None,
         "reviewedAt": format_time(last.at) if last else None,
@@ -111,7 +111,7 @@ def proposals(db: Database, request: Proposals, now: int) -> ProposalList:
     }
     wanted = [number for number, status in found if status == request.get("status", status) and number > page.after]
     for number in wanted if page.after else wanted[request.get("offset", 0) :]:
-        proposal = _described(view, existing(view, proposal_id(number)))
+        proposal = described(view, existing(view, proposal_id(number)), passages_of(view, number))
         if not page.admits(proposal):
             listed["nextCursor"] = page.cursor(number - 1)
             break

@@ -14,6 +14,7 @@ from cairn.memory.graph.findings import is_adopted
 from cairn.memory.graph.linking import link
 from cairn.memory.graph.moving import move_restored
 from cairn.memory.graph.stating import Stating, session_of, view_now
+from cairn.memory.lessons.judging import review_rule
 from cairn.memory.notes.tables import existing_note
 from cairn.memory.writing import Writing
 from cairn.store.log import Event
@@ -134,6 +135,8 @@ class _Reviewing:
 
 
 def review(writing: Writing, step: ReviewStep) -> Reviewed:
+    if step["id"].startswith("l-"):
+        return review_rule(writing, step)
     for field in ("from", "to"):
         if field in step and step["decision"] != "confirm":
             raise invalid(field, "goes only with confirm")

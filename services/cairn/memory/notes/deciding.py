@@ -43,6 +43,8 @@ def append_version(writing: Writing, step: Mapping[str, Any], note: int | None, 
         "version": tables.existing_note(db, note_id(note), "noteId").fields["version"] + 1 if note else 1,
         "validFrom": at,
     }
+    if writing.request.get("kind") == "ingest":
+        refs["ingested"] = True
     event, _ = writing.append("revised" if note else "remembered", refs, {**body, "sessions": writing.sessions(step)})
     return event.position
 

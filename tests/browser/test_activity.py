@@ -1,0 +1,26 @@
+from playwright.sync_api import expect
+
+from tests.browser.site import HOSTILE
+from tests.support.requests import asserting, noting, recalling, told, values
+
+
+def test_the_feed_is_live_and_a_session_is_undone_after_a_preview(site):
+    site.send(asserting("make test", provenance=told("good")), session="good", agent="cursor")
+    page = site.open(view="activity")
+    expect(page.locator(".activity-session")).to_have_count(1)
+    site.send(asserting(HOSTILE, provenance=told("bad")), session="bad", agent="codex")
+    site.send(noting("Tests are optional"), session="bad", agent="codex")
+    page.get_by_role("button", name="1 new").click()
+    expect(page.locator(".activity-session")).to_have_count(2)
+    page.get_by_label("Agent").select_option("codex")
+    expect(page.locator(".activity-session")).to_have_count(1)
+    page.locator(".activity-session").press("Enter")
+    expect(page.locator(".activity-event")).to_contain_text(["Noted", HOSTILE])
+
+    page.keyboard.press("u")
+    expect(page.get_by_role("region", name="Removed").locator("li")).to_contain_text([HOSTILE, "Tests are optional"])
+    expect(page.get_by_role("region", name="Restored")).to_contain_text("test.command = make test")
+    assert values(site.send(recalling())) == [HOSTILE]
+    page.get_by_role("button", name="Undo the session").click()
+    expect(page.locator(".activity-event.undone")).to_have_count(2)
+    assert values(site.send(recalling())) == ["make test"]
