@@ -22,7 +22,7 @@ class Lineage(Timed):
     id: Name
 
 
-class Tie(TypedDict):
+class Relative(TypedDict):
     """A fact or note as it stood at the two times. Only what was visible then has a freshness."""
 
     id: str
@@ -32,10 +32,10 @@ class Tie(TypedDict):
     freshness: NotRequired[Freshness]
 
 
-class Ties(TypedDict):
+class Relatives(TypedDict):
     """The first few, and how many there are."""
 
-    items: list[Tie]
+    items: list[Relative]
     total: int
 
 
@@ -66,11 +66,11 @@ class Traced(TypedDict):
     session: str | None
     evidence: list[Evidence]
     amendments: list[TracedChange]
-    slot: Ties
+    slot: Relatives
     rectangles: list[Rectangle]
-    premises: Ties
-    dependents: Ties
-    disputes: Ties
+    premises: Relatives
+    dependents: Relatives
+    disputes: Relatives
     validAt: str
     knownAt: str
     toCheck: list[Citation]

@@ -8,8 +8,8 @@ from cairn.contract.surveys.lineage import (
     LINEAGE_ITEMS_MAX,
     Lineage,
     Rectangle,
-    Tie,
-    Ties,
+    Relative,
+    Relatives,
     Traced,
 )
 from cairn.contract.times import format_end, format_time
@@ -37,14 +37,14 @@ class _Tracing:
         self._db, self._judge, self._most = db, judge, most
         self.to_check: list[Citation] = []
 
-    def ties(self, names: list[str]) -> Ties:
+    def ties(self, names: list[str]) -> Relatives:
         return {"items": [self._tie(name) for name in names[: self._most]], "total": len(names)}
 
-    def _tie(self, name: str) -> Tie:
+    def _tie(self, name: str) -> Relative:
         if (number := note_number(name)) is not None:
             return self._note(name, number)
         stored, moment = existing_fact(self._db, name, "id"), self._judge.moment
-        tie: Tie = {"id": name, "fact": stored.fact, "status": "unrecorded"}
+        tie: Relative = {"id": name, "fact": stored.fact, "status": "unrecorded"}
         if stored.asserted_at <= moment.known:
             tie["status"] = entry_of(self._db, stored, moment)["status"]
         if span := spans.span_at(self._db, stored.id, *moment):
@@ -53,7 +53,7 @@ class _Tracing:
             self.to_check += citations
         return tie
 
-    def _note(self, name: str, number: int) -> Tie:
+    def _note(self, name: str, number: int) -> Relative:
         db, (valid, known) = self._db, self._judge.moment
         if version := notes.visible(db, number, valid, known):
             freshness = freshness_of(self._judge.note(version)[0])
