@@ -123,6 +123,7 @@ class Requests(ABC):
         filter: Filter | None = None,
         budget: int | None = None,
         hops: int | None = None,
+        explain: bool | None = None,
         valid_at: When | None = None,
         known_at: When | None = None,
         limit: int | None = None,
@@ -130,7 +131,7 @@ class Requests(ABC):
     ) -> responses.Found:
         how = {"mode": mode, "rerank": rerank, "groupBy": group_by, "filter": filter, "budget": budget}
         page = {"validAt": valid_at, "knownAt": known_at, "limit": limit, "cursor": cursor}
-        return cast("responses.Found", self._ask("search", query=query, hops=hops, **how, **page))
+        return cast("responses.Found", self._ask("search", query=query, hops=hops, explain=explain, **how, **page))
 
     def brief(
         self,
@@ -145,8 +146,18 @@ class Requests(ABC):
         fields = {"budget": budget, "alreadyRead": already_read, "reviewedOnly": reviewed_only, "forFile": for_file}
         return cast("Briefed", self._ask("brief", **fields, context={"folder": folder} if folder else None))
 
-    def read(self, item_id: str, *, version: int | None = None, cursor: str | None = None) -> responses.Content:
-        return cast("responses.Content", self._ask("read", id=item_id, version=version, cursor=cursor))
+    def read(
+        self,
+        item_id: str,
+        *,
+        version: int | None = None,
+        render: bool | None = None,
+        valid_at: When | None = None,
+        known_at: When | None = None,
+        cursor: str | None = None,
+    ) -> responses.Content:
+        page = {"validAt": valid_at, "knownAt": known_at, "cursor": cursor}
+        return cast("responses.Content", self._ask("read", id=item_id, version=version, render=render, **page))
 
     def recent(
         self, filter: Filter | None = None, *, limit: int | None = None, cursor: str | None = None
@@ -159,12 +170,13 @@ class Requests(ABC):
         *,
         type: LessonType | None = None,
         note_id: str | None = None,
+        valid_at: When | None = None,
+        known_at: When | None = None,
         limit: int | None = None,
         cursor: str | None = None,
     ) -> LessonList:
-        return cast(
-            "LessonList", self._ask("lessons", query=query, type=type, noteId=note_id, limit=limit, cursor=cursor)
-        )
+        page = {"validAt": valid_at, "knownAt": known_at, "limit": limit, "cursor": cursor}
+        return cast("LessonList", self._ask("lessons", query=query, type=type, noteId=note_id, **page))
 
     def sources(self, *, cursor: str | None = None) -> SourceList:
         return cast("SourceList", self._ask("sources", cursor=cursor))

@@ -241,6 +241,7 @@ class Search(Timed):
     filter: NotRequired[Filter]
     budget: NotRequired[Count]
     hops: NotRequired[Annotated[int, Field(ge=0, le=limits.HOPS_MAX)]]
+    explain: NotRequired[bool]
 
 
 class ReadOne(Scoped, Sent):
@@ -251,6 +252,9 @@ class ReadOne(Scoped, Sent):
     version: NotRequired[Count]
     cursor: NotRequired[Name]
     maxBytes: NotRequired[Count]
+    render: NotRequired[bool]
+    validAt: NotRequired[Time]
+    knownAt: NotRequired[Time]
 
 
 class Recent(Timed):
@@ -260,7 +264,7 @@ class Recent(Timed):
     filter: NotRequired[Filter]
 
 
-class Lessons(Paged):
+class Lessons(Timed):
     """Problems met before that look like this text or error; with no query, the latest lessons."""
 
     kind: Literal["lessons"]

@@ -23,6 +23,7 @@ from cairn.contract.graph import (
 )
 from cairn.contract.lessons import LessonList
 from cairn.contract.notes import Mode, Okf, Tier, Trust
+from cairn.contract.reading import HitExplanation, Markup
 from cairn.contract.review import Corrected, ProposalList, Reviewed, Stated
 from cairn.contract.sources import CursorList, Ingested, SourceList
 from cairn.contract.stored import Belief, Change, Fact, Interval, Note, Reason, Status
@@ -185,6 +186,7 @@ class Hit(TypedDict):
     outsider: NotRequired[bool]
     okf: NotRequired[Okf]
     path: NotRequired[list[Relation]]
+    explanation: NotRequired[HitExplanation]
 
 
 class Found(TypedDict):
@@ -218,6 +220,7 @@ class Content(TypedDict):
     id: str
     status: Literal[Status, "forgotten"]
     note: NotRequired[NoteWithText]
+    rendered: NotRequired[list[Markup | str]]
     versions: NotRequired[int]
     reason: NotRequired[str]  # why it was forgotten
     revisionReason: NotRequired[str]

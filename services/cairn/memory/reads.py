@@ -4,18 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 from cairn.contract.caller import Caller
+from cairn.contract.errors import Rejected
 from cairn.contract.requests import Read, ReadOne
 from cairn.contract.responses import Content, ReadResponse
+from cairn.contract.times import parse_time
 from cairn.memory.briefing.reading import brief
 from cairn.memory.changes import changes
 from cairn.memory.counting import stats
 from cairn.memory.facts.history import history, read_fact
 from cairn.memory.facts.recall import recall
+from cairn.memory.facts.tables import existing_fact
 from cairn.memory.freshness import Judge
 from cairn.memory.graph import reading as graph
 from cairn.memory.graph.proposals import proposals
-from cairn.memory.notes.reading import purges, read_note, recent
-from cairn.memory.paging import Moment
+from cairn.memory.notes.reading import purges, read_note, recent, times_of
+from cairn.memory.paging import Page
 from cairn.memory.sources.reading import cursors, sources
 from cairn.memory.surveys.beliefs import beliefs
 from cairn.memory.surveys.inbox import inbox
@@ -26,14 +29,15 @@ from cairn.memory.surveys.projects import projects
 from cairn.memory.surveys.sessions import sessions
 from cairn.memory.tiers.tidying import tidy
 from cairn.memory.why.reading import ids_cited, why
-from cairn.store import log
 from cairn.store.database import Database
 
 
 def _read_one(db: Database, request: ReadOne, now: int) -> Content:
-    latest = log.head(db).at
-    judge = Judge.of(db, Moment(max(now, latest), latest), request)
+    # Without its cursor, which is a place in a text.
+    judge = Judge.of(db, Page(times_of(request), db, now).moment, request)
     if request["id"].startswith("f-"):
+        if parse_time(existing_fact(db, request["id"], "id").fact["assertedAt"]) > judge.moment.known:
+            raise Rejected("unknown-fact", f"id: {request['id']} was not recorded until later.", factId=request["id"])
         return read_fact(db, request, judge)
     return graph.read_entity(db, request["id"], judge.moment) or read_note(db, request, judge)
 

@@ -20,6 +20,7 @@ from cairn.contract.times import now_ms
 from cairn.memory import backlog, reads
 from cairn.memory.ledger import Job
 from cairn.memory.lessons.reading import lessons
+from cairn.memory.notes.reading import times_of
 from cairn.memory.text.errors import is_output
 from cairn.memory.tiers.promoting import uses_in
 from cairn.service.health import health
@@ -87,7 +88,7 @@ class Dispatcher:
         # Search knows paraphrases, which suits a question. An error that is merely alike has another fix.
         if (query := request.get("query")) and not await asyncio.to_thread(is_output, query):
             search: Search = {"kind": "search", "query": query, "limit": 1, "filter": {"kind": "note"}}
-            found = await self._searcher.search(search, workspace)
+            found = await self._searcher.search(cast(Search, search | times_of(request)), workspace)
             related = [hit["id"] for hit in found["hits"] if found["confident"]]
 
         def work(db: Database) -> LessonList:

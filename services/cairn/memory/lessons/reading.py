@@ -15,8 +15,9 @@ from cairn.contract.scope import project_of
 from cairn.memory.freshness import Judge, freshness_of
 from cairn.memory.lessons import matching
 from cairn.memory.lessons.tables import STANDS, anchors_citing
-from cairn.memory.notes.tables import existing_note, version_at
-from cairn.memory.paging import Page
+from cairn.memory.notes.reading import times_of
+from cairn.memory.notes.tables import VISIBLE, existing_note, version_at
+from cairn.memory.paging import Moment, Page
 from cairn.memory.text.errors import is_output, main_errors
 from cairn.memory.text.signatures import plain, says_nothing
 from cairn.store.database import Database, column, row, rows
@@ -28,6 +29,8 @@ _OF_TYPE = "(:type IS NULL OR l.type = :type)"
 _OF_NOTE = "anchor IN (SELECT anchor FROM citations WHERE note = :note)"
 _CITING = """(:note IS NULL OR EXISTS (
     SELECT 1 FROM json_each(l.cites) CROSS JOIN versions v ON v.position = value WHERE v.note = :note))"""
+_STOOD = f"""l.document IS NOT NULL AND NOT EXISTS (
+    SELECT 1 FROM json_each(l.cites) CROSS JOIN versions v ON v.position = value WHERE NOT ({VISIBLE}))"""
 _ANY = 2**62
 # A lesson that search found ranks like one that holds this share of the words.
 _RELATED = 0.7
@@ -53,17 +56,21 @@ def _lesson(db: Database, judge: Judge, number: int) -> Lesson:
     return lesson
 
 
-def _asked(db: Database, request: Lessons) -> dict[str, Any]:
+def _stands(request: Lessons) -> str:
+    return _STOOD if times_of(request) else STANDS
+
+
+def _asked(db: Database, request: Lessons, moment: Moment) -> dict[str, Any]:
     note = existing_note(db, request["noteId"], "noteId").note if "noteId" in request else None
-    return {"type": request.get("type"), "note": note}
+    return {"type": request.get("type"), "note": note, **moment._asdict()}
 
 
 def _latest(db: Database, request: Lessons, page: Page, judge: Judge) -> Iterator[tuple[int, Lesson]]:
     """Those of one note are listed whatever their project."""
     among = _OF_NOTE if "noteId" in request else "(:project IS NULL OR project IN (:project, ''))"
-    sql = f"""SELECT id FROM lessons l WHERE id < :after AND {among} AND {_OF_TYPE} AND {_CITING} AND {STANDS}
-              ORDER BY id DESC"""
-    bindings = {**_asked(db, request), "after": page.after or _ANY, "project": project_of(request)}
+    sql = f"""SELECT id FROM lessons l WHERE id < :after AND {among} AND {_OF_TYPE} AND {_CITING}
+              AND {_stands(request)} ORDER BY id DESC"""
+    bindings = {**_asked(db, request, page.moment), "after": page.after or _ANY, "project": project_of(request)}
     with closing(db.execute(sql, bindings)) as found:
         for (number,) in found:
             yield number, _lesson(db, judge, number)
@@ -92,8 +99,9 @@ def _matches(db: Database, request: Lessons, judge: Judge, related: list[str]) -
     """The best first; of equals, this project's, then the newest. One that repeats another is left out."""
     scores, own = _scores(db, request["query"], related), project_of(request)
     sql = f"""SELECT l.id, l.project, (SELECT at FROM versions WHERE position = l.cites ->> 0)
-              FROM json_each(:ids) CROSS JOIN lessons l ON l.id = value WHERE {_OF_TYPE} AND {_CITING} AND {STANDS}"""
-    found = rows(db, sql, {**_asked(db, request), "ids": orjson.dumps(list(scores)).decode()})
+              FROM json_each(:ids) CROSS JOIN lessons l ON l.id = value
+              WHERE {_OF_TYPE} AND {_CITING} AND {_stands(request)}"""
+    found = rows(db, sql, {**_asked(db, request, judge.moment), "ids": orjson.dumps(list(scores)).decode()})
     found.sort(key=lambda each: (round(scores[each[0]][1], 1), each[1] == own, each[2], each[0]), reverse=True)
     said = set()
     for number, _, _ in found:

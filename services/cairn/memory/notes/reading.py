@@ -1,8 +1,9 @@
 """Answer `read` for a note, `recent` and `purges`."""
 
 import re
+from collections.abc import Mapping
 from contextlib import closing
-from typing import cast
+from typing import Any, cast
 
 import orjson
 
@@ -15,7 +16,7 @@ from cairn.contract.responses import Content, Listed, NoteWithText, PurgeList, P
 from cairn.contract.scope import project_of
 from cairn.contract.times import FOREVER, format_time
 from cairn.memory.freshness import Judge, freshness_of
-from cairn.memory.notes import filters, tables
+from cairn.memory.notes import filters, markup, tables, then
 from cairn.memory.notes.tables import Version
 from cairn.memory.paging import Moment, Page, page_bytes, resync
 from cairn.memory.search import passages
@@ -25,10 +26,14 @@ from cairn.store.activity import Uses, uses_beside
 from cairn.store.database import Database, column, row
 from cairn.store.log import event_at, events_at
 
-_CURSOR = re.compile(r"([0-9]{1,18})\.([0-9]{1,9})\.([0-9a-f]{8})")
+_CURSOR = re.compile(r"([0-9]{1,18})\.([0-9]{1,9})\.([0-9a-f]{8})(?:\.([0-9]{1,9}))?")
 _PAGE_CHARS_MIN = 200
 # Room for a cursor.
 _CURSOR_BYTES = 64
+
+
+def times_of(request: Mapping[str, Any]) -> dict[str, str]:
+    return {name: request[name] for name in ("validAt", "knownAt") if name in request}
 
 
 def _with_text(
@@ -44,23 +49,30 @@ def _with_text(
     return note, citations
 
 
-def _place(db: Database, request: ReadOne, last: Version, moment: Moment) -> tuple[Version, int]:
-    """The version to read, and where in its text. A cursor stays in its version, whatever is written meanwhile."""
-    number, offset, mark = request.get("version"), 0, ""
+def _place(db: Database, request: ReadOne, last: Version, moment: Moment) -> tuple[Version, int, int | None]:
+    """The version to read, where in its text, and where the block began that goes on there.
+
+    A cursor stays in its version, whatever is written meanwhile.
+    """
+    number, offset, mark, inside = request.get("version"), 0, "", None
     if "cursor" in request:
         match = _CURSOR.fullmatch(request["cursor"])
         if not match or number not in (None, int(match[1])):
             raise invalid("cursor", "is not a nextCursor that this server gave for this request")
         number, offset, mark = int(match[1]), int(match[2]), match[3]
+        inside = int(match[4]) if match[4] else None
     if number is None:
-        return tables.visible(db, last.note, *moment) or tables.standing(db, last.note, moment.known) or last, 0
+        found = tables.visible(db, last.note, *moment)
+        if not found and times_of(request):
+            found = then.next_to_begin(db, last.note, moment)
+        return found or tables.standing(db, last.note, moment.known) or last, 0, None
     version = tables.numbered(db, last.note, number)
     if mark and not (version and version.digest.hex().startswith(mark)):
         raise resync("cursor")
-    if version is None:
+    if version is None or version.position > last.position:
         message = f"version: {request['id']} has versions 1 to {last.fields['version']}."
         raise Rejected("unknown-note", message, noteId=request["id"])
-    return version, offset
+    return version, offset, inside
 
 
 def _standing(db: Database, version: Version, moment: Moment) -> Content:
@@ -86,20 +98,38 @@ def _fitting(text: str, room: int) -> str:
     return text
 
 
+def _render(text: str, start: int, inside: int | None, room: int) -> markup.Rendered:
+    """The longest page that fits twice over, as text and as a tree."""
+    chars = min(markup.PAGE_CHARS_MAX, room)
+    while True:
+        page = markup.render(text, start, inside, max(chars, _PAGE_CHARS_MIN))
+        if chars <= _PAGE_CHARS_MIN or len(orjson.dumps([text[start : page.stop], page.tree])) <= room:
+            return page
+        chars //= 2
+
+
 def read_note(db: Database, request: ReadOne, judge: Judge) -> Content:
     last = tables.existing_note(db, request["id"], "id")
-    version, offset = _place(db, request, last, judge.moment)
-    content = _standing(db, version, judge.moment)
+    if times_of(request):
+        last = then.last_known(db, last, judge.moment)
+    version, offset, inside = _place(db, request, last, judge.moment)
+    content = (then.standing if times_of(request) else _standing)(db, version, judge.moment)
     with uses_beside(db) as uses:
         note, content["toCheck"] = _with_text(db, judge, uses, version, "")
     content["note"], content["versions"] = note, last.fields["version"]
     body = event_at(db, version.position).body
     if "reason" in body:
         content["revisionReason"] = body["reason"]
-    rest = body["text"][offset:]
-    note["text"] = _fitting(rest, page_bytes(request) - len(orjson.dumps(content)) - _CURSOR_BYTES)
+    rest, room = body["text"][offset:], page_bytes(request) - len(orjson.dumps(content)) - _CURSOR_BYTES
+    within = ""
+    if request.get("render"):
+        page = _render(body["text"], offset, inside, room - _CURSOR_BYTES)
+        note["text"], content["rendered"] = body["text"][offset : page.stop], page.tree
+        within = "" if page.inside is None else f".{page.inside}"
+    else:
+        note["text"] = _fitting(rest, room)
     if len(note["text"]) < len(rest):
-        content["nextCursor"] = f"{note['version']}.{offset + len(note['text'])}.{version.digest.hex()[:8]}"
+        content["nextCursor"] = f"{note['version']}.{offset + len(note['text'])}.{version.digest.hex()[:8]}{within}"
     return content
 
 

@@ -62,7 +62,7 @@ def start_of(passages: list[int]) -> Indexes:
     return (np.array(passages, np.intp) + 1) << OFFSET_BITS
 
 
-def _kin(term: str) -> str | None:
+def kin_of(term: str) -> str | None:
     if is_hash(term):
         return term  # a short commit id finds the long one
     is_word = len(term) >= _KIN_CHARS_MIN and term.isalpha()
@@ -108,7 +108,9 @@ class Matches:
         self.terms = list(query.weights)
         self.weights = np.array([*query.weights.values(), *[_PAIR_WEIGHT] * len(query.pairs)])
         self._items = catalog.items
-        found = {term: np.fromstring(word_index.places(db, term, _kin(term)), np.intp, sep=",") for term in self.terms}
+        found = {
+            term: np.fromstring(word_index.places(db, term, kin_of(term)), np.intp, sep=",") for term in self.terms
+        }
         # The passages that match by another name.
         self.renamed = np.concatenate([np.zeros(0, np.intp), *(_stand_in(found, each) for each in stand_ins)])
         self.in_passages = in_passages = _by_passage(found, query, len(catalog.item_of))

@@ -9,6 +9,7 @@ from cairn.contract.scope import project_of
 from cairn.contract.times import DAY_MS
 from cairn.memory.search.catalog import Catalog, Floats, Indexes
 from cairn.memory.search.eligibility import Eligibility
+from cairn.memory.search.explaining import Trace
 from cairn.memory.search.keywords import Matches
 from cairn.memory.search.query import Query
 from cairn.store.database import Database
@@ -141,6 +142,19 @@ class _Sum:
         self.thread += THREAD_MEANING * above
 
 
+def _factors(catalog: Catalog, project: str | None, holders: list[Indexes]) -> dict[str, Floats]:
+    """`share_kept` and the item's weight, taken apart."""
+    marked = np.ones(len(catalog.key), np.float32)
+    by_project = _by_project(catalog, project, holders) if project else marked.copy()
+    catalog.grades.adjust(marked, 0)
+    tier = share_kept(catalog, project, holders) / marked / by_project
+    return {"project": by_project, "tier": tier, "markedWrong": marked, "standing": catalog.weight}
+
+
+def _unnoted(**_: Floats) -> None:
+    """Nobody asked why."""
+
+
 def rank(
     db: Database,
     catalog: Catalog,
@@ -149,18 +163,24 @@ def rank(
     request: Search,
     matches: Matches | None,
     similarity: Floats | None,
+    trace: Trace | None = None,
 ) -> Ranking:
-    parts = _Sum(db, catalog, eligibility)
+    parts, note = _Sum(db, catalog, eligibility), trace.note if trace else _unnoted
+    threads_count = GROUPED if request.get("groupBy") == "thread" else 1
     if matches is not None:
         parts.add_words(matches)
+    if trace:
+        note(words=parts.own, thread_words=threads_count * parts.thread)
     if similarity is not None:
         parts.add_meaning(similarity)
     own, is_match = parts.own * eligibility.possible, parts.is_match & eligibility.possible
-    scores = own + (GROUPED if request.get("groupBy") == "thread" else 1) * parts.thread + np.float32(1e-3)
+    scores = own + threads_count * parts.thread + np.float32(1e-3)
+    note(own=own, matched=scores)
     if catalog.has_threads:
         scores += _from_neighbours(catalog, own)
         for _ in BEFORE:
             is_match = is_match | is_match[catalog.before] | is_match[catalog.after]
+    note(neighbours=scores)
     # A long text mentions names and days in passing, so they find nothing by themselves.
     is_question = query.focus == 1
     if query.periods:
@@ -168,12 +188,17 @@ def rank(
         relevance = np.minimum(2 * scores / (scores * eligibility.possible).max(initial=1e-3), 1)
         scores += query.focus * DATE * closeness * (_DATE_ALONE + (1 - _DATE_ALONE) * relevance)
         is_match |= is_question & (closeness == 1)
+    note(date=scores)
     if query.authors:
         sureness = _sureness(catalog, query.authors)
         scores += query.focus * AUTHOR * sureness
         is_match |= is_question & (sureness == 1)
+    note(author=scores)
     holders = [matches.holders(whole) for whole, *_ in query.identifiers] if matches else []
     for items in holders if query.is_short else ():
         scores[items] += IDENTIFIER / len(holders)
-    scores *= share_kept(catalog, project_of(request), [items[eligibility.possible[items]] for items in holders])
+    holders = [items[eligibility.possible[items]] for items in holders]
+    if trace:
+        note(identifier=scores, **_factors(catalog, project_of(request), holders))
+    scores *= share_kept(catalog, project_of(request), holders)
     return Ranking(scores * catalog.weight * is_match, parts.passage)

@@ -9,6 +9,7 @@ import numpy as np
 from cairn.contract import limits
 from cairn.contract.checking import Citation
 from cairn.contract.notes import Mode
+from cairn.contract.reading import HitExplanation
 from cairn.contract.requests import Search
 from cairn.contract.responses import Found, Hit
 from cairn.contract.times import format_time
@@ -18,10 +19,12 @@ from cairn.memory.search import hits, passages
 from cairn.memory.search.catalog import Floats, Follower
 from cairn.memory.search.confidence import Evidence
 from cairn.memory.search.eligibility import Eligibility
+from cairn.memory.search.explaining import Trace, worth_telling
 from cairn.memory.search.folding import gist
 from cairn.memory.search.keywords import Matches
 from cairn.memory.search.query import understand
 from cairn.memory.search.ranking import Meaning, Ranking, rank
+from cairn.memory.search.spans import Highlighter
 from cairn.memory.search.widening import Connection, Widening
 from cairn.store.database import Database
 
@@ -57,6 +60,7 @@ class Searching:
         self._ranking = Ranking(np.zeros(0, np.float32), np.zeros(0, np.float32))
         self._shortlist: list[int | Connection] = []
         self._is_reranked = False
+        self._trace = Trace() if request.get("explain") else None
 
     def match_words(self, db: Database) -> None:
         if len(self._catalog.key):
@@ -83,9 +87,13 @@ class Searching:
         if len(self._catalog.key) and self.query.weights:
             matches = None if self.mode == "semantic" else self._matches
             self._ranking = rank(
-                db, self._catalog, self._eligibility, self.query, self._request, matches, self._similarity
+                db, self._catalog, self._eligibility, self.query, self._request, matches, self._similarity, self._trace
             )
+        if self._trace:
+            self._trace.note(ranked=self._ranking.item)
         self._graph.reach(db, self._eligibility, self._ranking, self._matches)
+        if self._trace:
+            self._trace.note(graph=self._ranking.item)
 
     def _score(self, found: int | Connection) -> float:
         return found.score if isinstance(found, Connection) else float(self._ranking.item[found])
@@ -119,6 +127,7 @@ class Searching:
         for found, gain in zip(self._shortlist, RERANK * (logits - logits.min(initial=np.inf)), strict=True):
             if isinstance(found, Connection):
                 found.score += float(gain)
+                found.reranked_by = float(gain)
             else:
                 self._ranking.item[found] += gain
 
@@ -159,6 +168,16 @@ class Searching:
         evidence = Evidence(self._catalog, self.query, self._matches, self._similarity)
         return any(evidence.answers(self._best_passage(item)) for item in items)
 
+    def _explanation(self, trace: Trace, found: int | Connection, hit: Hit) -> HitExplanation:
+        if isinstance(found, Connection):
+            gain = found.reranked_by
+            parts = worth_telling([{"name": "graph", "points": found.score - gain}, {"name": "rerank", "points": gain}])
+        else:
+            parts = trace.parts(found, self._score(found), in_thread=hit["thread"] is not None)
+        within = Highlighter(() if self.mode == "semantic" else self.query.weights).spans
+        title, heading, text = map(within, (hit["title"] or "", hit.get("heading", ""), hit["text"]))
+        return {"parts": parts, "spans": {"title": title, "heading": heading, "text": text}}
+
     def answer(self, db: Database) -> Found:
         page = self._page
         found: Found = {
@@ -176,10 +195,12 @@ class Searching:
         ranked = list(islice(self._hits(db), max(page.after + page.limit + 1, _WITNESSES)))
         found["confident"] = self._is_confident([item for item, _, _ in ranked[:_WITNESSES]])
         room = self._request.get("budget", limits.PAGE_BYTES_MAX) * hits.BYTES_A_TOKEN
-        for _, hit, citations in ranked[page.after :]:
+        for item, hit, citations in ranked[page.after :]:
             if not found["hits"]:
                 hits.cut_to(hit, room)
             room -= hits.size_of(hit)
+            if self._trace:
+                hit["explanation"] = self._explanation(self._trace, item, hit)
             if not page.admits(hit, citations) or (room < 0 and found["hits"]):
                 found["nextCursor"] = page.cursor(page.after + len(found["hits"]))
                 break

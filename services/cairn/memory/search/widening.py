@@ -46,6 +46,7 @@ class Connection:
     path: Path
     score: float
     answers: bool
+    reranked_by: float = 0
 
 
 class _Start(NamedTuple):

@@ -1,0 +1,98 @@
+"""Search, notes, the reader and lessons."""
+
+from playwright.sync_api import expect
+
+from tests.browser.site import HOSTILE, PHONE
+
+GUIDE = f"""# Guide
+
+## Steps
+
+- [x] **Build** it
+- [ ] Ship on Sundays
+
+| Name | Port |
+|---|--:|
+| web | 80 |
+
+{HOSTILE} [bad](javascript:alert(1)) [docs](https://example.com/d) ![chart](https://example.com/c.png)
+"""
+
+
+def remember(site, text, **fields):
+    return site.send({"kind": "remember", "note": {"text": text, **fields}})["note"]
+
+
+def test_search_marks_what_matched_and_says_why(site):
+    note = remember(site, f"🎉 Deploying calls getWalrusById {HOSTILE}")
+    page = site.open(view="search")
+    expect(page.get_by_text("Search what your agents know")).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("deployed walrus\n")
+    expect(page.locator(".search-passage mark")).to_have_text(["Deploying", "Walrus"])
+    expect(page.locator(".search-passage")).to_contain_text(HOSTILE)
+    expect(page.get_by_role("group", name="Why it ranks here")).to_contain_text("Keywords")
+    remember(site, "A walrus is large")
+    page.get_by_role("button", name="Show what has changed").click()
+    expect(page.locator(".listing-row")).to_have_count(2)
+    page.keyboard.press("Enter")
+    expect(page.locator(".panel > header")).to_contain_text(note["id"])
+    page.get_by_role("button", name="Facts").click()
+    expect(page.get_by_text("Nothing matches")).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("walrus tusks ivory arctic herd\n")
+    page.get_by_role("button", name="All", exact=True).click()
+    expect(page.get_by_text("No confident answer")).to_be_visible()
+
+
+def test_a_note_is_read_compared_forgotten_and_brought_back(site):
+    first = remember(site, GUIDE, source="guide.md")
+    remember(site, GUIDE.replace("Sundays", "Mondays"), source="guide.md")
+    page = site.open(view="notes", open=first["id"], options=PHONE)
+    prose = page.locator(".note-prose")
+    expect(prose.get_by_role("heading", name="Steps")).to_be_visible()
+    expect(prose.get_by_role("checkbox", name="Done")).to_be_checked()
+    expect(prose.get_by_role("cell")).to_have_text(["web", "80"])
+    expect(prose).to_contain_text(HOSTILE)
+    expect(prose.locator("a[rel=noreferrer]")).to_have_text(["docs", "[Image: chart]"])
+    expect(prose.locator("img, script, a:not([rel])")).to_have_count(0)
+    assert page.locator(".panel").evaluate("panel => panel.scrollWidth <= panel.clientWidth")
+    page.get_by_role("button", name="Source").click()
+    expect(page.locator(".note-source")).to_contain_text("- [x] **Build** it")
+    page.get_by_label("Compare").select_option("1")
+    expect(page.locator(".note-diff mark")).to_have_text(["Sundays", "Mondays"])
+    page.keyboard.press("F")
+    page.keyboard.type("Moved\n")
+    expect(page.get_by_text("Forgotten: Moved")).to_be_visible()
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("button", name="Forget")).to_be_visible()
+
+    page.goto(f"{site.url}/?view=notes&open={first['id']}&knownAt={first['recordedAt']}")
+    expect(prose).to_contain_text("Sundays")
+    expect(page.get_by_role("button", name="Forget")).to_be_disabled()
+    page.goto(f"{site.url}/?view=notes&open={first['id']}&knownAt=2001-01-01T00:00:00Z")
+    expect(page.get_by_text("This note did not exist yet")).to_be_visible()
+
+
+def test_notes_are_paged_and_filtered(site):
+    notes = [{"kind": "remember", "note": {"text": f"Memo {n}", "source": f"m/{n}"}} for n in range(32)]
+    site.send({"kind": "batch", "requests": notes})
+    page = site.open(view="notes", source="m/")
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator(".listing-row")).to_have_count(32)
+    page.get_by_label("Source begins with").fill("m/3")
+    expect(page.locator(".notes-link")).to_have_text(["Memo 31", "Memo 30", "Memo 3"])
+
+
+def test_a_pasted_error_finds_its_fix(site):
+    page = site.open(view="lessons")
+    expect(page.locator(".state")).to_be_visible()
+    remember(site, "Problem: KeyError: 'cart' in /srv/shop/views.py:12\nFix: create the cart on login")
+    expect(page.locator(".lesson-answer")).to_contain_text("create the cart on login")
+    page.keyboard.press("e")
+    page.keyboard.type("KeyError: 'cart' in /home/me/views.py:80\n")
+    expect(page.get_by_text("same error")).to_be_visible()
+    page.locator("[data-item]").click()
+    expect(page.locator(".note-lesson")).to_contain_text("create the cart on login")
+    page.get_by_role("button", name="Decisions").click()
+    expect(page.get_by_text("This has not been met before")).to_be_visible()

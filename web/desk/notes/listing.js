@@ -1,0 +1,120 @@
+// A list that grows by pages and never moves by itself, as search, notes and lessons have.
+
+import { ask, read } from "../../lib/api.js";
+import { fill, h, useStyle } from "../../lib/dom.js";
+import * as format from "../../lib/format.js";
+import { bindList } from "../../lib/keys.js";
+import * as live from "../../lib/live.js";
+import { age, badge, button, freshnessBadge, newsButton, notice, trustBadge } from "../../lib/parts.js";
+import * as place from "../../lib/place.js";
+import { loader, paced, welcome } from "../../lib/states.js";
+
+await useStyle(import.meta.resolve("./listing.css"));
+
+const PAGES_RESTORED_MAX = 10;
+
+/** Only what sets a note, a hit or a lesson apart from the usual. */
+export function flags(item) {
+  return [
+    item.freshness !== "fresh" && freshnessBadge(item.freshness, item.reasons),
+    item.disputedBy && badge("disputed", "bad"),
+    item.markedWrong && badge("marked wrong", "bad"),
+    item.status && badge(h("span.clip", item.status)),
+    item.outsider && badge("outsider", "warn", { title: "The team did not write it" }),
+    trustBadge(item.trust),
+  ];
+}
+
+/** The quiet line under an item. */
+export function byline(item, ...parts) {
+  const project = item.project !== place.get("project") && format.projectText(item.project);
+  const shown = [...parts, project].filter(Boolean).map((part) => h("span.clip", part));
+  return h("div.listing-byline", shown, age(item.at));
+}
+
+/**
+ * `request()` is what to read, `items` the field that lists, and `names` the URL's parameters that change it.
+ * `head(page)` goes above the rows, and `none()` stands for them. `concerns(event)` tells which events may change it.
+ */
+export function listing(root, signal, { request, items, names, row, head, none, concerns }) {
+  const region = h("div.stack");
+  const news = newsButton(async () => {
+    await load();
+    region.querySelector("[data-item]")?.focus();
+  });
+  const gist = (page) => JSON.stringify(page[items].map((item) => [item.id, item.version, item.freshness, item.at]));
+  const rows = (page) => page[items].map((item) => h("li.listing-row", { "data-id": item.id }, row(item, shown.first)));
+  let shown = null;
+
+  function markOpen() {
+    for (const each of region.querySelectorAll(".listing-row")) {
+      each.classList.toggle("open", each.dataset.id === place.get("open"));
+    }
+  }
+
+  function more(list, asked, cursor, pages) {
+    const problem = h("div");
+    const control = button("Show more", async () => {
+      if (control.ariaBusy) return;
+      control.ariaBusy = true;
+      try {
+        const page = await read({ ...asked, cursor }, signal);
+        if (!list.isConnected) return;
+        const added = rows(page);
+        list.append(...added);
+        added[0]?.querySelector("[data-item]").focus();
+        holder.replaceWith(page.nextCursor ? more(list, asked, page.nextCursor, pages + 1) : "");
+        place.set({ pages: pages + 1 }, { replace: true });
+      } catch (error) {
+        fill(problem, notice(error.message, "bad"));
+        control.ariaBusy = null;
+      }
+    });
+    const holder = h("div.listing-more", problem, control);
+    return holder;
+  }
+
+  async function fetch(mine) {
+    const asked = request();
+    const pages = [await read(asked, mine)];
+    while (pages.length < Math.min(Number(place.get("pages")), PAGES_RESTORED_MAX) && pages.at(-1).nextCursor) {
+      pages.push(await read({ ...asked, cursor: pages.at(-1).nextCursor }, mine));
+    }
+    const stats = pages[0][items].length ? null : await ask({ kind: "stats" }, mine);
+    return { asked, pages, isBlank: stats?.position === 0 };
+  }
+
+  function draw({ asked, pages, isBlank }) {
+    const [first] = pages;
+    shown = { asked, first, gist: gist(first) };
+    news.offer(null);
+    if (isBlank) return welcome();
+    const list = h("ol.card.listing", pages.map(rows));
+    const { nextCursor } = pages.at(-1);
+    const notices = (first.notices ?? []).map((text) => notice(text));
+    queueMicrotask(markOpen);
+    if (!first[items].length) return [notices, none()];
+    return [head?.(first), notices, list, nextCursor && more(list, asked, nextCursor, pages.length)];
+  }
+
+  const load = loader(region, { signal, fetch, draw });
+  const check = paced(async () => {
+    const before = shown;
+    if (!before) return;
+    const isSame = gist(await read(before.asked, signal)) === before.gist;
+    if (shown !== before) return;
+    if (!isSame && !region.querySelector(".listing")) await load();
+    else news.offer(isSame ? null : "Show what has changed");
+  }, signal);
+  live.onEvents((events) => events.some(concerns) && check(), signal);
+  const restart = () => {
+    place.set({ pages: null }, { replace: true });
+    load();
+  };
+  place.watch(names, restart, signal);
+  place.watch(["open"], markOpen, signal);
+  bindList(region, "[data-item]", signal);
+  root.append(h("div", news, region));
+  load();
+  return restart;
+}
