@@ -150,6 +150,7 @@ export class Board {
   #drawPods() {
     const seen = this.port.seen();
     const wanted = this.port.zoom < DETAIL_ZOOM ? outline : details;
+    this.frame.classList.toggle("afar", wanted === outline);
     const inSight = new Set();
     for (const [key, item] of this.items) {
       if (!overlap(seen, this.boxOf(key))) continue;

@@ -5,9 +5,9 @@ import { POD } from "./arrange.js";
 
 // Told apart by dash as well as by colour. Each bends its own way, so that two between the same pods both show.
 export const KINDS = {
-  supersedes: { label: "Supersedes", dash: [], bend: 0.08 },
-  disputes: { label: "Disputes", dash: [8, 5], bend: 0.3 },
-  "rests-on": { label: "Rests on", dash: [0.5, 5], bend: -0.2 },
+  supersedes: { label: "Supersedes", dash: [], bend: 0.02 },
+  disputes: { label: "Disputes", dash: [8, 5], bend: 0.17 },
+  "rests-on": { label: "Rests on", dash: [0.5, 5], bend: -0.11 },
 };
 const BEND_MAX = 420;
 

@@ -68,7 +68,7 @@ function aim(isAll, fromUrl) {
   else if ((place.get("pod") && !isAll) || !board.items.size) return false;
   else {
     controls.fit();
-    if (isAll && board.port.zoom > 0.5) return true;
+    if (isAll && board.port.zoom > 0.6) return true;
     const [{ spot }] = board.items.values();
     board.port.set({ x: 28 - spot.x * READABLE_ZOOM, y: 28 - spot.y * READABLE_ZOOM, zoom: READABLE_ZOOM });
   }
@@ -93,8 +93,8 @@ function nothing() {
 }
 
 let visit = null;
-function start() {
-  const isFirst = visit === null;
+function start(changed) {
+  const keepsView = !changed?.has("project");
   visit?.abort();
   visit = new AbortController();
   const { signal } = visit;
@@ -102,7 +102,7 @@ function start() {
   let isWhole = false;
   const show = (pods, isAll) => {
     board.show(pods, isAll);
-    isAimed ||= aim(isAll, isFirst);
+    if (!isAimed) isAimed = aim(isAll, keepsView);
     fill(cover, isAll && !pods.length && nothing());
     if (!isAll) return;
     isWhole = true;

@@ -1,0 +1,71 @@
+"""Facts by contributor, and the links between contributors."""
+
+from tests.support.requests import code, inferred, told
+
+TTL = {"kind": "ttl", "staleAfterSeconds": 60}
+
+
+def pods(engine, **fields):
+    return {pod["key"]: pod for pod in engine.send({"kind": "pods", **fields})["pods"]}
+
+
+def links(engine, **fields):
+    found = pods(engine, **fields).items()
+    return {(key, link["kind"], link["to"], link["count"]) for key, pod in found for link in pod["links"]}
+
+
+def test_a_pod_counts_its_facts_and_shows_the_newest(engine):
+    old = engine.tell("old", attribute="a", validity=TTL)
+    engine.wait(120)
+    newer = [engine.tell("long " * 100, attribute=name) for name in "bcd"]
+    engine.tell(attribute="e", provenance=inferred(old, session="s-9"))
+    found = pods(engine)
+    assert list(found) == ["ana", "session:s-9"]
+    assert found["ana"]["freshness"] == {"fresh": 3, "stale": 1, "expired": 0}
+    assert [fact["id"] for fact in found["ana"]["facts"]] == newer[::-1]
+    assert len(found["ana"]["facts"][0]["value"]) == 200
+    assert found["session:s-9"]["facts"][0]["freshness"] == "stale"
+
+
+def test_links_join_different_pods_and_keep_an_emptied_one(engine):
+    engine.tell("1", attribute="a")
+    engine.tell("1", attribute="b")
+    before = engine.wait(1)
+    engine.wait(1)
+    premise = engine.tell("2", attribute="a", provenance=told(by="bo"))
+    engine.tell("2", attribute="b", provenance=told(by="bo"))
+    engine.tell("3", "dispute", attribute="a", provenance=told(by="cy"))
+    own = engine.tell(attribute="c", provenance=inferred(premise))
+    engine.tell(attribute="d", provenance=inferred(own))
+    assert links(engine) == {
+        ("bo", "supersedes", "ana", 2),
+        ("cy", "disputes", "bo", 1),
+        ("session:s-1", "rests-on", "bo", 1),
+    }
+    assert next(iter(pods(engine))) == "ana"
+    assert pods(engine)["ana"]["facts"] == []
+    for time in ("validAt", "knownAt"):
+        assert list(pods(engine, **{time: before})) == ["ana"]
+
+
+def test_a_project_has_its_own_pods_and_the_shared_ones(engine):
+    elsewhere = engine.tell(project="x/other")
+    engine.tell(attribute="a", project="x/mine", provenance=inferred(elsewhere))
+    engine.tell(attribute="b", provenance=told(by="bo"))
+    assert list(pods(engine, project="x/mine")) == ["session:s-1", "bo"]
+    assert links(engine, project="x/mine") == set()
+
+
+def test_pods_and_the_facts_of_one_come_in_pages(engine):
+    facts = [engine.tell(attribute=f"a{number}", provenance=told(by=by)) for number, by in enumerate("abacada")]
+
+    def pages(**fields):
+        found = [engine.send({"kind": "pods", "limit": 3, **fields})]
+        while cursor := found[-1].get("nextCursor"):
+            found.append(engine.send({"kind": "pods", "limit": 3, "cursor": cursor, **fields}))
+        return [page["pods"] for page in found]
+
+    assert [[pod["key"] for pod in page] for page in pages()] == [["a", "b", "c"], ["d"]]
+    assert [[fact["id"] for fact in pod["facts"]] for [pod] in pages(contributor="a")] == [facts[:0:-2], facts[:1]]
+    assert pages(contributor="nobody") == [[]]
+    assert code(engine.send({"kind": "pods", "cursor": "nonsense"})) == code(engine.send({"kind": "pods", "limit": 0}))
