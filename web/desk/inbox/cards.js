@@ -5,7 +5,6 @@ import * as format from "../../lib/format.js";
 import { icon } from "../../lib/icons.js";
 import * as parts from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
-import { rivalName } from "./choices.js";
 
 const { age, badge, recordLink } = parts;
 const STAMP = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
@@ -40,8 +39,9 @@ function rival(belief, index) {
   ];
   return h(
     "div.inbox-rival",
-    h("div.grow", value(fact), meta(recordLink(fact.id), source(fact), age(fact.assertedAt), sureness, marks)),
-    h("div", { "data-rival": index }, badge(rivalName(index))),
+    value(fact),
+    h("div", { "data-rival": index }),
+    meta(recordLink(fact.id), source(fact), age(fact.assertedAt), sureness, marks),
   );
 }
 

@@ -4,8 +4,8 @@ import { kept } from "../../lib/kept.js";
 
 const RIVAL_KEYS = ["a", "b", "c", "d"];
 
-export const personName = () => kept("name") || "desk";
-export const rivalName = (index) => (index < 26 ? String.fromCharCode(65 + index) : String(index + 1));
+const personName = () => kept("name") || "desk";
+const rivalName = (index) => (index < 26 ? String.fromCharCode(65 + index) : String(index + 1));
 
 const told = () => ({ kind: "told", by: personName() });
 const why = (what) => `${what}, said ${personName()} in the inbox.`;
