@@ -84,17 +84,27 @@ async function refresh(table, signal) {
   return pageNumber() > 1 ? "The list has changed" : `${arrived}${arrived === ROWS ? "+" : ""} new`;
 }
 
+/** Apart from the rows, which must not wait for a count of the whole store. A later count cancels an earlier one. */
+function counter(displays, signal) {
+  let running = null;
+  return async () => {
+    running?.abort();
+    running = new AbortController();
+    const mine = AbortSignal.any([running.signal, signal]);
+    try {
+      const { counts } = await api.read({ kind: "beliefs", filter: chosenFilter(), counts: true, limit: 1 }, mine);
+      for (const display of displays) display.count(counts);
+    } catch (error) {
+      // The rows ask the same, and show the refusal.
+      if (!error.code && !mine.aborted) reportError(error);
+    }
+  };
+}
+
 export function mount(root, signal) {
   let table = null;
   const [region, footer, bar] = [h("div"), pager(signal), filterBar(signal, orderChoice(signal))];
-  // Apart from the rows, which must not wait for a count of the whole store.
-  const count = paced(async () => {
-    const request = { kind: "beliefs", filter: chosenFilter(), counts: true, limit: 1 };
-    const { counts } = await api.read(request, signal);
-    if (JSON.stringify(request.filter) !== JSON.stringify(chosenFilter())) return;
-    bar.count(counts);
-    footer.count(counts);
-  }, signal);
+  const count = counter([bar, footer], signal);
   const draw = (page) => {
     table = page.beliefs.length ? beliefTable(page.beliefs) : null;
     keepingFocus(root, () => {
@@ -113,7 +123,7 @@ export function mount(root, signal) {
     if (!shown?.isConnected) return load();
     const said = await refresh(shown, signal);
     if (shown === table) news.offer(said);
-    count();
+    await count();
   }, signal);
   const add = writeButton("New fact", newFact, { look: "primary", icon: "plus", key: "n" });
   const about = place.isTravelling()

@@ -62,7 +62,10 @@ export function draftForm({ name, title, about, action, look, fields, initial, r
   const refused = (error) => {
     if (!error.code) reportError(error);
     // It stays in the form, but a credential must not be left in the browser's storage.
-    if (error.code === "secret-detected") keep(key, null);
+    if (error.code === "secret-detected") {
+      form.dataset.holdsSecret = "";
+      keep(key, null);
+    }
     if (!shown.open) return toast(`${title}: ${error.message}`, { tone: "bad" });
     if (error.code && rejectAtField(form, error)) return;
     const unsure = error.code === "unavailable" && [
@@ -114,7 +117,7 @@ export function draftForm({ name, title, about, action, look, fields, initial, r
 function listen(form, key, send) {
   form.addEventListener("input", () => {
     showKinds(form);
-    keep(key, draftOf(form));
+    if (!("holdsSecret" in form.dataset)) keep(key, draftOf(form));
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
