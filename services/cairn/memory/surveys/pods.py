@@ -17,13 +17,18 @@ VALUE_CHARS = 200
 LINKS_MAX = 1000
 
 
-def _ties(census: Census) -> Iterator[tuple[Entry, LinkKind, int | None]]:
+def _ties(census: Census) -> Iterator[tuple[Entry, LinkKind, int]]:
     disputes = census.disputes
     for entry in [each for each in census.facts if each.supersedes or each.premises or each.id in disputes]:
-        yield entry, "supersedes", entry.supersedes
-        yield from ((entry, "rests-on", premise) for premise in set(entry.premises))
-        # A dispute is recorded on both sides, and the later one raised it.
-        yield from ((entry, "disputes", other) for other in disputes.get(entry.id, ()) if other < entry.id)
+        if entry.supersedes:
+            yield entry, "supersedes", entry.supersedes
+        for premise in dict.fromkeys(entry.premises):
+            if premise:
+                yield entry, "rests-on", premise
+        for other in disputes.get(entry.id, ()):
+            # A dispute is recorded on both sides, and the later one raised it.
+            if other < entry.id:
+                yield entry, "disputes", other
 
 
 class _Tally:
@@ -35,7 +40,7 @@ class _Tally:
         self._newest = {key: facts[-1] for key, facts in self.facts.items()}
         self._links: dict[str, list[tuple[str, LinkKind]]] = defaultdict(list)
         for entry, kind, number in _ties(census):
-            other = census.entries.get(number) if number else None
+            other = census.entries.get(number)
             if not other or other.contributor == entry.contributor:
                 continue
             if project is None or other.project in (project, None):
