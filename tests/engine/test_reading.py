@@ -2,9 +2,13 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from cairn.contract.times import format_time
+from cairn.memory.reads import ids_shown
+from cairn.memory.search.ranking import Meaning
+from cairn.memory.search.searching import Searching
 
 FIX = "Problem: KeyError: 'cart' in /srv/shop/views.py:12\nFix: create the cart on login"
 
@@ -63,6 +67,27 @@ def test_parts_add_up_and_explaining_changes_nothing(engine):
     assert (parts(other)["project"]["factor"], marked(other, "title")) == (0.6, ["Deploys"])
     plain = [{name: value for name, value in hit.items() if name != "explanation"} for hit in hits]
     assert plain == engine.search(**asked)["hits"]
+
+
+def test_meaning_and_reranking_are_parts(engine):
+    engine.remember_all(["deploy on Fridays", "ship it weekly"])
+    db, request = engine.reader, {"kind": "search", "query": "deploy", "explain": True}
+    searching = Searching(db, engine.follower, request, engine.now)
+    searching.match_words(db)
+    searching.rank(db, Meaning(np.array([0.5, 0.4], np.float32), True))
+    searching.shortlist(db)
+    searching.rerank(np.array([0, 2], np.float32))
+    hits = searching.answer(db)["hits"]
+    assert [set(parts(hit)) for hit in hits] == [{"keywords", "meaning"}, {"meaning", "rerank"}]
+    assert parts(hits[1])["rerank"]["points"] == pytest.approx(1.2)
+    for hit in hits:
+        assert sum(part["points"] for part in parts(hit).values()) == pytest.approx(hit["score"], abs=0.01)
+
+
+@pytest.mark.parametrize("kind", ["beliefs", "lineage", "sessions", "pods"])
+def test_a_survey_counts_as_showing_its_facts(engine, kind):
+    fact = engine.tell()
+    assert set(ids_shown(engine.send({"kind": kind, **({"id": fact} if kind == "lineage" else {})}))) == {fact}
 
 
 def test_only_known_elements_and_safe_links_are_rendered(engine):

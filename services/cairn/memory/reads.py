@@ -7,6 +7,7 @@ from cairn.contract.caller import Caller
 from cairn.contract.errors import Rejected
 from cairn.contract.requests import Read, ReadOne
 from cairn.contract.responses import Content, ReadResponse
+from cairn.contract.surveys.inbox import InboxItem
 from cairn.contract.times import parse_time
 from cairn.memory.briefing.reading import brief
 from cairn.memory.changes import changes
@@ -85,6 +86,29 @@ def is_quick(request: Read) -> bool:
     return request["kind"] == "recall" and request["query"]["kind"] == "exact"
 
 
+def _ids_waiting(item: InboxItem) -> list[str]:
+    ids = [belief["current"]["id"] for belief in item.get("beliefs", [])]
+    ids += [item["note"]["id"]] if "note" in item else []
+    ids += [passage["noteId"] for passage in item["proposal"]["passages"]] if "proposal" in item else []
+    return ids + ([cited["id"] for cited in item["rule"]["sources"]] if "rule" in item else [])
+
+
+def _ids_surveyed(response: ReadResponse) -> list[str]:
+    if response["kind"] == "beliefs":
+        return [belief["current"]["id"] for belief in response["beliefs"]]
+    if response["kind"] == "traced":
+        groups = (response["slot"], response["premises"], response["dependents"], response["disputes"])
+        return [response["fact"]["id"], *(relative["id"] for group in groups for relative in group["items"])]
+    if response["kind"] == "inbox":
+        return [each for item in response["items"] for each in _ids_waiting(item)]
+    if response["kind"] == "sessions":
+        events = [*(session["latest"] for session in response["sessions"]), *response.get("events", [])]
+        return [event["fact"]["id"] for event in events if "fact" in event]
+    if response["kind"] == "pods":
+        return [fact["id"] for pod in response["pods"] for fact in pod["facts"]]
+    return []
+
+
 def ids_shown(response: ReadResponse) -> list[str]:
     if response["kind"] == "recalled":
         return [belief["current"]["id"] for belief in response["beliefs"]]
@@ -109,4 +133,4 @@ def ids_shown(response: ReadResponse) -> list[str]:
         return response["ids"]
     if response["kind"] == "content":
         return [response["id"]]
-    return []
+    return _ids_surveyed(response)

@@ -27,7 +27,7 @@ export function flags(item) {
 
 /** The quiet line under an item. */
 export function byline(item, ...parts) {
-  const project = item.project !== place.get("project") && format.projectText(item.project);
+  const project = (!item.project || item.project !== place.get("project")) && format.projectText(item.project);
   const shown = [...parts, project].filter(Boolean).map((part) => h("span.clip", part));
   return h("div.listing-byline", shown, age(item.at));
 }

@@ -44,12 +44,26 @@ function marked(text, spans, lead = Infinity) {
   const first = spans[0]?.[0] ?? 0;
   let at = first > 2 * lead ? first - lead : 0;
   if (at) at += letters.slice(at, first).findIndex((letter) => /\s/.test(letter)) + 1;
+  const between = (start, stop) =>
+    letters
+      .slice(start, stop)
+      .join("")
+      .replace(/\n{2,}/g, " · ");
   const parts = [at > 0 && "… "];
   for (const [start, stop] of spans) {
-    parts.push(letters.slice(at, start).join(""), h("mark", letters.slice(start, stop).join("")));
+    parts.push(between(at, start), h("mark", letters.slice(start, stop).join("")));
     at = stop;
   }
-  return [parts, letters.slice(at).join("")];
+  return [parts, between(at)];
+}
+
+/** A fact's text and a short note's begin with the title, which is shown above. */
+function passage({ text, title, explanation: { spans } }) {
+  const repeated = title && [`${title}\n`, `${title} = `].find((lead) => text.startsWith(lead));
+  if (!repeated) return marked(text, spans.text, LEAD_CHARS);
+  const skipped = Array.from(repeated).length;
+  const kept = spans.text.filter(([start]) => start >= skipped).map((span) => span.map((at) => at - skipped));
+  return marked(text.slice(repeated.length), kept, LEAD_CHARS);
 }
 
 function row(hit, best) {
@@ -64,7 +78,7 @@ function row(hit, best) {
   const body = [
     h("div.row", icon(hit.kind === "fact" ? "beliefs" : "notes"), link, flags(hit), hit.tier && badge(hit.tier)),
     hasHeading && h("p.small.soft.stored", marked(hit.heading, spans.heading)),
-    h("p.search-passage.stored", marked(hit.text, spans.text, LEAD_CHARS)),
+    h("p.search-passage.stored", passage(hit)),
     way && way !== hit.text && h("p.small.soft.stored", `Through ${way}`),
     byline(hit, h("span.id", hit.id), hit.title && hit.source, hit.author, same && ["also in", same]),
   ];
@@ -96,7 +110,8 @@ function results(region, signal) {
   const head = (found) => {
     const how = `Ranked by ${RAN[found.mode]}${found.reranked ? ", then reranked" : ""}.`;
     const doubt = [h("b", "No confident answer. "), "These are the nearest, but none of them may be about this."];
-    return found.confident ? h("p.small.faint", { role: "status" }, how) : notice([doubt, " ", how], "warn");
+    if (!found.confident) return notice(doubt, "warn");
+    return found.notices.length ? null : h("p.small.faint", how);
   };
   listing(region, signal, {
     request,

@@ -27,7 +27,7 @@ class Trace:
             points |= {"thread": thread, "neighbours": around}
         else:
             # It is its own thread and stands in for its neighbours, so both are its own words and meaning again.
-            points["keywords"] += at["thread_words"] + (around * words / own if own else 0)
+            points["keywords"] += at["thread_words"] + around * words / own if own > words else total - words
             points["meaning"] = total - points["keywords"]
         for name in _ADDED:
             points[name], total = at[name] - total, at[name]

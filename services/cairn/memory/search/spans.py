@@ -39,9 +39,9 @@ class Highlighter:
             return
         atoms = [] if terms[0] in self._terms else [atom.span() for atom in _ATOM.finditer(token)]
         runs = ((start, stop) for at, (start, _) in enumerate(atoms) for _, stop in atoms[at : at + _ATOMS_A_PART])
-        named = [(start, stop, *terms_of(token[start:stop])[:1]) for start, stop in runs]
-        exact = [(start, stop) for start, stop, *whole in named if (found & self._terms).intersection(whole)]
-        alike = [(start, stop) for start, stop, *whole in named if found.intersection(whole)]
+        named = [(start, stop, terms_of(token[start:stop])[:1]) for start, stop in runs]
+        exact = [(start, stop) for start, stop, whole in named if (found & self._terms).intersection(whole)]
+        alike = [(start, stop) for start, stop, whole in named if found.intersection(whole)]
         yield from exact or alike or [(0, len(token))]
 
     def spans(self, text: str) -> list[list[int]]:
