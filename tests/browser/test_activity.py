@@ -15,7 +15,7 @@ def test_the_feed_is_live_and_a_session_is_undone_after_a_preview(site):
     page.get_by_label("Agent").select_option("codex")
     expect(page.locator(".activity-session")).to_have_count(1)
     page.locator(".activity-session").press("Enter")
-    expect(page.locator(".activity-event")).to_contain_text(["Noted", HOSTILE])
+    expect(page.locator(".activity-event")).to_contain_text(["Tests are optional", HOSTILE])
 
     page.keyboard.press("u")
     expect(page.get_by_role("region", name="Removed").locator("li")).to_contain_text([HOSTILE, "Tests are optional"])

@@ -48,12 +48,12 @@ export function factText({ entity, attribute, value }) {
 }
 
 export function noteText(note) {
-  return note.title ?? note.text ?? note.source ?? "a note without a title";
+  return note.title ?? note.text;
 }
 
 export function subjectText(event) {
   if (event.fact) return factText(event.fact);
-  if (event.note) return noteText(event.note);
+  if (event.note) return noteText({ ...event.note, text: event.excerpt });
   if (event.undoneSession) return `the session ${event.undoneSession}`;
   if (event.merge) return `${event.merge.from} into ${event.merge.into}`;
   if (event.proposalId) return `the ${event.proposalId.startsWith("l-") ? "rule" : "relation"} ${event.proposalId}`;

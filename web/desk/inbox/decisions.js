@@ -21,8 +21,12 @@ function mark(rows, outcome) {
   }
 }
 
-/** Resolves once all that was decided so far has been answered. */
-export const settled = () => queue;
+/** Resolves once no decision waits for its answer. */
+export async function settled() {
+  const awaited = queue;
+  await awaited;
+  if (queue !== awaited) await settled();
+}
 
 /** One batch, and so one undo. The rows are marked at once, and wait again if it is refused. */
 export function send(rows, choice, undo) {

@@ -29,9 +29,9 @@ function nameField() {
 
 /** Marks the rows that somebody else decided or brought back. Returns the counts. */
 async function recheck(list, signal) {
-  await settled();
   let counts = null;
   for (let from = 0; !counts || from < list.rows.length; from += IDS_MAX) {
+    await settled();
     const rows = list.rows.slice(from, from + IDS_MAX);
     const turns = rows.map((row) => row.turn);
     const ids = rows.map((row) => row.item.id);
@@ -40,9 +40,10 @@ async function recheck(list, signal) {
     counts = answer.counts;
     for (const row of rows.filter((each, index) => each.turn === turns[index])) {
       const item = waiting.get(row.item.id);
-      if (item) row.show(item);
-      if (item) row.mark(null);
-      else if (!row.outcome && !answer.nextCursor) row.mark({ text: "Decided elsewhere", tone: "info" });
+      if (item) {
+        row.show(item);
+        row.mark(null);
+      } else if (!row.outcome && !answer.nextCursor) row.mark({ text: "Decided elsewhere", tone: "info" });
     }
   }
   list.showSelection();
@@ -125,7 +126,7 @@ export function mount(root, signal) {
     tabs.choose(type);
     onCounts(answer.counts);
     fill(region, content);
-    if (!isTyping) list.rows[0]?.focus();
+    if (!isTyping) list.rows[0]?.element.focus({ preventScroll: true });
     place.set({ tab: type }, { replace: true });
   };
   const load = loader(region, { signal, fetch: firstPage, draw });
@@ -141,6 +142,6 @@ export function mount(root, signal) {
   bind("h", "Previous tab", turn(-1), signal);
   bind("l", "Next tab", turn(1), signal);
   place.watch(["tab"], onTab, signal);
-  fill(root, viewHead("Inbox", "What needs a person.", nameField()), h("div", tabs, news), region);
+  fill(root, viewHead("Inbox", "What needs a person.", nameField()), h("div.inbox-tabs", tabs, news), region);
   load();
 }

@@ -18,9 +18,10 @@ class Sessions(Timed):
 
 
 class SessionEvent(Change):
-    """An event, with the fact or note that it is about."""
+    """An event, with the fact or note that it is about, and how that note begins."""
 
     undone: bool
+    excerpt: NotRequired[str]
 
 
 class SessionSummary(TypedDict):

@@ -1,6 +1,7 @@
 """Decide `review` for a proposed rule. Its judgements are in `reviews`, under the negative of its number."""
 
 import re
+from typing import Any
 
 from cairn.contract.errors import Rejected, invalid
 from cairn.contract.review import ProposalStatus, Reviewed, ReviewStep
@@ -46,7 +47,7 @@ def review_rule(writing: Writing, step: ReviewStep) -> Reviewed:
             raise Rejected("not-live", f"decision: {step['id']} has no decision to undo.", current=None)
         after = history[-2]
     if after != before:
-        body = {name: step.get(name) for name in ("decision", "reason") if name in step}
+        body: dict[str, Any] = {name: step.get(name) for name in ("decision", "reason") if name in step}
         refs = {"lesson": number, "status": after}
         writing.append("reviewed", refs, {**body, "project": project or None, "sessions": writing.sessions(step)})
     return {

@@ -12,14 +12,16 @@ from cairn.contract.times import format_time
 from cairn.memory import voids
 from cairn.memory.changes import public_view
 from cairn.memory.facts.tables import get_fact
-from cairn.memory.notes.tables import standing
+from cairn.memory.notes.tables import Version, standing, version_at
 from cairn.memory.paging import Page
+from cairn.memory.search import passages
 from cairn.memory.tiers.tables import graded
 from cairn.store.database import Database, column, row, rows
-from cairn.store.log import event_at
+from cairn.store.log import Event, event_at
 
 _ITEMS_DEFAULT = 30
 _ITEMS_MAX = 500
+_EXCERPT_CHARS = 200
 # The latest sessions, whose agents are listed.
 _SURVEYED_MAX = 1000
 
@@ -47,13 +49,19 @@ class _Feed:
             if actor != INDEXER.actor:
                 yield session, position, agent
 
+    def _version(self, event: Event) -> Version | None:
+        if "version" in event.refs:
+            return version_at(self._db, event.position)
+        return standing(self._db, event.refs["note"], event.at)
+
     def event(self, position: int) -> SessionEvent:
         db, event = self._db, event_at(self._db, position)
         shown = cast(SessionEvent, {**public_view(db, event), "undone": voids.is_void(db, position, self._known)})
         if "fact" in event.refs and "fact" not in shown:
             shown["fact"] = get_fact(db, event.refs["fact"]).fact
-        if "note" in event.refs and "note" not in shown and (version := standing(db, event.refs["note"], event.at)):
+        if "note" in event.refs and (version := self._version(event)):
             shown["note"] = graded(db, version, event.at)
+            shown["excerpt"] = passages.shown(db, version, version.first_passage).text[:_EXCERPT_CHARS]
         return shown
 
     def positions(self, session: str, before: int, limit: int) -> list[int]:
