@@ -1,7 +1,7 @@
 """Which sessions were shown, and used, which ids. Apart from the log, so that reading never grows or syncs it."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import orjson
 
 from cairn.contract.errors import StoreError
 from cairn.contract.times import DAY_MS
-from cairn.store.database import Database, column, identity, open_writable, row, transaction
+from cairn.store.database import Database, column, identity, open_writable, row, rows, transaction
 from cairn.store.paths import StorePaths
 
 log = logging.getLogger(__name__)
@@ -41,6 +41,13 @@ class Used(NamedTuple):
     wanted_at: int | None = None  # by anyone
 
 
+class Tally(NamedTuple):
+    # By the number of the step, from 1.
+    shown: dict[int, int]
+    used: dict[int, int]
+    sessions: int
+
+
 class Uses:
     """The record of use, for reading. What cannot be read is None."""
 
@@ -62,6 +69,27 @@ class Uses:
     def unbroken_since(self) -> int | None:
         found = self._row("SELECT since FROM unbroken")
         return found[0] if found else None
+
+    def tally(self, after: int, step: int, until: int, keeps: Callable[[str], bool] | None) -> Tally | None:
+        """Counts in steps of time, of all items or of those that `keeps` accepts."""
+        if self._db is None:
+            return Tally({}, {}, 0) if self._is_new else None
+        bindings: dict[str, object] = {"after": after, "step": step, "until": until, "anyone": ANYONE}
+        where = "WHERE at > :after AND at <= :until"
+        try:
+            if keeps:
+                items = column(
+                    self._db, f"SELECT item FROM shown {where} UNION SELECT item FROM used {where}", bindings
+                )
+                bindings["items"] = orjson.dumps(list(filter(keeps, items))).decode()
+                where += " AND item IN (SELECT value FROM json_each(:items))"
+            steps = f"SELECT (at - :after + :step - 1) / :step, count(*) FROM {{}} {where} GROUP BY 1"
+            shown, used = (dict(rows(self._db, steps.format(table), bindings)) for table in ("shown", "used"))
+            sessions = f"SELECT session FROM shown {where} UNION SELECT session FROM used {where}"
+            found = row(self._db, f"SELECT count(*) FROM ({sessions}) WHERE session != :anyone", bindings)
+        except apsw.Error:
+            return None
+        return Tally(shown, used, found[0])
 
 
 @contextmanager

@@ -1,8 +1,102 @@
-"""PLACEHOLDER"""
+"""Answer `overview`."""
 
-from cairn.contract.surveys.overview import Overview, OverviewReport
-from cairn.store.database import Database
+from collections import Counter
+from collections.abc import Callable
+from itertools import accumulate
+
+from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, fact_number, note_number
+from cairn.contract.scope import project_of
+from cairn.contract.surveys.overview import Overview, OverviewPoint, OverviewReport, OverviewUse
+from cairn.contract.times import DAY_MS, format_time, parse_time
+from cairn.memory.paging import Moment, Page
+from cairn.memory.surveys.census import Census
+from cairn.store.activity import Tally, uses_beside
+from cairn.store.database import Database, row, rows
+
+_STEPS_MAX = 100
+_MINUTE_MS = 60_000
+_STEPS_MS = (
+    *(seconds * 1000 for seconds in (1, 5, 15, 30)),
+    *(minutes * _MINUTE_MS for minutes in (1, 5, 15, 30, 60, 120, 360, 720)),
+    *(days * DAY_MS for days in (1, 2, 7, 30, 365, 36_500)),
+)
+# One note with a wrong date must not flatten the plots.
+_BACKDATED_MAX_MS = 3650 * DAY_MS
+_EARLIEST = parse_time("0001-01-01")
+_SEEN = "known_to > :known AND known_from <= :known AND (:project IS NULL OR project IN (:project, ''))"
+_FACTS = f"""SELECT valid_from AS begins, valid_to AS ends FROM spans CROSS JOIN slots ON slots.id = slot
+             WHERE {_SEEN} AND attribute NOT GLOB '{RESERVED_ATTRIBUTE_PREFIX}*'"""
+_NOTES = f"""SELECT at AS begins, valid_to AS ends FROM note_spans CROSS JOIN versions ON position = version
+             WHERE {_SEEN}"""
+
+
+def _axis(begin: int, end: int) -> range:
+    """The times of all points but the last. They are round, so that they stay where they are as time goes by."""
+    begin = min(begin, end - _MINUTE_MS)
+    step = next(step for step in _STEPS_MS if end - begin <= step * _STEPS_MAX)
+    return range(max(begin - begin % step, _EARLIEST), end, step)
+
+
+def _beginning(db: Database, started: int | None, moment: Moment) -> int:
+    """Just before the store's first write or its oldest note, since what is ingested keeps its own date."""
+    oldest = row(db, "SELECT min(at) FROM versions WHERE at > ?", (moment.valid - _BACKDATED_MAX_MS,))[0]
+    return int(min(started or moment.valid, oldest or moment.valid)) - 1
+
+
+def _held(db: Database, spans: str, axis: range, moment: Moment, project: str | None) -> list[int]:
+    """How many of the spans cover each point."""
+    point = "max(0, ({} - :start + :step - 1) / :step)".format
+    sql = f"""SELECT {point("begins")}, iif(ends <= :valid, {point("ends")}, NULL), count(*) FROM ({spans})
+              WHERE begins <= :valid AND begins < ends GROUP BY 1, 2"""
+    changes = [0] * (len(axis) + 1)
+    bindings = {**moment._asdict(), "start": axis.start, "step": axis.step, "project": project}
+    for first, gone, count in rows(db, sql, bindings):
+        changes[first] += count
+        if gone is not None:
+            changes[gone] -= count
+    return list(accumulate(changes))
+
+
+def _belonging(db: Database, census: Census, project: str) -> Callable[[str], bool]:
+    def belongs(item: str) -> bool:
+        if number := fact_number(item):
+            # The record of use outlasts a restore, so it may name what the store no longer has.
+            return number in census.entries and census.entries[number].project in (project, None)
+        sql = "SELECT 1 FROM versions INDEXED BY versions_by_note WHERE note = ? AND project IN (?, '') LIMIT 1"
+        return row(db, sql, (note_number(item), project)) is not None
+
+    return belongs
 
 
 def overview(db: Database, request: Overview, now: int) -> OverviewReport:
-    return {"kind": "overview"}
+    moment, project = Page(request, db, now).moment, project_of(request)
+    started = row(db, "SELECT (SELECT at FROM events ORDER BY position LIMIT 1)")[0]
+    begin = moment.valid - request["days"] * DAY_MS if "days" in request else _beginning(db, started, moment)
+    axis, census = _axis(begin, moment.valid), Census(db, moment, project)
+    facts, notes = (_held(db, spans, axis, moment, project) for spans in (_FACTS, _NOTES))
+    # Not `moment.known`, which stops at the last write: reads go on after it.
+    until = min(moment.valid, parse_time(request["knownAt"])) if "knownAt" in request else moment.valid
+    with uses_beside(db) as uses:
+        tally = uses.tally(axis.start, axis.step, until, _belonging(db, census, project) if project else None)
+        since = uses.unbroken_since()
+    use: OverviewUse | None = None
+    if tally is not None:
+        use = {"sessions": tally.sessions, "since": None if since is None else format_time(since)}
+    shown, used, _ = tally or Tally({}, {}, 0)
+    points: list[OverviewPoint] = [
+        {"at": format_time(at), "facts": facts[n], "notes": notes[n], "shown": shown.get(n, 0), "used": used.get(n, 0)}
+        for n, at in enumerate([*axis, moment.valid])
+    ]
+    freshness = Counter(census.freshness(entry.id) for entry in census.facts)
+    return {
+        "kind": "overview",
+        "startedAt": None if started is None else format_time(started),
+        "stepSeconds": axis.step // 1000,
+        "points": points,
+        "freshness": {"fresh": freshness["fresh"], "stale": freshness["stale"], "expired": freshness["expired"]},
+        "disputed": sum(entry.id in census.disputes for entry in census.facts),
+        "contributors": len({entry.contributor for entry in census.facts}),
+        "use": use,
+        "validAt": format_time(moment.valid),
+        "knownAt": format_time(moment.known),
+    }
