@@ -58,8 +58,9 @@ function marked(text, spans, lead = Infinity) {
 }
 
 /** A fact's text and a short note's begin with the title, which is shown above. */
-function passage({ text, title, explanation: { spans } }) {
-  const repeated = title && [`${title}\n`, `${title} = `].find((lead) => text.startsWith(lead));
+function passage({ kind, text, title, explanation: { spans } }) {
+  const lead = text.match(kind === "fact" ? /^(.*?) = / : /^(.*)\n+/);
+  const repeated = lead && lead[1].replace(/ +/g, " ") === title && lead[0];
   if (!repeated) return marked(text, spans.text, LEAD_CHARS);
   const skipped = Array.from(repeated).length;
   const kept = spans.text.filter(([start]) => start >= skipped).map((span) => span.map((at) => at - skipped));
@@ -109,7 +110,7 @@ function controls(signal) {
 function results(region, signal) {
   const head = (found) => {
     const how = `Ranked by ${RAN[found.mode]}${found.reranked ? ", then reranked" : ""}.`;
-    const doubt = [h("b", "No confident answer. "), "These are the nearest, but none of them may be about this."];
+    const doubt = [h("b", "No confident answer. "), "These are the nearest, but they may be about something else."];
     if (!found.confident) return notice(doubt, "warn");
     return found.notices.length ? null : h("p.small.faint", how);
   };
