@@ -1,0 +1,108 @@
+"""What holds for every view: the URL, themes, keys, phone width, time travel, and a server that goes away."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.site import PHONE
+from tests.support.requests import asserting, remembering
+
+VIEWS = ["Beliefs", "Inbox", "Search", "Notes", "Lessons", "Graph", "Activity", "Overview", "Console"]
+GROUND = "getComputedStyle(document.body).backgroundColor"
+
+
+def settled(page, view):
+    expect(page.get_by_role("heading", level=1, name=view)).to_be_visible()
+    expect(page.locator(".skeleton")).to_have_count(0)
+
+
+def test_an_empty_store_shows_how_to_connect_and_the_desk_outlives_a_restart(own_site):
+    page = own_site.open()
+    expect(page.get_by_text(f"claude mcp add --transport http cairn {own_site.url}/mcp")).to_be_visible()
+    own_site.send(asserting("the first fact"))
+    expect(page.get_by_role("main")).to_contain_text("the first fact")
+    page.keyboard.press("4")
+    settled(page, "Notes")
+
+    own_site.kill()
+    expect(page.locator(".connection")).to_have_text("Reconnecting")
+    page.keyboard.press("1")
+    expect(page.get_by_role("alert")).to_contain_text("Cairn cannot be reached")
+    own_site.start_again()
+    own_site.send(asserting("written after the restart"))
+    expect(page.locator(".connection")).to_have_text("Live")
+    expect(page.get_by_role("main")).to_contain_text(re.compile("written after the restart|1 new"))
+
+
+def test_both_times_are_chosen_in_the_bar_and_follow_from_view_to_view(site):
+    site.send(asserting("in spring", validFrom="2020-03-01"))
+    site.send(asserting("in autumn", validFrom="2020-09-01"))
+    page = site.open()
+    main, banner = page.get_by_role("main"), page.locator(".banner.past")
+    expect(main).to_contain_text("in autumn")
+    expect(banner).to_be_hidden()
+
+    def travel(axis, time):
+        page.get_by_role("button", name=axis).click()
+        page.get_by_label(axis).fill(time)
+        page.get_by_role("button", name="Go", exact=True).click()
+
+    travel("True on", "2020-06-01T00:00")
+    expect(main).to_contain_text("in spring")
+    expect(banner).to_contain_text("true on 1 Jun 2020, 00:00, as known now")
+    travel("Known on", "2021-01-01T00:00")
+    expect(main).not_to_contain_text("in spring")
+    for number, view in enumerate(VIEWS, 1):
+        page.keyboard.press(str(number))
+        settled(page, view)
+        expect(main.get_by_role("alert")).to_have_count(0)
+    page.reload()
+    expect(banner).to_contain_text("as known on 1 Jan 2021")
+    page.get_by_role("link", name="Canvas").click()
+    expect(page).to_have_url(re.compile("/canvas.*knownAt=2021"))
+    page.get_by_role("button", name="Return to now").click()
+    expect(banner).to_be_hidden()
+
+
+def test_the_keyboard_reaches_commands_records_and_help(site):
+    fact = site.send(asserting("found by its id"))["fact"]["id"]
+    page = site.open()
+    settled(page, "Beliefs")
+    page.keyboard.press("Control+k")
+    page.keyboard.type(fact)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("complementary")).to_contain_text("found by its id")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("complementary")).to_be_hidden()
+    page.keyboard.press("?")
+    expect(page.get_by_role("dialog")).to_contain_text("Go to Inbox")
+    page.keyboard.press("Escape")
+    page.keyboard.press("/")
+    page.keyboard.type("1/2?")
+    page.keyboard.press("Enter")
+    settled(page, "Search")
+    expect(page.get_by_label("Search memory")).to_have_value("1/2?")
+    page.go_back()
+    settled(page, "Beliefs")
+
+
+@pytest.mark.parametrize("system", ["light", "dark"])
+def test_the_theme_follows_the_system_until_it_is_switched(site, system):
+    page = site.open(options={"color_scheme": system})
+    first = page.evaluate(GROUND)
+    assert (int(re.search(r"\d+", first)[0]) > 128) == (system == "light")
+    page.get_by_role("button", name="Switch theme").click()
+    page.reload()
+    assert page.evaluate(GROUND) != first
+
+
+def test_no_view_is_wider_than_a_phone(site):
+    site.send(asserting("long" * 200))
+    site.send(remembering("wide" * 200))
+    page = site.open(options=PHONE)
+    for view in VIEWS:
+        page.get_by_role("navigation").get_by_role("link", name=view).tap()
+        settled(page, view)
+        widths = page.evaluate("[document.documentElement, document.querySelector('main')].map((e) => e.scrollWidth)")
+        assert max(widths) <= PHONE["viewport"]["width"], view
