@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header pyproject.toml
 
-.PHONY: install dev test lint format lock
+.PHONY: install dev test lint format lock pictures
 
 install: $(INSTALLED)
 
@@ -33,6 +33,9 @@ format: install
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format --quiet .
 	$(BIOME) check --write
+
+pictures: install
+	$(BIN)/python -m docs.pictures.make
 
 lock: install
 	$(LOCK) --output-file requirements/runtime.txt

@@ -83,6 +83,7 @@ def test_a_rejected_rule_stays_out_until_that_is_taken_back(engine):
     engine.ingest({"text": "Use the logger, not print.", "type": "review-comment", "thread": "pull/9", "source": "r9"})
     engine.mine()
     assert waiting(engine, "rules") == []
+    assert [each["status"] for each in engine.send({"kind": "lessons", "type": "rule"})["lessons"]] == ["rejected"]
     engine.write("undo", session="no")
     assert waiting(engine, "rules") == [rule]
     steps = [engine.write("review", id=rule, decision=each)["after"] for each in ("confirm", "reject", "undo", "undo")]

@@ -19,6 +19,7 @@ def dev(port: Port = None) -> None:
 
     def started(url: str) -> None:
         say(f"Cairn is serving {paths.main} at {url}")
+        say(f"  Desk: {url}/")
         say(f"  MCP:  {url}/mcp")
         say(f"  Try:  curl {url}/api/cairn")
         if isinstance(target, Remote) and target.url.rstrip("/") != url:

@@ -7,7 +7,7 @@ from typing import Any
 ALL_PROJECTS = "*"
 RESERVED_ATTRIBUTE_PREFIX = "cairn."
 
-_ID = re.compile(r"([efnp])-([0-9]{4}|[1-9][0-9]{4,17})")
+_ID = re.compile(r"([eflnp])-([0-9]{4}|[1-9][0-9]{4,17})")
 
 
 def fact_id(number: int) -> str:
@@ -49,6 +49,10 @@ def note_number(text: str) -> int | None:
 
 def entity_number(text: str) -> int | None:
     return _number(text, "e")
+
+
+def lesson_number(text: str) -> int | None:
+    return _number(text, "l")
 
 
 def proposal_number(text: str) -> int | None:

@@ -1,19 +1,14 @@
 """Decide `review` for a proposed rule. Its judgements are in `reviews`, under the negative of its number."""
 
-import re
 from typing import Any
 
 from cairn.contract.errors import Rejected, invalid
+from cairn.contract.names import lesson_number
 from cairn.contract.review import ProposalStatus, Reviewed, ReviewStep
 from cairn.memory.voids import void_sql
 from cairn.memory.writing import Writing
 from cairn.store.database import Database, column, row
 from cairn.store.log import events_at
-
-
-def lesson_number(name: str) -> int | None:
-    match = re.fullmatch("l-([0-9]{4}|[1-9][0-9]{4,17})", name)
-    return int(match[1]) if match else None
 
 
 def judgements(db: Database, lesson: int, known: int) -> list[ProposalStatus]:

@@ -14,6 +14,7 @@ from cairn.contract.requests import Lessons
 from cairn.contract.scope import project_of
 from cairn.memory.freshness import Judge, freshness_of
 from cairn.memory.lessons import matching
+from cairn.memory.lessons.judging import judgements
 from cairn.memory.lessons.tables import STANDS, anchors_citing
 from cairn.memory.notes.reading import times_of
 from cairn.memory.notes.tables import VISIBLE, existing_note, version_at
@@ -51,7 +52,9 @@ def _lesson(db: Database, judge: Judge, number: int) -> Lesson:
         "freshness": freshness_of([reason for version in versions for reason in judge.note(version)[0]]),
         "outsider": any(note.get("outsider") for note in notes),
     }
-    if status := "proposed" if lesson["type"] == "rule" else first.get("status"):
+    if lesson["type"] == "rule":
+        lesson["status"] = (judgements(db, number, judge.moment.known) or ["proposed"])[-1]
+    elif status := first.get("status"):
         lesson["status"] = status
     return lesson
 
