@@ -1,6 +1,7 @@
 """Facts by contributor, and the links between contributors."""
 
-from tests.support.requests import code, inferred, told
+from cairn.contract.times import format_time, parse_time
+from tests.support.requests import code, inferred, remembering, told
 
 TTL = {"kind": "ttl", "staleAfterSeconds": 60}
 
@@ -69,3 +70,27 @@ def test_pods_and_the_facts_of_one_come_in_pages(engine):
     assert [[fact["id"] for fact in pod["facts"]] for [pod] in pages(contributor="a")] == [facts[:0:-2], facts[:1]]
     assert pages(contributor="nobody") == [[]]
     assert code(engine.send({"kind": "pods", "cursor": "nonsense"})) == code(engine.send({"kind": "pods", "limit": 0}))
+
+
+def test_time_alone_changes_a_census_that_is_kept(engine):
+    engine.tell(attribute="a", validity=TTL)
+    note = engine.send(remembering("Use Node 22.", validity={**TTL, "staleAfterSeconds": 200}))["note"][
+        "id"
+    ]
+    engine.tell(attribute="b", provenance=inferred(note))
+    start = parse_time(engine.wait(1))
+    engine.tell(attribute="c", validity={"kind": "expires", "at": format_time(start + 300_000)})
+    engine.tell(attribute="d", validFrom=format_time(start + 400_000), validTo=format_time(start + 500_000))
+    seen = []
+    for seconds in (10, 20, 100, 250, 350, 450, 550, 20):
+        counts = [pod["freshness"] for pod in pods(engine, validAt=format_time(start + seconds * 1000)).values()]
+        seen.append(tuple(sum(each[state] for each in counts) for state in ("fresh", "stale", "expired")))
+    assert seen == [(3, 0, 0), (3, 0, 0), (2, 1, 0), (1, 2, 0), (0, 2, 1), (1, 2, 1), (0, 2, 1), (3, 0, 0)]
+
+
+def test_a_cursor_belongs_to_one_pod_and_an_instant_is_readable(engine):
+    engine.tell(attribute="a")
+    engine.tell({"kind": "instant", "at": "2026-03-01T09:00:00Z"}, attribute="b")
+    first = engine.send({"kind": "pods", "contributor": "ana", "limit": 1})
+    assert first["pods"][0]["facts"][0]["value"] == "2026-03-01 09:00 UTC"
+    assert code(engine.send({"kind": "pods", "cursor": first["nextCursor"]})) == "invalid-request"

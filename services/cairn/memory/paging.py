@@ -19,6 +19,7 @@ _EARLIEST = parse_time("0001-01-01")
 _ASKED = (
     *("kind", "query", "entity", "attribute", "filter", "mode", "rerank", "groupBy"),
     *("type", "source", "place", "id", "hops", "types", "direction", "class", "each", "status", "noteId"),
+    *("contributor", "sort", "descending", "agent", "ids"),
 )
 # Room for a response's own fields.
 _ENVELOPE_BYTES = 320

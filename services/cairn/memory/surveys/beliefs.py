@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import orjson
@@ -83,7 +84,6 @@ def _sorted(census: Census, found: list[Entry], request: Beliefs, most: int) -> 
     is_descending = request.get("descending", False)
     unknown = -1 if is_descending else 2
     keys: dict[str, _Reading] = {
-        "age": lambda entry: -entry.id,
         "entity": lambda entry: (entry.entity.casefold(), entry.attribute.casefold()),
         "attribute": lambda entry: (entry.attribute.casefold(), entry.entity.casefold()),
         "freshness": lambda entry: _FRESHNESS[census.freshness(entry.id)],
@@ -92,14 +92,16 @@ def _sorted(census: Census, found: list[Entry], request: Beliefs, most: int) -> 
         "project": lambda entry: entry.project or "",
         "source": lambda entry: entry.source.casefold(),
     }
+    if request.get("sort", "age") == "age":
+        return found[:most] if is_descending else found[: -most - 1 : -1]
     first = heapq.nlargest if is_descending else heapq.nsmallest
-    return first(most, found[::-1], key=keys[request.get("sort", "age")])
+    return first(most, found[::-1], key=keys[request["sort"]])
 
 
 def beliefs(db: Database, request: Beliefs, now: int) -> BeliefList:
     wanted, sort = request.get("filter", {}), request.get("sort", "age")
-    # A cursor counts rows, so it belongs to one order as it does to one filter.
-    asked = {**request, "filter": [wanted, sort, request.get("descending", False)]}
+    # A default that is spelled out is the same request to a cursor.
+    asked = {**request, "filter": wanted, "sort": sort, "descending": request.get("descending", False)}
     page = Page(asked, db, now, BELIEFS_DEFAULT, BELIEFS_MAX)
     start = page.after or request.get("offset", 0)
     response: BeliefList = {
@@ -117,7 +119,8 @@ def beliefs(db: Database, request: Beliefs, now: int) -> BeliefList:
         found = _passing(census, named, wanted)
         numbers = [entry.id for entry in _sorted(census, found, request, start + page.limit + 1)[start:]]
         if request.get("counts"):
-            response["counts"] = _counts(census, named, wanted, len(found))
+            count = partial(_counts, census, named, wanted, len(found))
+            response["counts"] = count() if wanted else census.once("counts", count)
     judge = Judge.of(db, page.moment, request)
     for passed, number in enumerate(numbers, start):
         span = spans.span_at(db, number, *page.moment)

@@ -6,8 +6,9 @@
 Take one inside a read's transaction. A process's first reads the whole log: see register.py, which has `Entry`.
 """
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property, wraps
+from typing import TypeVar
 
 import orjson
 
@@ -22,47 +23,94 @@ from cairn.memory.freshness import Judge
 from cairn.memory.paging import Moment
 from cairn.memory.surveys import register
 from cairn.memory.surveys.register import Entry
+from cairn.memory.surveys.sharing import Findings, findings
 from cairn.memory.voids import void_sql
+from cairn.store import log
 from cairn.store.database import Database, column, row, rows
 
 __all__ = ["Census", "Entry"]
+
+T = TypeVar("T")
 
 _UNCONFIRMED = Confirmations()
 _VISIBLE = f"SELECT json_group_array(fact) FROM spans INDEXED BY spans_by_time WHERE {AT_MOMENT}"
 _CONFIRMED = f"""
 SELECT fact, count(*), max(reviewed), max(at) FILTER (WHERE at <= :valid), max(position) FILTER (WHERE cites)
 FROM marks m WHERE kind = 'confirmed' AND at <= :known AND NOT {void_sql("m.position")} GROUP BY fact"""
+_NEXT = """SELECT min(valid_from) FILTER (WHERE valid_from > :valid), min(valid_to),
+                  (SELECT min(ends_at) FROM marks WHERE ends_at > :valid)
+           FROM spans WHERE known_to > :known AND known_from <= :known AND valid_to > :valid"""
 _DISPUTES = f"""SELECT DISTINCT fact, other FROM disputes d
                 WHERE at <= :known AND NOT {void_sql("d.position")} ORDER BY fact, other"""
 
 
+def _shared(work: Callable[["Census"], T]) -> "cached_property[T]":
+    return cached_property(wraps(work)(lambda census: census.once(work.__name__, lambda: work(census))))
+
+
 class Census:
-    """All but `entries` and `facts` is worked out when it is first used."""
+    """Each part is worked out when it is first used, and is shared with other requests: never change one."""
 
     def __init__(self, db: Database, moment: Moment, project: str | None, verdicts: Iterable[Verdict] = ()) -> None:
-        self._db, self._moment, self._verdicts = db, moment, list(verdicts)
+        self._db, self._moment, self._project, self._verdicts = db, moment, project, list(verdicts)
         # Any fact by its number, visible or not. Only for looking up.
         self.entries = register.entries(db)
-        numbers = sorted(orjson.loads(row(db, _VISIBLE, moment._asdict())[0]))
-        self._everywhere = list(map(self.entries.__getitem__, numbers))
-        # Those that are visible in the project, shared ones included and `cairn.` ones not, lowest number first.
-        self.facts: list[Entry] = [
-            entry
-            for entry in self._everywhere
-            if entry.is_stated and (project is None or entry.project in (project, None))
-        ]
+        self._head = log.head(db)
+        key = (db.filename, self._head.hash, moment.known, project, orjson.dumps(self._verdicts))
+        self._findings = findings(key, moment, self._still_hold)
 
-    @cached_property
+    def once(self, name: Hashable, work: Callable[[], T]) -> T:
+        """Share what follows from the spans and from this census alone. It must not keep the database."""
+        return self._findings.once(name, work)
+
+    def _still_hold(self, earlier: Findings) -> bool:
+        """With nothing written since, only time can have changed anything."""
+        if not self._head.at <= earlier.moment.valid <= self._moment.valid:
+            return False
+        until, on_notes = earlier.once("outlook", lambda: self._outlook(earlier.moment))
+        return self._moment.valid < until and on_notes == self._judged(on_notes, self._moment)
+
+    def _outlook(self, moment: Moment) -> tuple[int, dict[int, Freshness]]:
+        """When a fact next begins, ends or ages; and the state of those that rest on notes, which age in other ways."""
+        confirmed, entries = self._confirmed_at(moment), register.in_order(self.entries)
+        times = {FOREVER, *row(self._db, _NEXT, moment._asdict()), *(entry.expires_at for entry in entries)}
+        times.update(
+            (confirmed.get(entry.id, _UNCONFIRMED).latest_at or entry.first_asserted_at) + entry.stale_after
+            for entry in entries
+            if entry.stale_after is not None
+        )
+        on_notes = [e.id for e in entries if None in e.premises and e.position <= self._head.position]
+        return min(time for time in times if time is not None and time > moment.valid), self._judged(on_notes, moment)
+
+    def _judged(self, numbers: Iterable[int], moment: Moment) -> dict[int, Freshness]:
+        judge = Judge(self._db, moment, self._verdicts)
+        return {number: judge.belief(Span(number, moment.valid, FOREVER))[0]["freshness"] for number in numbers}
+
+    def _confirmed_at(self, moment: Moment) -> dict[int, Confirmations]:
+        return {fact: Confirmations(*rest) for fact, *rest in rows(self._db, _CONFIRMED, moment._asdict())}
+
+    @_shared
+    def _everywhere(self) -> list[Entry]:
+        numbers = sorted(orjson.loads(row(self._db, _VISIBLE, self._moment._asdict())[0]))
+        return list(map(self.entries.__getitem__, numbers))
+
+    @_shared
+    def facts(self) -> list[Entry]:
+        """Those that are visible in the project, shared ones included and `cairn.` ones not, lowest number first."""
+        project = self._project
+        return [e for e in self._everywhere if e.is_stated and (project is None or e.project in (project, None))]
+
+    @_shared
     def visible(self) -> set[int]:
         """In any project, and under any attribute."""
         return {entry.id for entry in self._everywhere}
 
-    @cached_property
+    @_shared
     def confirmed(self) -> dict[int, Confirmations]:
         """Only facts that have a confirmation."""
-        return {fact: Confirmations(*rest) for fact, *rest in rows(self._db, _CONFIRMED, self._moment._asdict())}
+        return self._confirmed_at(self._moment)
 
-    @cached_property
+    @_shared
     def disputes(self) -> dict[int, list[int]]:
         """Each visible fact that is disputed, with its `disputedBy`."""
         found: dict[int, list[int]] = {}
@@ -71,7 +119,7 @@ class Census:
                 found.setdefault(fact, []).append(other)
         return found
 
-    @cached_property
+    @_shared
     def unfresh(self) -> dict[int, Freshness]:
         """Each visible fact that is stale or expired. Only what has failed evidence or a doubtful premise is judged."""
         judge, valid = Judge(self._db, self._moment, self._verdicts), self._moment.valid

@@ -68,12 +68,20 @@ def _belonging(db: Database, census: Census, project: str) -> Callable[[str], bo
     return belongs
 
 
+def _totals(census: Census) -> tuple[Counter[str], int, int]:
+    """The facts by freshness, how many are disputed, and how many contributors they have."""
+    freshness = Counter[str](census.freshness(entry.id) for entry in census.facts)
+    disputed = sum(entry.id in census.disputes for entry in census.facts)
+    return freshness, disputed, len({entry.contributor for entry in census.facts})
+
+
 def overview(db: Database, request: Overview, now: int) -> OverviewReport:
     moment, project = Page(request, db, now).moment, project_of(request)
     started = row(db, "SELECT (SELECT at FROM events ORDER BY position LIMIT 1)")[0]
     begin = moment.valid - request["days"] * DAY_MS if "days" in request else _beginning(db, started, moment)
     axis, census = _axis(begin, moment.valid), Census(db, moment, project)
-    facts, notes = (_held(db, spans, axis, moment, project) for spans in (_FACTS, _NOTES))
+    facts = census.once(("held", axis.step, axis), lambda: _held(db, _FACTS, axis, moment, project))
+    notes = _held(db, _NOTES, axis, moment, project)
     # Not `moment.known`, which stops at the last write: reads go on after it.
     until = min(moment.valid, parse_time(request["knownAt"])) if "knownAt" in request else moment.valid
     with uses_beside(db) as uses:
@@ -87,15 +95,15 @@ def overview(db: Database, request: Overview, now: int) -> OverviewReport:
         {"at": format_time(at), "facts": facts[n], "notes": notes[n], "shown": shown.get(n, 0), "used": used.get(n, 0)}
         for n, at in enumerate([*axis, moment.valid])
     ]
-    freshness = Counter(census.freshness(entry.id) for entry in census.facts)
+    freshness, disputed, contributors = census.once("totals", lambda: _totals(census))
     return {
         "kind": "overview",
         "startedAt": None if started is None else format_time(started),
         "stepSeconds": axis.step // 1000,
         "points": points,
         "freshness": {"fresh": freshness["fresh"], "stale": freshness["stale"], "expired": freshness["expired"]},
-        "disputed": sum(entry.id in census.disputes for entry in census.facts),
-        "contributors": len({entry.contributor for entry in census.facts}),
+        "disputed": disputed,
+        "contributors": contributors,
         "use": use,
         "validAt": format_time(moment.valid),
         "knownAt": format_time(moment.known),

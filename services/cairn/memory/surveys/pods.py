@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from cairn.contract.names import fact_id
 from cairn.contract.scope import project_of
-from cairn.contract.surveys.pods import LinkKind, Pod, PodFact, PodList, Pods
+from cairn.contract.surveys.pods import LinkKind, Pod, PodCounts, PodFact, PodLink, PodList, Pods
 from cairn.contract.times import format_time
 from cairn.memory.paging import Page
+from cairn.memory.surveys import register
 from cairn.memory.surveys.census import Census, Entry
 from cairn.store.database import Database
 
@@ -33,7 +34,8 @@ def _ties(census: Census) -> Iterator[tuple[Entry, LinkKind, int]]:
 
 class _Tally:
     def __init__(self, census: Census, project: str | None) -> None:
-        self._census = census
+        self._unfresh = census.unfresh
+        self._counted: dict[str, tuple[PodCounts, list[PodLink]]] = {}
         self.facts: dict[str, list[Entry]] = defaultdict(list)
         for entry in census.facts:
             self.facts[entry.contributor].append(entry)
@@ -47,6 +49,9 @@ class _Tally:
                 self._links[entry.contributor].append((other.contributor, kind))
                 if other.contributor not in self._newest or other.id > self._newest[other.contributor].id:
                     self._newest[other.contributor] = other
+        firsts = {entry.contributor: entry.id for entry in reversed(register.in_order(census.entries))}
+        # By each one's first fact ever, so that a pod keeps its rank when that fact is superseded.
+        self.in_order = sorted((firsts[key], key) for key in self._newest)
 
     def __len__(self) -> int:
         return len(self._newest)
@@ -54,41 +59,39 @@ class _Tally:
     def __contains__(self, key: str) -> bool:
         return key in self._newest
 
-    def in_order(self) -> Iterator[tuple[int, str]]:
-        """By each one's first fact ever, so that a pod keeps its rank when that fact is superseded."""
-        waiting, number = set(self._newest), 0
-        while waiting:
-            number += 1
-            if (entry := self._census.entries.get(number)) and entry.contributor in waiting:
-                waiting.remove(entry.contributor)
-                yield number, entry.contributor
-
     def fact(self, entry: Entry) -> PodFact:
         return {
             "id": fact_id(entry.id),
             "entity": entry.entity,
             "attribute": entry.attribute,
             "value": entry.value if len(entry.value) <= VALUE_CHARS else f"{entry.value[: VALUE_CHARS - 1]}…",
-            "freshness": self._census.freshness(entry.id),
+            "freshness": self._unfresh.get(entry.id, "fresh"),
         }
+
+    def _count(self, key: str) -> tuple[PodCounts, list[PodLink]]:
+        counts = Counter(map(self._unfresh.get, [entry.id for entry in self.facts[key]]))
+        links = Counter(self._links[key]).most_common(LINKS_MAX)
+        return (
+            {"fresh": counts[None], "stale": counts["stale"], "expired": counts["expired"]},
+            [{"to": to, "kind": kind, "count": count} for (to, kind), count in links],
+        )
 
     def pod(self, key: str, shown: int) -> Pod:
         facts, newest = self.facts[key], self._newest[key]
-        counts = Counter(map(self._census.unfresh.get, [entry.id for entry in facts]))
-        links = Counter(self._links[key]).most_common(LINKS_MAX)
+        counts, links = self._counted.get(key) or self._counted.setdefault(key, self._count(key))
         return {
             "key": key,
             "agent": newest.agent,
             "lastAt": format_time(newest.asserted_at),
-            "freshness": {"fresh": counts[None], "stale": counts["stale"], "expired": counts["expired"]},
+            "freshness": counts,
             "facts": [self.fact(entry) for entry in facts[: -shown - 1 : -1]],
-            "links": [{"to": to, "kind": kind, "count": count} for (to, kind), count in links],
+            "links": links,
         }
 
 
 def _list_pods(tally: _Tally, page: Page, response: PodList) -> None:
     last = page.after
-    for rank, key in tally.in_order():
+    for rank, key in tally.in_order:
         if rank <= page.after:
             continue
         if not page.admits(pod := tally.pod(key, FACTS_SHOWN)):
@@ -114,7 +117,8 @@ def _open_pod(tally: _Tally, key: str, page: Page, response: PodList) -> None:
 
 def pods(db: Database, request: Pods, now: int) -> PodList:
     page, project = Page(request, db, now), project_of(request)
-    tally = _Tally(Census(db, page.moment, project, request.get("context", {}).get("verdicts", ())), project)
+    census = Census(db, page.moment, project, request.get("context", {}).get("verdicts", ()))
+    tally = census.once("pods", lambda: _Tally(census, project))
     response: PodList = {
         "kind": "pods",
         "pods": [],

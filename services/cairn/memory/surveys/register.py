@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import orjson
 
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, fact_number
-from cairn.contract.times import FOREVER, parse_time
+from cairn.contract.times import FOREVER, format_time, parse_time
 from cairn.store import log
 from cairn.store.database import Database, row
 
@@ -53,7 +53,10 @@ def _plain(value: Mapping[str, Any]) -> str:
         return f"{value['amount']:g} {value['unit']}"
     if value["kind"] == "flag":
         return "yes" if value["flag"] else "no"
-    return str(value.get("text") or value.get("entity") or value.get("at", ""))[:CHARACTERS_KEPT]
+    if value["kind"] == "instant":
+        time = format_time(parse_time(value["at"]))
+        return f"{time[:10]} {time[11:19].removesuffix(':00')} UTC"
+    return str(value.get("text") or value.get("entity", ""))[:CHARACTERS_KEPT]
 
 
 def _seal(event_hash: bytes) -> int:
@@ -123,3 +126,8 @@ _registers: dict[str, _Register] = defaultdict(_Register)
 def entries(db: Database) -> Mapping[int, Entry]:
     """Every fact of this read's snapshot by number, visible or not. Never iterate: other threads add later ones."""
     return _registers[db.filename].follow(db)
+
+
+def in_order(entries: Mapping[int, Entry]) -> list[Entry]:
+    """All so far, oldest first, some perhaps later than this read's snapshot. One step, so no thread interferes."""
+    return list(entries.values())

@@ -45,28 +45,33 @@ def _is_an_agents(entry: Entry) -> bool:
     return entry.agent not in _OWN_CLIENTS and entry.actor != INDEXER.actor
 
 
+def _facts(census: Census) -> tuple[dict[int, list[int]], dict[int, int], dict[int, int]]:
+    """The rivals by the oldest of each; and the stale and the unreviewed, by their places."""
+    disputed, unfresh = census.disputes, census.unfresh
+    reviewed = {number for number, confirmed in census.confirmed.items() if confirmed.reviewed}
+    slots: dict[object, list[int]] = {}
+    stale, unreviewed = {}, {}
+    for entry in census.facts:
+        if (number := entry.id) in disputed:
+            slots.setdefault(entry.slot, []).append(number)
+        elif number in unfresh:
+            stale[number] = number
+        elif number not in reviewed and _is_an_agents(entry):
+            unreviewed[entry.position] = number
+    return {numbers[0]: numbers for numbers in slots.values()}, stale, unreviewed
+
+
 class Waiting:
     def __init__(self, db: Database, census: Census, moment: Moment, project: str | None, is_now: bool) -> None:
         self.bindings: dict[str, Any] = {**moment._asdict(), "project": project, "is_now": is_now}
-        disputed, unfresh = census.disputes, census.unfresh
-        reviewed = {number for number, confirmed in census.confirmed.items() if confirmed.reviewed}
-        slots: dict[object, list[int]] = {}
-        stale, unreviewed = [], dict[int, int](rows(db, _NOTES, self.bindings))
-        for entry in census.facts:
-            if (number := entry.id) in disputed:
-                slots.setdefault(entry.slot, []).append(number)
-            elif number in unfresh:
-                stale.append(number)
-            elif number not in reviewed and _is_an_agents(entry):
-                unreviewed[entry.position] = number
-        # By the oldest of each.
-        self.rivals = {numbers[0]: numbers for numbers in slots.values()}
+        self.rivals, stale, facts = census.once("waiting", lambda: _facts(census))
+        notes = dict[int, int](rows(db, _NOTES, self.bindings))
         rules = [number for number in column(db, _RULES, self.bindings) if not judgements(db, number, moment.known)]
         # For each type, an item's place in the order, and its number: a note's is negative.
         self.items: dict[InboxType, dict[int, int]] = {
             "disputes": {number: number for number in self.rivals},
-            "stale": {number: number for number in stale},
+            "stale": stale,
             "relations": {number: number for number in column(db, _RELATIONS, self.bindings)},
             "rules": {number: number for number in rules},
-            "unreviewed": unreviewed,
+            "unreviewed": notes | facts if notes else facts,
         }
