@@ -16,6 +16,7 @@ from bench import harness, team_store
 from cairn.harness import demo
 from cairn.store.paths import StorePaths
 from tests.support.machine import Machine
+from tests.support.requests import asserting, key
 
 FIRST = {"first rows": ("/", "main tbody tr a"), "first pods": ("/canvas", ".pod h2")}
 # Timed in the page, from the start of the navigation to the frame that has it.
@@ -86,12 +87,21 @@ def motion(browser, url, steps):
         return found
 
 
+def write(url):
+    """Which makes the server count again."""
+    with cairn.Client(url) as client:
+        client.request(asserting(attribute=key()))
+
+
 def measure(browser, store, runs):
+    print(f"Measuring the {store.name} store.", file=sys.stderr)
     firsts = {}
     for name, target in FIRST.items():
         with served(store) as url:
             firsts[f"{name}, just started"] = first_ms(browser, url, *target)
             firsts[f"{name}, warm"] = statistics.median(first_ms(browser, url, *target) for _ in range(runs))
+            write(url)
+            firsts[f"{name}, after a write"] = first_ms(browser, url, *target)
     with served(store) as url:
         return firsts, motion(browser, url, steps=12 * runs)
 

@@ -73,6 +73,7 @@ def test_pods_hold_facts_as_text_and_lines_join_them(site):
     page.get_by_role("button", name="Known on").click()
     page.get_by_role("button", name="Yesterday").click()
     expect(page.get_by_text("No pods here")).to_be_visible()
+    expect(page.get_by_text("pods can be moved")).to_be_visible()
 
 
 def test_two_people_lose_no_move_even_over_a_restart(own_site):
@@ -103,8 +104,8 @@ def test_two_people_lose_no_move_even_over_a_restart(own_site):
 
 def test_the_keyboard_finds_moves_tidies_and_undoes(site):
     names = [f"key-{number}" for number in range(6)]
-    for name in names:
-        tell(site, name)
+    facts = [step(attribute=key(), provenance=told(by=name)) for name in names]
+    site.send({"kind": "batch", "requests": facts, "idempotencyKey": key()})
     page = site.open("/canvas")
     expect(page.get_by_role("article")).to_have_count(6)
     page.keyboard.press("j")

@@ -4,12 +4,14 @@ import { fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { Viewport } from "../lib/viewport.js";
 import { freeSpot, overlap, POD } from "./arrange.js";
-import { Lines } from "./lines.js";
+import { HAIRLINE, Lines } from "./lines.js";
 import { details, nameOf, outline, total } from "./pod.js";
 
 const DETAIL_ZOOM = 0.45;
 // More lines than this say nothing, and take longer than a frame to paint.
 const LINES_MAX = 120;
+// So many thick, dashed lines from one pod would hide the pods that they lead to.
+const PLAIN_LINES_FROM = 20;
 
 export class Board {
   /** By key: `{ pod, element, links, spot, home }`. `home` is where it lies until somebody places it. */
@@ -18,7 +20,8 @@ export class Board {
   chosen = null;
   lines = new Lines();
   #layer = h("div.plane");
-  frame = h("div.board", { role: "group", "aria-label": "Pods", tabindex: -1 }, this.lines.sheet, this.#layer);
+  #slider = h("div.slider", this.#layer);
+  frame = h("div.board", { role: "group", "aria-label": "Pods", tabindex: -1 }, this.lines.sheet, this.#slider);
   #keys = new WeakMap();
   #held = null;
   #isDue = false;
@@ -29,7 +32,8 @@ export class Board {
       this.draw();
       onview();
     };
-    this.port = new Viewport(this.frame, this.#layer, { least: 0.03, most: 2, onchange, grab: (e) => this.#grab(e) });
+    const grab = (event) => this.#grab(event);
+    this.port = new Viewport(this.frame, this.#layer, { least: 0.03, most: 2, onchange, grab, slider: this.#slider });
     const on = (type, run) => this.frame.addEventListener(type, ({ target }) => run(this.keyOf(target), target));
     on("focusin", (key, target) => {
       if (key === null) return;
@@ -169,9 +173,10 @@ export class Board {
     const isFew = this.links.length <= LINES_MAX;
     const near = isFew ? this.links : this.#linksAmong(inSight);
     const others = (near ?? []).filter(({ from, to }) => from !== this.chosen && to !== this.chosen);
+    const isCrowded = own.length > PLAIN_LINES_FROM;
     const groups = [
       [others, own.length ? 0.2 : 0.8, 1.6],
-      [own, 1, own.length > 20 ? 1.6 : 2.2],
+      [own, isCrowded ? 0.8 : 1, isCrowded ? HAIRLINE : 2.2],
     ];
     this.lines.paint(groups, (key) => this.items.get(key).spot, this.port);
     const note = isFew || own.length ? "" : "Choose a pod to see all its lines";

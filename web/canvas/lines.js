@@ -10,6 +10,8 @@ export const KINDS = {
   "rests-on": { label: "Rests on", dash: [0.5, 5], bend: -0.11 },
 };
 const BEND_MAX = 420;
+/** As a width: one pixel of the screen and no dashes, which a browser paints many times faster. */
+export const HAIRLINE = 0;
 
 export function lineSample(kind) {
   const stroke = s("path", { d: "M2 5h24", "stroke-dasharray": KINDS[kind].dash.join(" ") || null });
@@ -69,8 +71,9 @@ export class Lines {
     const head = Math.max(5, Math.min(10, 12 * port.zoom));
     for (const [kind, { dash, bend }] of Object.entries(KINDS)) {
       const { color } = getComputedStyle(this.#samples.get(kind));
-      pen.setLineDash(dash);
-      for (const [links, globalAlpha, lineWidth] of groups) {
+      for (const [links, globalAlpha, thickness] of groups) {
+        const lineWidth = thickness === HAIRLINE ? 1 / devicePixelRatio : thickness;
+        pen.setLineDash(thickness === HAIRLINE ? [] : dash);
         const [strokes, heads] = [new Path2D(), new Path2D()];
         for (const link of links.filter((each) => each.kind === kind)) {
           const [start, via, end] = curve(spotOf(link.from), spotOf(link.to), bend).map(shown);

@@ -25,6 +25,7 @@ const SETTLE_MS = 250;
 
 const saving = h("span.saving.faint.small", { role: "status" });
 const unsaved = h("div.banner.bad", { role: "alert", hidden: true });
+const layoutNote = h("div.banner.past", "Only the layout can change: pods can be moved, for everyone and all times.");
 const cover = h("div.cover", loading());
 
 function showSaving(state, error) {
@@ -139,6 +140,7 @@ bind("Escape", "Let go of the pod", () => {
 });
 const desk = h("a.button.quiet", icon("left"), "Desk");
 const showDesk = () => desk.setAttribute("href", place.hrefOf("beliefs"));
+const showLayoutNote = () => layoutNote.toggleAttribute("hidden", !place.isTravelling());
 const help = button("Keyboard shortcuts", showShortcuts, { look: "quiet", icon: "keyboard", iconOnly: true, key: "?" });
 const status = h("div.row.status", saving, connectionState(), help, themeButton());
 const title = h("div.row.title", brand(), h("h1", "Canvas"), desk);
@@ -146,13 +148,15 @@ document.body.prepend(
   h(
     "div.canvas",
     h("header.bar", title, finder(board, goTo), projectChoice(), timeControls(), status),
-    h("div", timeBanner(), unsaved),
+    h("div", timeBanner(), layoutNote, unsaved),
     h("main", controls.bar, board.frame, board.lines.legend, cover),
   ),
 );
 showDesk();
+showLayoutNote();
 board.choose(place.get("pod"));
 place.watch(place.EVERYWHERE, showDesk);
+place.watch(place.EVERYWHERE, showLayoutNote);
 place.watch(place.EVERYWHERE, start);
 place.watch(["pod", "show"], showChosen);
 live.onReset(start);

@@ -81,9 +81,10 @@ export class Viewport {
   /**
    * `grab(event)` may claim a press, by returning `{ move(dx, dy), end() }`, which gets steps in the layer's units.
    * The wheel and the pointer are left alone inside an element with `data-scrolls`.
+   * With `slider`, the layer's parent, that is what pans, so that a browser can move a picture of what is zoomed.
    */
-  constructor(frame, layer, { least = 0.1, most = 2.5, onchange, grab, signal } = {}) {
-    Object.assign(this, { frame, layer, least, most, onchange });
+  constructor(frame, layer, { least = 0.1, most = 2.5, onchange, grab, slider, signal } = {}) {
+    Object.assign(this, { frame, layer, least, most, onchange, slider });
     // Clipped, not hidden: a browser scrolls what is hidden to show the focus.
     Object.assign(frame.style, { touchAction: "none", overflow: "clip", userSelect: "none" });
     layer.style.transformOrigin = "0 0";
@@ -93,7 +94,9 @@ export class Viewport {
 
   set({ x, y, zoom = this.zoom }) {
     Object.assign(this, { x, y, zoom: clamp(zoom, this.least, this.most) });
-    this.layer.style.transform = `translate(${x}px, ${y}px) scale(${this.zoom})`;
+    const [shift, scale] = [`translate(${x}px, ${y}px)`, `scale(${this.zoom})`];
+    if (this.slider) this.slider.style.transform = shift;
+    this.layer.style.transform = this.slider ? scale : `${shift} ${scale}`;
     this.onchange?.(this);
   }
 
