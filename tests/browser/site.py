@@ -9,6 +9,8 @@ from tests.support.requests import key
 
 # It would run, or change the page, if stored text ever became markup.
 HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=2</script>'
+TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+STORAGE = "JSON.stringify(localStorage)"
 PHONE = {"viewport": {"width": 375, "height": 740}, "has_touch": True, "is_mobile": True}
 # Chromium logs these for a rejection and for a server that is down, which the pages handle.
 _EXPECTED = ("Failed to load resource: the server responded with a status of", "net::ERR_")

@@ -1,7 +1,11 @@
+"""What happened to the store: the feed and the overview."""
+
+import re
+
 from playwright.sync_api import expect
 
-from tests.browser.site import HOSTILE
-from tests.support.requests import asserting, noting, recalling, told, values
+from tests.browser.site import HOSTILE, PHONE
+from tests.support.requests import asserting, noting, recalling, step, told, values
 
 
 def test_the_feed_is_live_and_a_session_is_undone_after_a_preview(site):
@@ -24,3 +28,17 @@ def test_the_feed_is_live_and_a_session_is_undone_after_a_preview(site):
     page.get_by_role("button", name="Undo the session").click()
     expect(page.locator(".activity-event.undone")).to_have_count(2)
     assert values(site.send(recalling())) == ["make test"]
+
+
+def test_the_overview_follows_the_store_and_is_read_by_keyboard(site):
+    site.send(step())
+    site.send({"kind": "ingest", "source": "markdown", "place": "docs", "outcome": {"ok": False, "message": HOSTILE}})
+    page = site.open(view="overview", days="7", options=PHONE)
+    expect(page.get_by_role("region", name="Sources")).to_contain_text(HOSTILE)
+    expect(page.get_by_role("region", name="Health")).to_contain_text("events")
+    site.send(step(attribute="other"))
+    plot = page.get_by_role("slider", name="Facts over time")
+    expect(plot).to_have_attribute("aria-valuetext", re.compile(": 2 facts$"))
+    plot.press("Home")
+    expect(plot).to_have_attribute("aria-valuetext", re.compile(": 0 facts$"))
+    assert page.locator("main").evaluate("main => main.scrollWidth <= main.clientWidth")

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.site import HOSTILE, PHONE
+from tests.browser.site import HOSTILE, PHONE, STORAGE, TOKEN
 from tests.support.requests import asserting, inferred, recalling, step
 
 
@@ -104,3 +104,12 @@ def test_forms_keep_a_refused_draft_and_offer_the_remedy(site):
     assert [belief["current"]["value"]["text"] for belief in live()] == ["theirs"]
     page.get_by_role("button", name="Undo").last.click()
     expect(panel.locator(".fact-head")).to_contain_text("ended")
+
+    page.get_by_role("button", name="New fact").click()
+    for label, text in (("Entity", "web"), ("Attribute", "key"), ("Value", TOKEN)):
+        form.get_by_role("textbox", name=label, exact=True).fill(text)
+    page.keyboard.press("Control+Enter")
+    expect(form.get_by_role("alert")).to_be_visible()
+    form.get_by_label("Attribute").fill("token")
+    expect(form.get_by_role("textbox", name="Value")).to_have_value(TOKEN)
+    assert TOKEN not in page.evaluate(STORAGE)

@@ -3,7 +3,7 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from tests.browser.site import HOSTILE
+from tests.browser.site import HOSTILE, STORAGE, TOKEN
 from tests.support.machine import post
 
 EXAMPLES = """async () => {
@@ -46,3 +46,10 @@ def test_a_draft_is_kept_sent_replayed_and_survives_a_shell(site):
     editor.press("Control+Enter")
     expect(status).to_contain_text("200 remembered")
     expect(status).not_to_contain_text("Idempotent-Replayed")
+
+    editor.fill(json.dumps({"kind": "remember", "note": {"text": TOKEN}}))
+    editor.press("Control+Enter")
+    expect(status).to_contain_text("422 secret-detected")
+    editor.press("Space")
+    assert TOKEN in editor.input_value()
+    assert TOKEN not in page.evaluate(STORAGE)

@@ -28,6 +28,10 @@ def test_a_hub_is_found_explored_and_grows_without_moving(site):
     after = dict(page.locator(".graph-node").evaluate_all(PLACES))
     assert before.items() < after.items()
     assert len(set(after.values())) == len(after)
+    relations = page.get_by_role("region", name="Relations").get_by_role("heading")
+    expect(relations).to_have_text("Relations 41")
+    page.get_by_role("button", name="Show what has changed").press("Enter")
+    expect(relations).to_have_text("Relations 42")
 
     title = page.locator(".graph-about h2")
     page.get_by_label(f"{HOSTILE}, Service").press("Enter")

@@ -1,5 +1,7 @@
 """Search, notes, the reader and lessons."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser.site import HOSTILE, PHONE
@@ -66,6 +68,9 @@ def test_a_note_is_read_compared_forgotten_and_brought_back(site):
     expect(page.get_by_text("Forgotten: Moved")).to_be_visible()
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_role("button", name="Forget")).to_be_visible()
+    page.get_by_role("button", name="Source").click()
+    page.get_by_role("button", name="Close").click()
+    expect(page).not_to_have_url(re.compile("[?&](open|as|against)="))
 
     page.goto(f"{site.url}/?view=notes&open={first['id']}&knownAt={first['recordedAt']}")
     expect(prose).to_contain_text("Sundays")

@@ -25,7 +25,7 @@ function menu() {
     for (const link of links) {
       link.href = place.hrefOf(link.dataset.view);
       link.ariaCurrent = link.dataset.view === currentView() ? "page" : null;
-      if (link.ariaCurrent) requestAnimationFrame(() => link.scrollIntoView({ block: "nearest", inline: "nearest" }));
+      if (link.ariaCurrent) requestAnimationFrame(() => link.scrollIntoView({ block: "nearest", inline: "center" }));
     }
   };
   place.watch(["view", ...place.EVERYWHERE], show);

@@ -8,7 +8,7 @@ import * as place from "../lib/place.js";
 import { mounter } from "./mounting.js";
 
 export function sidePanel(main) {
-  const close = () => place.set({ open: null, version: null, against: null });
+  const close = () => place.set({ open: null, version: null, against: null, as: null });
   const title = h("span.grow.faint.small");
   const body = h("div");
   const head = h(

@@ -12,6 +12,11 @@ export class Refusal extends Error {
   }
 }
 
+/** Whether the same request may succeed later. */
+export function isPassing(error) {
+  return ["unavailable", "rate-limited"].includes(error.code);
+}
+
 /** Not `randomUUID`, which a page on plain HTTP lacks. */
 export function randomName(prefix, bytes = 12) {
   const digits = Array.from(crypto.getRandomValues(new Uint8Array(bytes)), (b) => b.toString(16).padStart(2, "0"));
@@ -47,6 +52,11 @@ export function read(request, signal) {
   return ask({ project: place.get("project"), ...place.times(), ...request }, signal);
 }
 
+/** Whether nothing was ever written, in any project. */
+export async function isBlank(signal) {
+  return !(await ask({ kind: "changes", limit: 1 }, signal)).events.length;
+}
+
 // By request, while its outcome is unknown: sending it again must use the same key.
 const unsettled = new Map();
 
@@ -62,9 +72,8 @@ export async function write(request) {
       unsettled.delete(text);
       return { response, session: sent.session };
     } catch (error) {
-      const isPassing = ["unavailable", "rate-limited"].includes(error.code);
-      if (!isPassing) unsettled.delete(text);
-      if (!isPassing || tries === WRITE_TRIES) throw error;
+      if (!isPassing(error)) unsettled.delete(text);
+      if (!isPassing(error) || tries === WRITE_TRIES) throw error;
       await new Promise((resolve) => setTimeout(resolve, 250 * 2 ** tries));
     }
   }

@@ -27,6 +27,9 @@ export function count(amount, one, many = `${one}s`) {
   return `${number(amount)} ${amount === 1 ? one : many}`;
 }
 
+/** The contract's messages begin in lower case. */
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 export function span(seconds) {
   const [size, unit] = SPANS.find(([least]) => seconds >= least) ?? SPANS.at(-1);
   return `${Math.floor(seconds / size)} ${unit}`;

@@ -1,5 +1,6 @@
 // Loading, empty and failed.
 
+import { isPassing } from "./api.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import * as live from "./live.js";
@@ -65,7 +66,7 @@ export function loader(region, { signal, fetch, draw }) {
     } catch (error) {
       if (mine.aborted) return;
       if (!error.code) reportError(error);
-      isWaiting = ["unavailable", "rate-limited"].includes(error.code);
+      isWaiting = isPassing(error);
       if (isWaiting) timer = setTimeout(load, RETRY_MS);
       fill(region, failed(error, load));
     }
@@ -90,7 +91,7 @@ export function paced(work, signal, leastMs = 500) {
         await work();
       } catch (error) {
         // The connection's state is on show already, so this only has to try again.
-        isDue ||= error.code === "unavailable";
+        isDue ||= isPassing(error);
         if (!error.code && !signal.aborted) reportError(error);
       }
       await new Promise((resolve) => setTimeout(resolve, Math.max(leastMs, 4 * (performance.now() - began))));

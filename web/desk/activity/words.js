@@ -38,7 +38,7 @@ export function countsText(counts) {
 
 export function verb(event) {
   if (event.kind === "confirmed" && event.reviewed) return "Reviewed";
-  return DECISIONS[event.decision] ?? VERBS[event.kind] ?? event.kind[0].toUpperCase() + event.kind.slice(1);
+  return DECISIONS[event.decision] ?? VERBS[event.kind] ?? format.sentence(event.kind);
 }
 
 export function factText({ entity, attribute, value }) {

@@ -68,7 +68,7 @@ function pager(signal) {
 
 async function fetchPage(signal) {
   const page = await api.read(asked(), signal);
-  const isBlank = !page.beliefs.length && !(await api.ask({ kind: "changes", limit: 1 }, signal)).events.length;
+  const isBlank = !page.beliefs.length && (await api.isBlank(signal));
   return { ...page, isBlank };
 }
 

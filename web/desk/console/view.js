@@ -60,17 +60,17 @@ function heading({ name, isWrite, about, fields, required }) {
   );
 }
 
-/** Sends a body and shows what came of it. Resolves to whether the outcome is known. */
+/** Sends a body and shows what came of it. Resolves to the answer, or to null if the outcome is unknown. */
 async function sendInto(region, body, signal) {
   fill(region, loading(4));
   const began = performance.now();
   try {
     const answer = await exchange("/api/cairn", { method: "POST", body, signal });
     fill(region, responseOf(answer, performance.now() - began));
-    return answer.status !== 503;
+    return answer.status === 503 ? null : answer.json;
   } catch (error) {
     if (!signal.aborted) fill(region, failed(error));
-    return false;
+    return null;
   }
 }
 
@@ -79,20 +79,24 @@ function workbench(kind, kinds, signal) {
   let key = randomName("console", 6);
   let sent = null;
   let isSending = false;
+  let holdsSecret = false;
   const send = async (body) => {
     if (isSending) return;
     isSending = true;
     const { body: next, isWrite } = prepared(body, kinds, key);
     sent = isWrite ? next : null;
     // While the outcome is unknown, sending again must use the same key.
-    if (await sendInto(response, next, signal)) key = randomName("console", 6);
+    const answer = await sendInto(response, next, signal);
+    if (answer) key = randomName("console", 6);
+    // It stays in the editor, but a credential must not be left in the browser's storage.
+    holdsSecret ||= answer?.error?.code === "secret-detected";
     isSending = false;
     if (!signal.aborted) refresh();
   };
   const submit = () => sender.disabled || send(editor.value);
   const refresh = () => {
     const { body, isWrite, problem } = prepared(editor.value, kinds, key);
-    keep(draftName, editor.value === example ? null : editor.value);
+    keep(draftName, holdsSecret || editor.value === example ? null : editor.value);
     sender.disabled = Boolean(isWrite && place.isTravelling());
     editor.setAttribute("aria-invalid", Boolean(problem));
     replay.hidden = !sent;
@@ -104,6 +108,7 @@ function workbench(kind, kinds, signal) {
   };
   const restore = () => {
     editor.value = example;
+    holdsSecret = false;
     editor.focus();
     refresh();
   };

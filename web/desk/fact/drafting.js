@@ -2,6 +2,7 @@
 
 import * as api from "../../lib/api.js";
 import { fill, h, useStyle } from "../../lib/dom.js";
+import { sentence } from "../../lib/format.js";
 import { keep, kept } from "../../lib/kept.js";
 import { dialog, toast } from "../../lib/overlays.js";
 import { button, notice } from "../../lib/parts.js";
@@ -37,7 +38,7 @@ function rejectAtField(form, error) {
   const path = (error.remedy.field ?? named ?? "").replace(/^draft\.|\[\d+\]/g, "");
   const control = controls(form).find((each) => each.name === path && each.matches(":enabled"));
   if (!control) return false;
-  const said = cause ? cause[0].toUpperCase() + cause.slice(1) : error.message;
+  const said = cause ? sentence(cause) : error.message;
   control.closest("label").append(h("span.fact-rejection.stored", { role: "alert" }, said));
   control.closest("details")?.setAttribute("open", "");
   control.ariaInvalid = "true";

@@ -4,7 +4,7 @@ import { ask, read } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
 import * as live from "../../lib/live.js";
-import { notice, segments, select } from "../../lib/parts.js";
+import { newsButton, notice, segments, select } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 import { loader, paced } from "../../lib/states.js";
 import { aboutName, aboutNode } from "./about.js";
@@ -81,6 +81,37 @@ function refill(region, content) {
   if (focused) (twin ?? region).focus({ preventScroll: true });
 }
 
+const rowsOf = (parts) =>
+  [parts]
+    .flat(Infinity)
+    .flatMap((part) => (part ? [...part.querySelectorAll("li > a")] : []))
+    .map((link) => link.dataset.open ?? link.textContent)
+    .join("\n");
+
+/** The lists beside the drawing. Rows that came or went are offered, so that none moves under the pointer. */
+function sideLists() {
+  const element = h("aside.card.padded.graph-about.graph-lists", { tabindex: -1, "aria-label": "About this entity" });
+  const unfolded = new Set();
+  let latest = null;
+  const parts = () => (latest.related ? aboutNode : aboutName)(latest, unfolded);
+  const redraw = () => {
+    refill(element, [news, parts()]);
+    news.offer(null);
+  };
+  const news = newsButton(redraw);
+  const show = (found, { afresh, isAnother }) => {
+    latest = found;
+    if (isAnother) {
+      unfolded.clear();
+      element.scrollTop = 0;
+    }
+    const shown = rowsOf(element);
+    if (afresh || !shown || shown === rowsOf(parts())) redraw();
+    else news.offer("Show what has changed");
+  };
+  return { element, show };
+}
+
 /** Returns the controls for the view's head, and its body. */
 export function explorer(signal) {
   const stage = new Stage(signal);
@@ -90,8 +121,8 @@ export function explorer(signal) {
     onchange: () => place.set({ type: types.value }),
   });
   const controls = h("div.row.graph-controls", hops, types);
-  const about = h("aside.card.padded.graph-about.graph-lists", { tabindex: -1, "aria-label": "About this entity" });
-  const [region, cut, unfolded] = [h("div.graph"), h("div.graph-cut"), new Set()];
+  const { element: about, show: showAbout } = sideLists();
+  const [region, cut] = [h("div.graph"), h("div.graph-cut")];
   let drawn = {};
   const draw = (found) => {
     const { related, name = related.start.name } = found;
@@ -100,16 +131,13 @@ export function explorer(signal) {
       /^(validAt|knownAt|nextCursor)$/.test(key) ? 0 : value,
     );
     if (text === drawn.text && about.isConnected) return;
-    const afresh = asked !== drawn.asked || !stage.element.isConnected;
-    if (name !== drawn.name) {
-      unfolded.clear();
-      about.scrollTop = 0;
-    }
+    const isRearranged = !about.isConnected || stage.element.isConnected !== Boolean(related);
+    const afresh = asked !== drawn.asked || isRearranged;
+    const isAnother = name !== drawn.name;
     drawn = { asked, name, text };
     controls.hidden = !related;
-    if (!about.isConnected || stage.element.isConnected !== Boolean(related))
-      fill(region, related && [cut, stage.element], about);
-    refill(about, (related ? aboutNode : aboutName)(found, unfolded));
+    if (isRearranged) fill(region, related && [cut, stage.element], about);
+    showAbout(found, { afresh, isAnother });
     if (!related) return;
     const nearest = `Only the nearest ${number(related.neighbours.length)} relations are here. Choose a type to see past them.`;
     fill(cut, related.nextCursor && notice(nearest));

@@ -1,16 +1,18 @@
 // Where to start: entities by name, and the other subjects of facts.
 
-import { ask, read } from "../../lib/api.js";
+import { isBlank, read } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { bindList } from "../../lib/keys.js";
 import * as live from "../../lib/live.js";
 import { newsButton } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
-import { empty, loader, welcome } from "../../lib/states.js";
+import { empty, loader, paced, welcome } from "../../lib/states.js";
 import { around, swatch } from "./marks.js";
 
 const ENTITIES = 300;
 const IN_A_CARD = 12;
+
+const changesEntities = ({ fact, kind }) => fact?.attribute === "cairn.class" || kind === "undone";
 
 async function fetch(signal) {
   const query = place.get("q")?.trim() || null;
@@ -21,7 +23,7 @@ async function fetch(signal) {
   const defined = new Set(listed.entities.map(({ name }) => name));
   const fits = (name) => !defined.has(name) && name.toLowerCase().includes(query?.toLowerCase() ?? "");
   const subjects = [...new Set(beliefs.map(({ current }) => current.entity))].filter(fits);
-  const isBare = !query && !defined.size && !subjects.length && !(await ask({ kind: "stats" }, signal)).position;
+  const isBare = !query && !defined.size && !subjects.length && (await isBlank(signal));
   return { ...listed, subjects, query, isBare };
 }
 
@@ -72,21 +74,15 @@ function draw({ entities, nextCursor, subjects, query, isBare }) {
 export function finder(signal) {
   const region = h("div.stack");
   const load = loader(region, { signal, fetch, draw });
+  const reload = paced(load, signal);
   const refresh = () => {
     news.offer(null);
     return load();
   };
   const news = newsButton(() => refresh().then(() => region.querySelector("a")?.focus()));
   const heard = (events) => {
-    if (
-      !events.some(
-        ({ fact, kind }) =>
-          fact?.attribute === "cairn.class" || kind === "undone" || (fact && !region.querySelector("a")),
-      )
-    )
-      return;
-    if (region.querySelector("a")) news.offer("Entities have changed");
-    else load();
+    if (!region.querySelector("a")) reload();
+    else if (events.some(changesEntities)) news.offer("Entities have changed");
   };
   live.onEvents((events) => place.get("knownAt") || heard(events), signal);
   place.watch(["q"], refresh, signal);

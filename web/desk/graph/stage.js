@@ -12,7 +12,7 @@ import { edgeShapes, nodeShape } from "./shapes.js";
 const PAN_PX = 60;
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 // Below this, names cannot be read.
-const LEGIBLE = 0.7;
+const LEGIBLE = 0.64;
 
 function legendOf(shown, edges) {
   const classes = [...new Set(shown.map((node) => node.class).filter(Boolean))].sort();

@@ -1,6 +1,6 @@
 // The inbox: what needs a person.
 
-import { read } from "../../lib/api.js";
+import { isBlank, read } from "../../lib/api.js";
 import { fill, h, useStyle } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
 import { keep, kept } from "../../lib/kept.js";
@@ -78,7 +78,7 @@ function tabContent(type, answer, { onCounts, news, signal }) {
     listed = list.rows.length;
     onCounts(counts);
     news.offer(beyond > Math.max(unlisted, 0) ? `${number(beyond - Math.max(unlisted, 0))} new` : null);
-    if (!list.rows.length && beyond > 0) news.firstChild.click();
+    if (!list.rows.length && (beyond > 0 || answer.isBlank)) news.firstChild.click();
   }, signal);
   const list = new List(type, refresh, signal);
   list.add(answer.items);
@@ -95,7 +95,7 @@ async function firstPage(signal) {
   const type = chosen ?? TYPES.find((each) => answer.counts[each]) ?? TYPES[0];
   if (!chosen && type !== TYPES[0]) answer = await ask(type);
   if (!place.isTravelling() && !Object.values(answer.counts).some(Boolean)) {
-    answer.isBlank = !(await read({ kind: "stats" }, signal)).position;
+    answer.isBlank = await isBlank(signal);
   }
   return { type, answer };
 }

@@ -2,6 +2,7 @@
 
 import { read } from "../../lib/api.js";
 import { fill, h, useStyle } from "../../lib/dom.js";
+import { sentence } from "../../lib/format.js";
 import { bind } from "../../lib/keys.js";
 import * as live from "../../lib/live.js";
 import { badge, button, freshnessBadge, newsButton, notice, segments, select, writeButton } from "../../lib/parts.js";
@@ -68,7 +69,7 @@ function absence({ missing, isEarly }) {
   return empty(
     "notes",
     `No such ${isNumbered ? "version" : "note"}`,
-    missing,
+    sentence(missing),
     isNumbered && button("Show the note", reset),
   );
 }

@@ -1,6 +1,6 @@
 // A list that grows by pages and never moves by itself, as search, notes and lessons have.
 
-import { ask, read } from "../../lib/api.js";
+import { isBlank, read } from "../../lib/api.js";
 import { fill, h, useStyle } from "../../lib/dom.js";
 import * as format from "../../lib/format.js";
 import { bindList } from "../../lib/keys.js";
@@ -80,15 +80,14 @@ export function listing(root, signal, { request, items, names, row, head, none, 
     while (pages.length < Math.min(Number(place.get("pages")), PAGES_RESTORED_MAX) && pages.at(-1).nextCursor) {
       pages.push(await read({ ...asked, cursor: pages.at(-1).nextCursor }, mine));
     }
-    const stats = pages[0][items].length ? null : await ask({ kind: "stats" }, mine);
-    return { asked, pages, isBlank: stats?.position === 0 };
+    return { asked, pages, isFirstUse: !pages[0][items].length && (await isBlank(mine)) };
   }
 
-  function draw({ asked, pages, isBlank }) {
+  function draw({ asked, pages, isFirstUse }) {
     const [first] = pages;
-    shown = { asked, first, gist: gist(first) };
+    shown = { asked, first, isFirstUse, gist: gist(first) };
     news.offer(null);
-    if (isBlank) return welcome();
+    if (isFirstUse) return welcome();
     const list = h("ol.card.listing", pages.map(rows));
     const { nextCursor } = pages.at(-1);
     const notices = (first.notices ?? []).map((text) => notice(text));
@@ -101,12 +100,12 @@ export function listing(root, signal, { request, items, names, row, head, none, 
   const check = paced(async () => {
     const before = shown;
     if (!before) return;
-    const isSame = gist(await read(before.asked, signal)) === before.gist;
+    const isSame = !before.isFirstUse && gist(await read(before.asked, signal)) === before.gist;
     if (shown !== before) return;
     if (!isSame && !region.querySelector(".listing")) await load();
     else news.offer(isSame ? null : "Show what has changed");
   }, signal);
-  live.onEvents((events) => events.some(concerns) && check(), signal);
+  live.onEvents((events) => (shown?.isFirstUse || events.some(concerns)) && check(), signal);
   const restart = () => {
     place.set({ pages: null }, { replace: true });
     load();
