@@ -6,7 +6,15 @@ import orjson
 
 from cairn.contract.checking import Citation
 from cairn.contract.errors import invalid
-from cairn.contract.names import fact_id, fact_number, lesson_id, note_number, proposal_id, proposal_number
+from cairn.contract.names import (
+    fact_id,
+    fact_number,
+    lesson_id,
+    lesson_number,
+    note_number,
+    proposal_id,
+    proposal_number,
+)
 from cairn.contract.review import Passage
 from cairn.contract.scope import project_of
 from cairn.contract.stored import Belief
@@ -16,7 +24,6 @@ from cairn.memory.facts.tables import get_fact
 from cairn.memory.freshness import Judge
 from cairn.memory.graph import proposals
 from cairn.memory.graph.view import View
-from cairn.memory.lessons.judging import lesson_number
 from cairn.memory.notes.tables import version_at
 from cairn.memory.paging import Page
 from cairn.memory.search import passages
