@@ -5,6 +5,7 @@ import json
 
 from cairn.contract.caller import Caller
 from cairn.service.dispatch import Dispatcher
+from cairn.service.settings import Settings
 from tests.support.requests import asserting, recalling, values
 
 
@@ -13,7 +14,7 @@ def test_each_workspace_has_its_own_ids_keys_and_facts_under_one_writer(machine)
     callers = [Caller("default", "ana"), Caller("other", "bo")]
 
     async def story():
-        dispatcher = Dispatcher(machine.paths, semantic=False)
+        dispatcher = Dispatcher(machine.paths, Settings(semantic=False))
 
         async def ask(request, caller):
             return json.loads((await dispatcher.answer(request, caller)).body)

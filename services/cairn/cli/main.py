@@ -32,6 +32,7 @@ from cairn.cli import (
     writing,
 )
 from cairn.cli.output import warn
+from cairn.cli.team import auditing, backups, joining, offboarding, purging, pushing, tokens, workspaces
 from cairn.contract.errors import CairnError, Rejected
 from cairn.version import VERSION
 
@@ -55,6 +56,10 @@ _panel("Weed out", tiers.demote, tiers.tidy, notes.purges)
 _panel("Write", writing.assert_, writing.confirm, writing.end, writing.retract, writing.undo, writing.request)
 _panel("Read", reading.recall, reading.history, reading.stats, reading.health)
 _panel("Look after a store", maintaining.verify, maintaining.rebuild, maintaining.export, importing.import_)
+_panel("Look after a store", backups.backup, backups.restore, purging.purge, auditing.audit, auditing.anchor)
+_panel("Team", joining.join, joining.login, joining.leave, pushing.push, offboarding.offboard)
+app.add_typer(tokens.app, name="token", rich_help_panel="Team")
+app.add_typer(workspaces.app, name="workspace", rich_help_panel="Team")
 
 
 def _show_version(asked: bool) -> None:

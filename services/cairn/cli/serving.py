@@ -13,7 +13,8 @@ Port = Annotated[int | None, typer.Option(min=0, max=65535, help="Default: CAIRN
 def dev(port: Port = None) -> None:
     """Serve everything from one process on 127.0.0.1, with no Docker."""
     from cairn.host.foreground import serve_foreground
-    from cairn.service.settings import load_settings, log_to_stderr
+    from cairn.service.logs import log_to_stderr
+    from cairn.service.settings import load_settings
 
     paths, settings, target = local_store(), load_settings(), find_target()
 
@@ -25,7 +26,7 @@ def dev(port: Port = None) -> None:
         if isinstance(target, Remote) and target.url.rstrip("/") != url:
             warn(f"Clients here are set to use {target.url}, not this server.")
 
-    log_to_stderr()
+    log_to_stderr(settings)
     serve_foreground(paths, settings, settings.port if port is None else port, started)
 
 
@@ -51,10 +52,11 @@ def serve(
 
     Example: cairn serve writer & cairn serve indexer & cairn serve api
     """
-    from cairn.service.settings import load_settings, log_to_stderr
+    from cairn.service.logs import log_to_stderr
+    from cairn.service.settings import load_settings
 
     paths, settings = local_store(), load_settings()
-    log_to_stderr()
+    log_to_stderr(settings)
     if role == "writer":
         from cairn.writer.main import serve_writer
 

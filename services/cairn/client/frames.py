@@ -22,6 +22,8 @@ class Op(IntEnum):
     RERANK = 7  # [query, [text, ...]] -> [logit, ...]
     # For the writer again.
     MINED = 8  # [workspace, what memory/lessons/recording.py calls Mined]
+    CONTROL = 9  # a change to tokens or workspaces: see writer/control.py
+    ACCESSED = 10  # entries for the access log: see writer/auditing.py
 
 
 class Frame(NamedTuple):

@@ -16,6 +16,8 @@ class Caller(NamedTuple):
     actor: str = "local"
     administrator: bool = True
     over_mcp: bool = False
+    may_write: bool = True
+    token: str | None = None  # its id, never its secret
 
     def as_agent(self) -> "Caller":
         return self._replace(administrator=False, over_mcp=True)

@@ -20,10 +20,13 @@ CODES: dict[str, tuple[str, int]] = {
     "unknown-proposal": ("recall-first", 200),
     "already-retracted": ("choose-live-head", 200),
     "not-live": ("choose-live-head", 200),
+    "purged": ("recall-first", 200),
     "resync": ("start-over", 200),
     "secret-detected": ("store-a-reference", 422),
     "too-large": ("split-request", 413),
+    "unauthorized": ("use-token", 401),
     "forbidden": ("use-token", 403),
+    "rate-limited": ("retry-same-key", 429),
     "unavailable": ("retry-same-key", 503),
 }
 

@@ -11,6 +11,7 @@ from cairn.contract.limits import FACT_TEXT_BYTES_MAX, JSON_DEPTH_MAX
 from cairn.contract.requests import Lessons, Request, Search
 from cairn.contract.secrets import find_secret, names_its_secret
 from cairn.contract.shapes import field_names
+from cairn.contract.team import access
 
 T = TypeVar("T")
 
@@ -27,7 +28,10 @@ _SESSIONLESS = (
     "review",
     "feedback",
     "sweep",
+    "purge",
+    "push",
 )
+_BULKY = ("batch", "ingest", "merge", "extend", "record", "feedback", "sweep", "undo", "purge", "push")
 
 
 class Parser(Generic[T]):
@@ -152,9 +156,7 @@ def is_bulky(request: Mapping[str, Any]) -> bool:
     """Whether it may take long to parse and to write. It need not be well formed."""
     note = request.get("note")
     text = note.get("text") if isinstance(note, dict) else None
-    return request.get("kind") in ("batch", "ingest", "merge", "extend", "record", "feedback", "sweep", "undo") or (
-        isinstance(text, str) and len(text) > FACT_TEXT_BYTES_MAX
-    )
+    return request.get("kind") in _BULKY or (isinstance(text, str) and len(text) > FACT_TEXT_BYTES_MAX)
 
 
 def _parse_query(data: dict[str, Any]) -> Search | Lessons:
@@ -176,9 +178,9 @@ def parse_request(data: Any) -> Request:
     elif request["kind"] == "ingest":
         for index, item in enumerate(request.get("notes", ())):
             _check_note(item["note"], ("notes", index, "note"))
-    elif request["kind"] == "undo":
+    elif request["kind"] in ("undo", "purge", "push"):
         if "idempotencyKey" not in request and not request.get("dryRun"):
             raise invalid("idempotencyKey", "is required")
-    elif "idempotencyKey" in request:
+    elif "idempotencyKey" in request and request["kind"] not in access.KINDS:
         _check_step(request, (), has_session)
     return request

@@ -28,6 +28,10 @@ from cairn.contract.surveys.overview import Overview
 from cairn.contract.surveys.pods import Pods
 from cairn.contract.surveys.projects import Projects
 from cairn.contract.surveys.sessions import Sessions
+from cairn.contract.team.access import AccessRequest
+from cairn.contract.team.audit import Accesses
+from cairn.contract.team.erasure import Purge
+from cairn.contract.team.pushing import Push
 from cairn.contract.tiers import Demote, DemoteStep, Sweep, Tidy
 from cairn.contract.why import Why
 
@@ -363,8 +367,10 @@ Write = (
     | Undo
     | Batch
     | Ingest
+    | Purge
+    | Push
 )
-_OfSources = Why | Sources | Cursors | Purges | Tidy
+_OfSources = Accesses | Why | Sources | Cursors | Purges | Tidy
 _Surveys = Projects | Beliefs | Lineage | Inbox | Sessions | Overview | Pods
 Read = Recall | Brief | ReadOne | Recent | History | Changes | Stats | _OfSources | _OfGraph | _Surveys
-Request = Annotated[Write | Read | Search | Lessons | Health, BY_KIND]
+Request = Annotated[Write | Read | Search | Lessons | Health | AccessRequest, BY_KIND]

@@ -34,6 +34,10 @@ from cairn.contract.surveys.overview import OverviewReport
 from cairn.contract.surveys.pods import PodList
 from cairn.contract.surveys.projects import ProjectList
 from cairn.contract.surveys.sessions import SessionList
+from cairn.contract.team.access import AccessResponse
+from cairn.contract.team.audit import AccessList
+from cairn.contract.team.erasure import Purged
+from cairn.contract.team.pushing import Pushed
 from cairn.contract.tiers import Demoted, MarkedWrong, Swept, TidyList
 from cairn.contract.why import Explained
 
@@ -318,10 +322,10 @@ class Rejection(TypedDict):
 
 
 _OfGraph = SchemaReport | EntityList | Neighbourhood | ProposalList
-_OfSources = Briefed | LessonList | Explained | SourceList | CursorList | PurgeList | TidyList
+_OfSources = AccessList | Briefed | LessonList | Explained | SourceList | CursorList | PurgeList | TidyList
 _Surveys = ProjectList | BeliefList | Traced | InboxList | SessionList | OverviewReport | PodList
 ReadResponse = (
     Recalled | Found | Content | Listed | HistoryPage | Changed | StatsReport | _OfSources | _OfGraph | _Surveys
 )
-_Unbatched = Batched | Ingested | Merged | Extended | Corrected | Recorded | Swept
-Response = Annotated[StepResponse | _Unbatched | ReadResponse | HealthReport | Rejection, BY_KIND]
+_Unbatched = Batched | Ingested | Merged | Extended | Corrected | Recorded | Swept | Purged | Pushed
+Response = Annotated[StepResponse | _Unbatched | ReadResponse | HealthReport | AccessResponse | Rejection, BY_KIND]

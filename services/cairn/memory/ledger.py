@@ -16,6 +16,7 @@ from cairn.contract.errors import Rejected, StoreError, bug, unavailable
 from cairn.contract.scope import project_of
 from cairn.contract.times import FOREVER, now_ms
 from cairn.memory import projections
+from cairn.memory.erasure.purging import purge
 from cairn.memory.evidence.recording import record
 from cairn.memory.facts.amending import confirm, end, retract
 from cairn.memory.facts.asserting import assert_fact
@@ -30,6 +31,7 @@ from cairn.memory.graph.reviewing import review
 from cairn.memory.lessons import recording
 from cairn.memory.maintenance import open_current
 from cairn.memory.notes.deciding import forget, remember, revise
+from cairn.memory.pushing.receiving import push
 from cairn.memory.search import passages, vectors, word_index
 from cairn.memory.sources.ingesting import ingest
 from cairn.memory.tiers import promoting
@@ -102,6 +104,8 @@ HANDLERS: dict[str, Callable[[Writing, Any], Any]] = {
     "undo": repaired(undo),
     "batch": _batch,
     "ingest": ingest,
+    "purge": purge,
+    "push": push,
 }
 
 

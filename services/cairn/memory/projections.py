@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from cairn.contract.errors import StoreError
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX
-from cairn.memory import voids
+from cairn.memory import epochs, voids
 from cairn.memory.evidence import tables as evidence
 from cairn.memory.facts import merges, similar, tables
 from cairn.memory.facts import projection as facts
@@ -14,6 +14,7 @@ from cairn.memory.graph import tables as graph
 from cairn.memory.lessons import tables as lessons
 from cairn.memory.notes import projection as notes
 from cairn.memory.notes import tables as note_tables
+from cairn.memory.pushing import tables as pushes
 from cairn.memory.search import passages
 from cairn.memory.sources import tables as sources
 from cairn.memory.tiers import tables as tiers
@@ -24,7 +25,7 @@ from cairn.store.log import Event, Record
 EVENT_VERSION = 1
 
 _PARTS = (tables, similar, merges, note_tables, passages, sources, lessons, graph, findings, evidence, tiers, voids)
-SCHEMA = "".join(part.SCHEMA for part in _PARTS)
+SCHEMA = "".join(part.SCHEMA for part in (*_PARTS, epochs, pushes))
 TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SCHEMA)
 
 
@@ -60,6 +61,8 @@ _APPLIERS: dict[str, Callable[[Database, Event], set[int]]] = {
     "merged": merges.apply_merged,
     "extended": graph.apply_extended,
     **findings.APPLIERS,
+    **pushes.APPLIERS,
+    "restored": epochs.apply_restored,
     "undone": _apply_undone,
 }
 

@@ -9,6 +9,7 @@ from cairn.contract.requests import Read, ReadOne
 from cairn.contract.responses import Content, ReadResponse
 from cairn.contract.surveys.inbox import InboxItem
 from cairn.contract.times import parse_time
+from cairn.memory.accesses import accesses
 from cairn.memory.briefing.reading import brief
 from cairn.memory.changes import changes
 from cairn.memory.counting import stats
@@ -60,6 +61,7 @@ HANDLERS: dict[str, Callable[[Database, Any, int], ReadResponse]] = {
     "related": graph.related,
     "proposals": proposals,
     "why": why,
+    "accesses": accesses,
     "projects": projects,
     "beliefs": beliefs,
     "lineage": lineage,

@@ -59,7 +59,7 @@ def _health_routes(dispatcher: Dispatcher) -> APIRouter:
 
 
 def build_app(paths: StorePaths, settings: Settings, *roles: Routes) -> ASGIApp:
-    dispatcher = Dispatcher(paths, semantic=settings.semantic)
+    dispatcher = Dispatcher(paths, settings)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -77,4 +77,4 @@ def build_app(paths: StorePaths, settings: Settings, *roles: Routes) -> ASGIApp:
     for router in routers:
         app.include_router(router)
     app.state.routes = [route for router in routers for route in router.routes]
-    return Guard(ExpressLane(app, app.state.routes), settings)
+    return Guard(ExpressLane(app, app.state.routes), settings, dispatcher)

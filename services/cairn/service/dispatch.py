@@ -13,9 +13,11 @@ from cairn.contract.caller import Answer, Caller
 from cairn.contract.errors import Rejected, StoreError, bug, unavailable
 from cairn.contract.lessons import LessonList
 from cairn.contract.parse import is_bulky, parse_request
-from cairn.contract.requests import Lessons, Read, Search
+from cairn.contract.requests import Lessons, Read, Request, Search
 from cairn.contract.responses import HealthReport, Indexing, ReadResponse
+from cairn.contract.rights import require_right
 from cairn.contract.scope import session_of
+from cairn.contract.team import access
 from cairn.contract.times import now_ms
 from cairn.memory import backlog, reads
 from cairn.memory.ledger import Job
@@ -23,10 +25,13 @@ from cairn.memory.lessons.reading import lessons
 from cairn.memory.notes.reading import times_of
 from cairn.memory.text.errors import is_output
 from cairn.memory.tiers.promoting import uses_in
+from cairn.service.accessed import AccessQueue
+from cairn.service.administration import Administration
 from cairn.service.health import health
 from cairn.service.indexing import IndexerLink
 from cairn.service.link import Link
 from cairn.service.readers import OutOfTime, Readers
+from cairn.service.settings import Settings
 from cairn.service.shown import ShownQueue
 from cairn.store import log
 from cairn.store.database import Database, transaction
@@ -40,16 +45,22 @@ logger = logging.getLogger(__name__)
 # How long a read may hold the event loop before it starts again on a thread.
 _QUICK_SECONDS = 0.005
 
+# In place of the kind of a request that was not understood.
+UNPARSED = "invalid"
+
 Asked = Read | Search | Lessons
 
 
 class Dispatcher:
-    def __init__(self, paths: StorePaths, *, semantic: bool) -> None:
+    def __init__(self, paths: StorePaths, settings: Settings) -> None:
         self.paths = paths
+        self.settings = settings
         self._link = Link(paths.writer_socket, "writer")
-        self._indexer = IndexerLink(paths, semantic)
+        self._indexer = IndexerLink(paths, settings.semantic)
         self._readers = Readers(paths)
         self._shown = ShownQueue(self._link)
+        self.accessed = AccessQueue(self._link, settings)
+        self.administration = Administration(paths, settings, self._link, self._readers)
 
     @cached_property
     def _searcher(self) -> "Searcher":
@@ -60,23 +71,38 @@ class Dispatcher:
 
     async def answer(self, data: Any, caller: Caller) -> Answer:
         """Never raises: whatever happens is a response of the contract."""
+        kind, shown = UNPARSED, None
         try:
             # Parsing it here would hold up this worker's other requests.
             is_slow = isinstance(data, dict) and is_bulky(data)
             request = await asyncio.to_thread(parse_request, data) if is_slow else parse_request(data)
-            if request["kind"] in reads.HANDLERS or request["kind"] in ("search", "lessons"):
-                return Answer(orjson.dumps(await self.read(cast(Asked, request), caller)))
-            if request["kind"] == "health":
-                return Answer(orjson.dumps(await self.health(caller)))
-            # Each depends on what was read before it.
-            if request["kind"] in ("undo", "demote", "sweep"):
-                await self._shown.flush()
-            return await self._link.ask(Op.WRITE, Job.of(caller, request))
+            kind = request["kind"]
+            require_right(request, caller)
+            answer, shown = await self._carry_out(request, caller)
         except Rejected as rejection:
-            return Answer.refusing(rejection)
+            answer = Answer.refusing(rejection)
         except Exception:
-            logger.exception("A request failed")
-            return Answer.refusing(bug())
+            logger.exception("A %s request failed", kind)
+            answer = Answer.refusing(bug())
+        self.accessed.add(caller, kind, answer, shown)
+        return answer
+
+    async def _carry_out(self, request: Request, caller: Caller) -> tuple[Answer, list[str] | None]:
+        """With the ids that a read showed."""
+        kind = request["kind"]
+        if kind in reads.HANDLERS or kind in ("search", "lessons"):
+            if kind == "accesses":
+                await self.accessed.flush()
+            response = await self.read(cast(Asked, request), caller)
+            return Answer(orjson.dumps(response)), reads.ids_shown(response)
+        if kind == "health":
+            return Answer(orjson.dumps(await self.health(caller))), []
+        if kind in access.KINDS:
+            return await self.administration.answer(cast(access.AccessRequest, request), caller), None
+        # Each depends on what was read before it.
+        if kind in ("undo", "demote", "sweep", "purge"):
+            await self._shown.flush()
+        return await self._link.ask(Op.WRITE, Job.of(caller, request)), None
 
     async def _indexing(self, workspace: str) -> Indexing:
         state = await self._indexer.state(workspace)
@@ -139,6 +165,8 @@ class Dispatcher:
 
     async def close(self) -> None:
         await self._shown.close()
+        await self.accessed.close()
+        self.administration.close()
         self._link.close()
         self._indexer.close()
         self._readers.close()

@@ -8,6 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from cairn.contract.caller import DOOR_HEADER, Answer, Caller
 from cairn.contract.errors import Rejected
 from cairn.contract.secrets import safe_to_quote
+from cairn.service.dispatch import Dispatcher
 from cairn.service.replies import reply
 from cairn.service.settings import Settings
 
@@ -35,7 +36,7 @@ def _is_same_server(origin: str, host: re.Match[str]) -> bool:
 class Guard:
     """The Host check stops DNS rebinding; the Origin check stops other sites, and other ports of this machine."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, dispatcher: Dispatcher) -> None:
         self._app = app
         self._hosts = _LOOPBACK | set(settings.allowed_hosts)
         self._origins = {origin.rstrip("/") for origin in settings.allowed_origins}

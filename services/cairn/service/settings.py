@@ -1,6 +1,5 @@
 """A server's settings, from `CAIRN_*` variables. docs/settings.md describes them."""
 
-import logging
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -32,6 +31,13 @@ class Settings(BaseSettings):
     idle_seconds: float = Field(default=600, gt=0)
     allowed_hosts: Names = []
     allowed_origins: Names = []
+    bind: str = "127.0.0.1"
+    domain: str | None = None
+    # 0 keeps no access log.
+    access_days: float = Field(default=90, ge=0)
+    # How long the replica keeps its history, if there is one. A purge says so.
+    replica_hours: float | None = Field(default=None, gt=0)
+    log_format: Literal["text", "json"] = "text"
     semantic: bool = True
     model: Model = "Xenova/all-MiniLM-L6-v2"
     model_pooling: Literal["mean", "cls", "last"] | None = None
@@ -51,8 +57,3 @@ def load_settings() -> Settings:
     except ValidationError as failure:
         error = failure.errors()[0]
         raise CairnError(f"CAIRN_{str(error['loc'][0]).upper()} is {error['input']!r}. {error['msg']}.") from None
-
-
-def log_to_stderr() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", level=logging.WARNING)
-    logging.getLogger("cairn").setLevel(logging.INFO)

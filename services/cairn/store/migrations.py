@@ -49,7 +49,7 @@ STEPS = [
     """,
     # Extraction, review, tiers and recorded verdicts. Their tables are projections, which every migration recreates.
     "",
-    # The desk's indexes, on projections.
+    # The desk's indexes, epochs, pushes and erasures.
     "",
 ]
 

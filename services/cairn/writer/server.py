@@ -24,9 +24,11 @@ from cairn.contract.errors import StoreError, unavailable
 from cairn.contract.responses import Component
 from cairn.memory.ledger import Job, Ledger
 from cairn.memory.lessons.recording import Mined
+from cairn.memory.restoring import finish_restores
 from cairn.service.sockets import private_socket
 from cairn.store.database import identity
 from cairn.store.paths import StorePaths
+from cairn.writer.auditing import Auditor
 from cairn.writer.queue import Waiting, WriteQueue
 
 log = logging.getLogger(__name__)
@@ -69,6 +71,8 @@ class Writer:
     def __init__(self, paths: StorePaths, wants_to_stop: Callable[[], None] | None = None) -> None:
         self._paths = paths
         self._wants_to_stop = wants_to_stop or self.stop
+        finish_restores(paths)
+        self._auditor = Auditor(paths)
         self._ledgers = {DEFAULT_WORKSPACE: Ledger(paths)}
         self._queue = WriteQueue()
         self._loop = uvloop.new_event_loop()
@@ -87,6 +91,7 @@ class Writer:
         finally:
             for ledger in self._ledgers.values():
                 ledger.close()
+            self._auditor.close()
             self._loop.close()
 
     def stop(self) -> None:
@@ -133,6 +138,9 @@ class Writer:
                 workspace, shown, lost, used = orjson.loads(frame.payload)
                 self._ledger(workspace).store_reads(shown, lost, used)
                 reply(Answer(b""))
+            elif frame.code == Op.ACCESSED:
+                self._auditor.record(frame.payload)
+                reply(Answer(b""))
             elif frame.code == Op.VECTORS:
                 workspace, model, made = orjson.loads(frame.payload)
                 ledger = self._ledger(workspace)
@@ -145,7 +153,7 @@ class Writer:
                 reply(Answer(b""))
                 self._loop.call_soon(ledger.tend)
             elif frame.code == Op.PING:
-                reply(Answer(orjson.dumps(self._state(self._ledger(orjson.loads(frame.payload))))))
+                reply(Answer(orjson.dumps(self._state(orjson.loads(frame.payload)))))
             elif frame.code == Op.STOP:
                 self._wants_to_stop()
             else:
@@ -153,11 +161,13 @@ class Writer:
         except StoreError as error:
             reply(Answer.refusing(unavailable(str(error))))
 
-    def _state(self, ledger: Ledger) -> dict[str, Component]:
+    def _state(self, workspace: str) -> dict[str, Component]:
+        ledger = self._ledger(workspace)
         ledger.recheck()
         return {
             "writer": {"ok": not ledger.problem, "message": ledger.problem or f"{len(self._queue)} writes waiting"},
             "activity": {"ok": not ledger.activity.problem, "message": ledger.activity.problem or "recording"},
+            **self._auditor.state(workspace),
         }
 
     def _enqueue(self, payload: bytes, reply: Callable[[Answer], None]) -> None:

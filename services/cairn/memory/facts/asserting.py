@@ -13,6 +13,7 @@ from cairn.contract.requests import AssertStep, OnConflict
 from cairn.contract.responses import Asserted, Similar
 from cairn.contract.stored import Fact
 from cairn.contract.times import FOREVER, format_time, parse_time
+from cairn.memory.epochs import next_number
 from cairn.memory.facts import merges, similar, spans
 from cairn.memory.facts.amending import Premises, append_confirmation, live_head, premises_of
 from cairn.memory.facts.intervals import Interval, without
@@ -140,7 +141,7 @@ def _restate(writing: Writing, draft: Draft, number: int, plan: Plan, sessions: 
 
 def _append(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: Premises, sessions: list[str]) -> Fact:
     refs = {
-        "fact": plan.number or row(writing.db, "SELECT coalesce(max(id), 0) + 1 FROM facts")[0],
+        "fact": plan.number or next_number(writing.db, "facts"),
         "onConflict": plan.on_conflict,
         "validFrom": plan.start,
         "validTo": None if plan.stop == FOREVER else plan.stop,

@@ -8,6 +8,7 @@ import orjson
 
 from cairn.contract.caller import INDEXER
 from cairn.contract.times import FOREVER
+from cairn.memory.epochs import next_sql
 from cairn.memory.facts.merges import former_names
 from cairn.memory.facts.tables import StoredFact, originals
 from cairn.memory.graph.tables import folded
@@ -142,7 +143,8 @@ def as_judged(db: Database, proposed: dict[str, Any], is_symmetric: bool, known:
 
 
 def _add_proposals(db: Database, event: Event, version: int | None) -> None:
-    sql = "INSERT INTO proposals VALUES (NULL, ?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET document = ?4 RETURNING id"
+    sql = f"""INSERT INTO proposals VALUES ({next_sql("proposals")}, ?1, ?2, ?3, ?4)
+              ON CONFLICT DO UPDATE SET document = ?4 RETURNING id"""
     for proposed in event.body["proposals"]:
         said = {name: value for name, value in proposed.items() if name != "passage"}
         [number] = row(db, sql, (*_key(proposed), orjson.dumps(said).decode()))

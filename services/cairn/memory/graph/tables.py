@@ -8,6 +8,7 @@ import unicodedata
 import orjson
 
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, note_number
+from cairn.memory.epochs import next_sql
 from cairn.store.database import Database, column
 from cairn.store.log import Event
 
@@ -54,7 +55,7 @@ def apply_asserted(db: Database, event: Event) -> None:
     """For a fact with a reserved attribute."""
     name, attribute, value, fact = (*(event.body[key] for key in ("entity", "attribute", "value")), event.refs["fact"])
     if attribute in (CLASS, ALIAS):
-        db.execute("INSERT OR IGNORE INTO entities VALUES (NULL, ?)", (name,))
+        db.execute(f"INSERT OR IGNORE INTO entities VALUES ({next_sql('entities')}, ?)", (name,))
         called = folded(name if attribute == CLASS else value["text"])
         db.execute("INSERT INTO entity_names VALUES (?, ?, ?)", (called, fact, node_of(db, name)))
     elif attribute.startswith((LINK, DERIVED)):

@@ -53,7 +53,7 @@ def _lesson(db: Database, judge: Judge, number: int) -> Lesson:
         "outsider": any(note.get("outsider") for note in notes),
     }
     if lesson["type"] == "rule":
-        lesson["status"] = (judgements(db, number, judge.moment.known) or ["proposed"])[-1]
+        lesson["status"] = judged[-1] if (judged := judgements(db, number, judge.moment.known)) else "proposed"
     elif status := first.get("status"):
         lesson["status"] = status
     return lesson

@@ -8,6 +8,7 @@ import orjson
 
 from cairn.contract.digests import digest
 from cairn.contract.lessons import LessonText
+from cairn.memory.epochs import next_sql
 from cairn.memory.notes.tables import CURRENT
 from cairn.memory.text.errors import errors_in
 from cairn.memory.text.terms import terms
@@ -61,7 +62,7 @@ def apply_mined(db: Database, event: Event) -> set[int]:
         keys = [(key, number) for number, document in held for key in _keys(orjson.loads(document))]
         db.executemany("DELETE FROM lesson_keys WHERE key = ? AND lesson = ?", keys)
         db.execute("UPDATE lessons SET (digest, document) = (NULL, NULL) WHERE anchor = ?", (anchor,))
-    sql = """INSERT INTO lessons VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE
+    sql = f"""INSERT INTO lessons VALUES ({next_sql("lessons")}, ?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE
              SET (type, digest, cites, document) = (?4, ?5, ?6, ?7) RETURNING id"""
     for place, (lesson, cites) in enumerate(zip(event.body["lessons"], event.refs["cites"], strict=True)):
         said = (lesson["type"], digest([lesson, cites]), orjson.dumps(cites).decode(), orjson.dumps(lesson).decode())

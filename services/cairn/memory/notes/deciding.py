@@ -10,12 +10,13 @@ from cairn.contract.requests import ForgetStep, RememberStep, ReviseStep
 from cairn.contract.responses import Forgotten, Remembered, Revised
 from cairn.contract.stored import Note
 from cairn.contract.times import FOREVER, format_time, parse_time
+from cairn.memory.epochs import next_number
 from cairn.memory.notes import tables
 from cairn.memory.notes.projection import DEFAULTS, content_digest, said_of
 from cairn.memory.notes.tables import Version
 from cairn.memory.tiers.tables import graded
 from cairn.memory.writing import Writing
-from cairn.store.database import column, row
+from cairn.store.database import column
 
 
 def check_trust(writing: Writing, note: Mapping[str, Any], field: str = "note") -> None:
@@ -39,7 +40,7 @@ def append_version(writing: Writing, step: Mapping[str, Any], note: int | None, 
     """A version of this note, or of a new one. Returns its position."""
     db = writing.db
     refs = {
-        "note": note or row(db, "SELECT coalesce(max(note), 0) + 1 FROM versions")[0],
+        "note": note or next_number(db, "versions", "note"),
         "version": tables.existing_note(db, note_id(note), "noteId").fields["version"] + 1 if note else 1,
         "validFrom": at,
     }

@@ -1,0 +1,1 @@
+"""Commands for a server that a team shares, and for joining one."""

@@ -1,0 +1,9 @@
+"""PLACEHOLDER"""
+
+
+def audit() -> None:
+    """PLACEHOLDER"""
+
+
+def anchor() -> None:
+    """PLACEHOLDER"""

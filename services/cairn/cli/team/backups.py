@@ -1,0 +1,9 @@
+"""PLACEHOLDER"""
+
+
+def backup() -> None:
+    """PLACEHOLDER"""
+
+
+def restore() -> None:
+    """PLACEHOLDER"""

@@ -1,0 +1,1 @@
+"""What a server for a team adds: access, audit, erasure and pushing."""

@@ -1,0 +1,1 @@
+"""Erasing text from the log and from all that was made of it."""

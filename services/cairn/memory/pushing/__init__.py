@@ -1,0 +1,1 @@
+"""Merging one store's memory of a project into another's."""
