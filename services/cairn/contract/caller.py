@@ -1,7 +1,8 @@
 """Who is asking, as the server sees it, and what it answers."""
 
 import json
-from typing import NamedTuple
+import re
+from typing import Literal, NamedTuple
 
 from cairn.contract.errors import Rejected
 
@@ -9,6 +10,15 @@ DEFAULT_WORKSPACE = "default"
 # A stdio bridge marks its requests with this header. It can only take rights away.
 DOOR_HEADER = "Cairn-Door"
 REPLAYED_HEADER = "Idempotent-Replayed"
+VERSION_HEADER = "Cairn-Version"
+# With it, whoever runs the server acts in another workspace.
+WORKSPACE_HEADER = "Cairn-Workspace"
+# A folder's name on every file system, whether or not that tells cases apart.
+WORKSPACE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
+WORKSPACE_RULE = "must be 1 to 63 of a-z, 0-9, - and _, and begin with a letter or a digit"
+RESERVED_ACTORS = ("indexer", "local", "writer")
+
+Rights = Literal["read", "write", "admin"]
 
 
 class Caller(NamedTuple):
@@ -18,6 +28,16 @@ class Caller(NamedTuple):
     over_mcp: bool = False
     may_write: bool = True
     token: str | None = None  # its id, never its secret
+    is_service: bool = False
+    is_stranger: bool = False  # gave no token where one is required, so reaches only the open routes
+
+    @property
+    def rights(self) -> Rights:
+        return "admin" if self.administrator else "write" if self.may_write else "read"
+
+    @property
+    def runs_server(self) -> bool:
+        return self.administrator and self.workspace == DEFAULT_WORKSPACE
 
     def as_agent(self) -> "Caller":
         return self._replace(administrator=False, over_mcp=True)
@@ -25,6 +45,7 @@ class Caller(NamedTuple):
 
 # Whom the log names for what mining and extraction store.
 INDEXER = Caller(actor="indexer", administrator=False)
+STRANGER = Caller(actor="", administrator=False, may_write=False, is_stranger=True)
 
 
 class Answer(NamedTuple):

@@ -5,7 +5,7 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
-from cairn.contract.caller import DEFAULT_WORKSPACE
+from cairn.contract.caller import DEFAULT_WORKSPACE, WORKSPACE_NAME
 from cairn.contract.errors import StoreError
 
 DATABASE_NAME = "cairn.db"
@@ -30,7 +30,28 @@ class StorePaths(NamedTuple):
         return self.main.parent
 
     def database(self, workspace: str = DEFAULT_WORKSPACE) -> Path:
-        return self.main if workspace == DEFAULT_WORKSPACE else self.home / "workspaces" / workspace / DATABASE_NAME
+        return self.main if workspace == DEFAULT_WORKSPACE else self.workspaces_folder / workspace / DATABASE_NAME
+
+    @property
+    def workspaces_folder(self) -> Path:
+        return self._companion(DEFAULT_WORKSPACE, "workspaces")
+
+    def has(self, workspace: str) -> bool:
+        if workspace == DEFAULT_WORKSPACE:
+            return True
+        return bool(WORKSPACE_NAME.fullmatch(workspace)) and os.path.exists(self.database(workspace))
+
+    def workspaces(self) -> list[str]:
+        """The names on disk, `default` first."""
+        folders = (path.name for path in self.workspaces_folder.glob("*"))
+        return [DEFAULT_WORKSPACE, *sorted(name for name in folders if name != DEFAULT_WORKSPACE and self.has(name))]
+
+    @property
+    def control(self) -> Path:
+        return self._companion(DEFAULT_WORKSPACE, "control.db")
+
+    def access(self, workspace: str = DEFAULT_WORKSPACE) -> Path:
+        return self._companion(workspace, "access.db")
 
     def activity(self, workspace: str = DEFAULT_WORKSPACE) -> Path:
         return self._companion(workspace, "activity.db")
@@ -78,7 +99,9 @@ class StorePaths(NamedTuple):
 
     def owns(self, path: Path) -> bool:
         locks = (self.writer_lock, self.start_lock, self.indexer_lock)
-        own = (self.main, self.activity(), self.canvas(), self.server_log, self.tidy_preview, *locks)
+        kinds = (self.database, self.activity, self.access, self.canvas)
+        stored = (kind(workspace) for workspace in self.workspaces() for kind in kinds)
+        own = (*stored, self.control, self.server_log, self.tidy_preview, *locks)
         return any(str(path) == f"{file}{suffix}" for file in own for suffix in ("", "-wal", "-shm"))
 
     def make_home(self) -> None:
