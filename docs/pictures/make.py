@@ -1,6 +1,7 @@
 """Remake the screenshots and the tour in this folder. Needs chromium, and looks as committed with the font Inter."""
 
 import io
+import os
 import shutil
 import sys
 import tempfile
@@ -57,9 +58,11 @@ def main() -> None:
     chromium = shutil.which("chromium") or sys.exit("The pictures need chromium: apt install chromium.")
     with tempfile.TemporaryDirectory() as scratch, closing(Machine(Path(scratch))) as machine:
         ids = story.build(machine.paths)
-        url = machine.dev().url
+        # With the real model, fetched as this user would.
+        hub = {name: value for name, value in os.environ.items() if name.startswith(("HF_", "SSL_", "REQUESTS_"))}
+        url = machine.dev(CAIRN_SEMANTIC="on", **hub).url
         with cairn.Client(url) as client:
-            until(lambda: not client.stats()["indexing"]["pending"], what="the lessons")
+            until(lambda: not client.stats()["indexing"]["pending"], what="the model and the lessons", pause=0.5)
             past = client.read(ids["service:demo-search index.refresh"])["fact"]["assertedAt"]
         with sync_playwright() as playwright, closing(playwright.chromium.launch(executable_path=chromium)) as browser:
             pictures = _pictures(browser, url, ids, past)

@@ -62,4 +62,7 @@ def build(paths: StorePaths) -> dict[str, str]:
                 raise SystemExit(answer["error"]["message"])
             if isinstance(step, list):
                 ids[" ".join(step[:2])] = answer["fact"]["id"]
+            # Some agent reads a part of what there is.
+            read = [(fact, f"reader-{number}") for fact in list(ids.values())[number % 3 :: 2]]
+            ledger.store_reads(read, 0, read[::3])
     return ids

@@ -17,6 +17,8 @@ from cairn.service.express import ExpressLane
 from cairn.service.guard import Guard, caller_of
 from cairn.service.replies import reply
 from cairn.service.settings import Settings
+from cairn.service.tally import Tally, workers_folder
+from cairn.service.tracing import Tracing
 from cairn.store.paths import StorePaths
 
 Routes = Callable[[Dispatcher], APIRouter]
@@ -55,11 +57,18 @@ def _health_routes(dispatcher: Dispatcher) -> APIRouter:
         report = await dispatcher.health(caller_of(request.scope))
         return reply(Answer(orjson.dumps(report), 200 if report["ok"] else 503))
 
+    @router.get("/metrics")
+    async def scrape(request: Request) -> Response:
+        # Here, so that a server that nobody scrapes starts sooner.
+        from cairn.service.metrics import metrics
+
+        return await metrics(dispatcher, caller_of(request.scope))
+
     return router
 
 
 def build_app(paths: StorePaths, settings: Settings, *roles: Routes) -> ASGIApp:
-    dispatcher = Dispatcher(paths, settings)
+    dispatcher = Dispatcher(paths, settings, Tally(workers_folder.get()))
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -77,4 +86,5 @@ def build_app(paths: StorePaths, settings: Settings, *roles: Routes) -> ASGIApp:
     for router in routers:
         app.include_router(router)
     app.state.routes = [route for router in routers for route in router.routes]
-    return Guard(ExpressLane(app, app.state.routes), settings, dispatcher)
+    guarded = Guard(ExpressLane(app, app.state.routes), settings, dispatcher)
+    return Tracing(guarded, dispatcher.tally, {route.path for route in app.state.routes})

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, cast
@@ -33,6 +34,7 @@ from cairn.service.link import Link
 from cairn.service.readers import OutOfTime, Readers
 from cairn.service.settings import Settings
 from cairn.service.shown import ShownQueue
+from cairn.service.tally import Tally
 from cairn.store import log
 from cairn.store.database import Database, transaction
 from cairn.store.paths import StorePaths
@@ -52,9 +54,10 @@ Asked = Read | Search | Lessons
 
 
 class Dispatcher:
-    def __init__(self, paths: StorePaths, settings: Settings) -> None:
+    def __init__(self, paths: StorePaths, settings: Settings, tally: Tally | None = None) -> None:
         self.paths = paths
         self.settings = settings
+        self.tally = tally or Tally()
         self._link = Link(paths.writer_socket, "writer")
         self._indexer = IndexerLink(paths, settings.semantic)
         self._readers = Readers(paths)
@@ -71,7 +74,7 @@ class Dispatcher:
 
     async def answer(self, data: Any, caller: Caller) -> Answer:
         """Never raises: whatever happens is a response of the contract."""
-        kind, shown = UNPARSED, None
+        kind, shown, began = UNPARSED, None, time.perf_counter()
         try:
             # Parsing it here would hold up this worker's other requests.
             is_slow = isinstance(data, dict) and is_bulky(data)
@@ -85,6 +88,7 @@ class Dispatcher:
             logger.exception("A %s request failed", kind)
             answer = Answer.refusing(bug())
         self.accessed.add(caller, kind, answer, shown)
+        self.tally.answered(kind, answer, time.perf_counter() - began)
         return answer
 
     async def _carry_out(self, request: Request, caller: Caller) -> tuple[Answer, list[str] | None]:
@@ -104,10 +108,13 @@ class Dispatcher:
             await self._shown.flush()
         return await self._link.ask(Op.WRITE, Job.of(caller, request)), None
 
-    async def _indexing(self, workspace: str) -> Indexing:
+    async def indexing(self, workspace: str) -> Indexing:
         state = await self._indexer.state(workspace)
         count = partial(backlog.pending, embedded=state.embedded) if state.is_on else backlog.unmined
-        return {"pending": await self._readers.on_thread(workspace, count), "model": state.model}
+        try:
+            return {"pending": await self._readers.on_thread(workspace, count), "model": state.model}
+        except StoreError as error:
+            raise unavailable(str(error)) from None
 
     async def _lessons(self, request: Lessons, workspace: str) -> LessonList:
         related: list[str] = []
@@ -141,7 +148,7 @@ class Dispatcher:
                 return self._readers.use(workspace, work, _QUICK_SECONDS)
         response = await self._readers.on_thread(workspace, work)
         if response["kind"] == "stats":
-            response["indexing"] = await self._indexing(workspace)
+            response["indexing"] = await self.indexing(workspace)
         return response
 
     async def read(self, request: Asked, caller: Caller) -> ReadResponse:

@@ -1,13 +1,28 @@
 """Run a web application under gunicorn."""
 
+import logging
+import os
+import shutil
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 from starlette.types import ASGIApp
 from uvicorn_worker import UvicornWorker
 
 from cairn.service.sockets import KEEP_ALIVE_SECONDS, UVICORN_OPTIONS
+from cairn.service.tally import workers_folder
+
+
+class _Logger(Logger):  # type: ignore[misc]
+    """gunicorn's and uvicorn's lines, in the form of ours."""
+
+    def setup(self, cfg: Any) -> None:
+        super().setup(cfg)
+        self.error_log.handlers = list(logging.root.handlers)
 
 
 class Worker(UvicornWorker):  # type: ignore[misc]
@@ -33,6 +48,14 @@ def run_workers(factory: Callable[[], ASGIApp], bind: list[str], workers: int) -
         "worker_class": f"{__name__}.{Worker.__name__}",
         "keepalive": KEEP_ALIVE_SECONDS,
         "control_socket_disable": True,
+        "logger_class": _Logger,
         "umask": 0o077,
     }
-    _Application(factory, options).run()
+    folder, master = Path(tempfile.mkdtemp(prefix="cairn-metrics-")), os.getpid()
+    workers_folder.set(folder)
+    try:
+        _Application(factory, options).run()
+    finally:
+        # A worker leaves through here too.
+        if os.getpid() == master:
+            shutil.rmtree(folder, ignore_errors=True)
