@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import closing
 from typing import cast
 
 import orjson
@@ -10,13 +11,15 @@ from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from cairn.api.parameters import EVENT_PARAMETERS, as_number, from_query
 from cairn.contract.caller import Caller
-from cairn.contract.errors import RETRY_AFTER_SECONDS, Rejected
+from cairn.contract.errors import RETRY_AFTER_SECONDS, Rejected, StoreError, unavailable
 from cairn.contract.parse import parse_request
 from cairn.contract.requests import Changes
 from cairn.contract.responses import Changed
+from cairn.memory import epochs
 from cairn.memory.paging import resync
 from cairn.service.dispatch import Dispatcher
 from cairn.service.guard import caller_of
+from cairn.store import database
 
 # Looking at the log's end costs microseconds, and needs nothing of the writer.
 _POLL_SECONDS = 0.04
@@ -31,16 +34,29 @@ def _event(**fields: str | int) -> bytes:
 async def _follow(dispatcher: Dispatcher, changes: Changes, position: int, caller: Caller) -> AsyncIterator[bytes]:
     # An id with no data fires nothing, but lets a client that has seen no event yet resume without a gap.
     yield _event(id=str(position), retry=RETRY_AFTER_SECONDS * 1000)
+    path, seen = dispatcher.paths.database(caller.workspace), None
     try:
         while True:
-            if dispatcher.position(caller) == position:
+            # With the file, because a restored log may be just as long.
+            if (end := (database.identity(path), dispatcher.position(caller))) == seen:
                 await asyncio.sleep(_POLL_SECONDS)
                 continue
             page = cast(Changed, await dispatcher.read({**changes, "since": position}, caller))
-            position = page["position"]
+            position, seen = page["position"], None if "nextCursor" in page else end
             yield b"".join(_event(id=str(e["position"]), data=orjson.dumps(e).decode()) for e in page["events"])
     except Rejected as rejection:
         yield _event(event="rejected", data=orjson.dumps(rejection.response()).decode())
+
+
+def _start(dispatcher: Dispatcher, since: int | None, caller: Caller) -> int:
+    path = dispatcher.paths.database(caller.workspace)
+    try:
+        with closing(database.open_reader(path)) as db, database.translated(path):
+            if since is not None and epochs.chain_position(db, since) is None:
+                raise resync("since")
+            return epochs.public_end(db) if since is None else since
+    except StoreError as error:
+        raise unavailable(str(error)) from None
 
 
 def event_stream(dispatcher: Dispatcher, request: Request) -> Response:
@@ -48,8 +64,5 @@ def event_stream(dispatcher: Dispatcher, request: Request) -> Response:
     if last_seen := request.headers.get("last-event-id"):
         fields["since"] = as_number(last_seen)
     changes = cast(Changes, parse_request({"kind": "changes", **fields}))
-    end = dispatcher.position(caller)
-    if changes.get("since", 0) > end:
-        raise resync("since")
-    events = _follow(dispatcher, changes, changes.get("since", end), caller)
+    events = _follow(dispatcher, changes, _start(dispatcher, changes.get("since"), caller), caller)
     return EventSourceResponse(events, ping=_KEEP_ALIVE_SECONDS, sep="\n", send_timeout=_STALLED_SECONDS)

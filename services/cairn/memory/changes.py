@@ -6,6 +6,7 @@ from cairn.contract.responses import Changed
 from cairn.contract.scope import project_of
 from cairn.contract.stored import Change
 from cairn.contract.times import format_time
+from cairn.memory.epochs import chain_position, public_position
 from cairn.memory.facts.projection import fact_of
 from cairn.memory.notes.tables import version_at
 from cairn.memory.paging import Page, resync
@@ -18,7 +19,7 @@ from cairn.store.log import Event
 def public_view(db: Database, event: Event) -> Change:
     refs, body = event.refs, event.body
     change: Change = {
-        "position": event.position,
+        "position": public_position(db, event.position),
         "kind": event.type,
         "recordedAt": format_time(event.at),
         "actor": event.actor,
@@ -59,15 +60,19 @@ def public_view(db: Database, event: Event) -> Change:
 
 def changes(db: Database, request: Changes, now: int) -> Changed:
     page = Page(request, db, now)
-    position = page.after or request.get("since", 0)
-    if position > page.head.position:
+    position = page.after or chain_position(db, request.get("since", 0))
+    if position is None or position > page.head.position:
         raise resync("since")
     events: list[Change] = []
+
+    def up_to(position: int) -> Changed:
+        return {"kind": "changed", "events": events, "position": public_position(db, position)}
+
     for record in log.records(db, position, project_of(request)):
         if record.at > page.moment.known:
-            return {"kind": "changed", "events": events, "position": position}
+            return up_to(position)
         if not page.admits(change := public_view(db, record.event())):
-            return {"kind": "changed", "events": events, "position": position, "nextCursor": page.cursor(position)}
+            return {**up_to(position), "nextCursor": page.cursor(position)}
         events.append(change)
         position = record.position
-    return {"kind": "changed", "events": events, "position": page.head.position}
+    return up_to(page.head.position)

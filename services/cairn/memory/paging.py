@@ -11,6 +11,7 @@ from cairn.contract.digests import digest
 from cairn.contract.errors import Rejected, invalid
 from cairn.contract.scope import project_of
 from cairn.contract.times import FOREVER, parse_time
+from cairn.memory import epochs
 from cairn.store import log
 from cairn.store.database import Database
 
@@ -76,7 +77,8 @@ class Page:
         if match[1] != _subject(self._request) or other_times:
             raise invalid("cursor", "belongs to another request; repeat that one with the cursor added")
         # A store that was restored has lost that event, even once it has grown past it again.
-        if moment.known > self.head.at or not log.hash_at(db, int(match[5])).hex().startswith(match[6]):
+        is_lost = moment.known > self.head.at or not log.hash_at(db, int(match[5])).hex().startswith(match[6])
+        if is_lost or int(match[5]) < epochs.began(db):
             raise resync("cursor")
         return int(match[4]), moment
 

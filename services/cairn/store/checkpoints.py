@@ -1,6 +1,7 @@
 """Keep the write-ahead log bounded, even when readers never pause."""
 
 import logging
+import os
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
@@ -14,6 +15,8 @@ log = logging.getLogger(__name__)
 
 # A page that many commits changed is copied once, so fewer checkpoints are cheaper; but the file stays this large.
 WAL_PAGES_MAX = 8000
+# Litestream's read lock defeats our checkpoints, and it forces its own at 121,359 pages. Past this, it has died.
+REPLICATED_WAL_PAGES_MAX = 128_000
 # Writes wait while a checkpoint waits for readers, so it gives up soon and rests after.
 _WAIT_SECONDS = 0.25
 _REST_SECONDS = 1.0
@@ -29,6 +32,7 @@ class Checkpoints:
         self._thread = ThreadPoolExecutor(1, "checkpoint")
         self._copying: Future[None] | None = None
         self._pages = 0
+        self._pages_max = REPLICATED_WAL_PAGES_MAX if os.environ.get("CAIRN_REPLICA_HOURS") else WAL_PAGES_MAX
         self._not_before = 0.0
         db.set_wal_hook(self._committed)
 
@@ -44,13 +48,13 @@ class Checkpoints:
 
     def run_if_due(self) -> None:
         """A thread copies most pages while writes go on; they pause only for the rest, and for the restart."""
-        if self._pages < WAL_PAGES_MAX:
+        if self._pages < self._pages_max:
             self._copying = None
         elif time.monotonic() < self._not_before:
             return
         elif self._copying is None:
             self._copying = self._thread.submit(self._copy)
-        elif self._copying.done() or self._pages >= 1.5 * WAL_PAGES_MAX:
+        elif self._copying.done() or self._pages >= 1.5 * self._pages_max:
             wait([self._copying])
             self._copying = None
             self.run(apsw.SQLITE_CHECKPOINT_RESTART)

@@ -24,9 +24,14 @@ def replacing(path: Path, mode: int = 0o600) -> Iterator[BinaryIO]:
     except BaseException:
         os.unlink(temporary)
         raise
+    sync(path.parent)
+
+
+def sync(path: Path) -> None:
+    """A folder's entries, or a file that SQLite does not have open in this process."""
     if os.name == "posix":
-        folder = os.open(path.parent, os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDONLY)
         try:
-            os.fsync(folder)
+            os.fsync(descriptor)
         finally:
-            os.close(folder)
+            os.close(descriptor)

@@ -36,6 +36,12 @@ def _empty(kind: type = np.intp) -> Any:
     return field(default_factory=lambda: np.zeros(0, kind))
 
 
+def _packed(numbers: Indexes) -> Indexes:
+    """Small numbers in the same order, to index an array with. Ids jump by trillions at a restore."""
+    shifted: Indexes = numbers - numbers.min()
+    return shifted if shifted.max() < 4 * len(numbers) else np.unique(numbers, return_inverse=True)[1]
+
+
 class Level(NamedTuple):
     """Passages, items or threads, as BM25 needs them."""
 
@@ -79,7 +85,7 @@ class Catalog:
     # By item.
     key: Indexes = _empty()  # as in the table `passages`
     first_passage: Indexes = _empty()
-    subject: Indexes = _empty(np.int32)  # a note's number, or the negative of a fact's slot
+    subject: Indexes = _empty()  # a note's number, or the negative of a fact's slot
     at: Indexes = _empty()
     recorded: Indexes = _empty()
     weight: Floats = _empty(np.float32)  # what is kept of its score
@@ -97,7 +103,7 @@ class Catalog:
     @cached_property
     def items(self) -> Level:
         """Only a subject's latest item counts, or a note that is often revised would make its own words common."""
-        subjects = self.subject - self.subject.min()
+        subjects = _packed(self.subject)
         latest = np.zeros(subjects.max() + 1, np.intp)
         np.maximum.at(latest, subjects, indexes := np.arange(len(subjects)))
         return Level.of(np.bincount(self.item_of, self.passage_bytes), latest[subjects] == indexes)
@@ -163,7 +169,7 @@ class Catalog:
         members = np.flatnonzero(touched[self.thread])
         if not len(members):
             return
-        place = self.thread[members] << 32 | self.subject[members]
+        place = self.thread[members] << 32 | _packed(self.subject[members])
         _, first, note_of = np.unique(place, return_index=True, return_inverse=True)
         latest = np.zeros(len(first), np.intp)
         np.maximum.at(latest, note_of, members)
