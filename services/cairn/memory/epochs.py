@@ -4,8 +4,8 @@ A backup cannot know what was issued after it, on its own timeline or after anot
 counters on one line, which rises with the clock faster than a writer can count. A counter that starts on or under the
 line stays under it, and so the line is past them all, whichever backups were restored and in whatever order.
 
-The chain's positions stay 1, 2, 3, ... Clients see them as *public* positions, which jump with the ids. The position of a
-lost event therefore falls in a gap for ever.
+The chain's positions stay 1, 2, 3, ... Clients see them as *public* positions, which jump with the ids. The position
+of a lost event therefore falls in a gap for ever.
 """
 
 import secrets

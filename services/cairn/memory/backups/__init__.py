@@ -1,0 +1,1 @@
+"""Backups of a whole store: taking one, and putting it back."""
