@@ -11,6 +11,7 @@ from cairn.contract.secrets import safe_to_quote
 
 RECALL_PARAMETERS = ("project", "validAt", "knownAt", "limit", "cursor")
 EVENT_PARAMETERS = ("project", "since")
+EXPORT_PARAMETERS = ("workspace",)
 _NUMBERS = ("limit", "since")
 
 

@@ -8,13 +8,15 @@ from fastapi import APIRouter, Request, Response
 from starlette.routing import Route
 
 from cairn.api.events import event_stream
+from cairn.api.exporting import export
 from cairn.api.openapi import document
 from cairn.api.parameters import RECALL_PARAMETERS, from_query
+from cairn.api.session import sign_in, sign_out
 from cairn.contract import tools, toolsets
 from cairn.contract.caller import Answer
 from cairn.service.dispatch import Dispatcher
 from cairn.service.express import Express
-from cairn.service.guard import caller_of
+from cairn.service.guard import SESSION_PATH, caller_of
 from cairn.service.pages import add_page
 from cairn.service.replies import reply
 from cairn.version import VERSION
@@ -47,6 +49,14 @@ def api_routes(dispatcher: Dispatcher) -> APIRouter:
     @router.get("/api/events")
     async def events(request: Request) -> Response:
         return event_stream(dispatcher, request)
+
+    @router.api_route(SESSION_PATH, methods=["POST", "DELETE"])
+    async def session(request: Request) -> Response:
+        return await (sign_in if request.method == "POST" else sign_out)(dispatcher.administration, request)
+
+    @router.get("/api/export")
+    async def exported(request: Request) -> Response:
+        return await export(dispatcher, request)
 
     @router.get("/api/mcp/v1")
     async def discovery(request: Request) -> Response:

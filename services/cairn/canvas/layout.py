@@ -28,7 +28,6 @@ def load(path: Path) -> Layout:
 def move(path: Path, change: LayoutChange) -> Layout:
     """Merged under a lock, so that two people who move different pods lose neither move."""
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with exclusive(path.with_name(f"{path.name}.lock"), _TURN_SECONDS):
             pods = {key: place for key, place in (load(path)["pods"] | change["pods"]).items() if place is not None}
             layout: Layout = {"version": 1, "pods": pods}

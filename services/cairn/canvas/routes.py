@@ -10,6 +10,7 @@ from cairn.canvas.events import layout_stream
 from cairn.contract.caller import Answer
 from cairn.contract.canvas import LayoutChange
 from cairn.contract.parse import Parser
+from cairn.contract.rights import require
 from cairn.service.dispatch import Dispatcher
 from cairn.service.guard import caller_of
 from cairn.service.pages import add_page
@@ -23,10 +24,12 @@ def canvas_routes(dispatcher: Dispatcher) -> APIRouter:
 
     @router.api_route("/api/cairn/canvas", methods=["GET", "PUT"])
     async def pods(request: Request) -> Response:
-        path = dispatcher.paths.canvas(caller_of(request.scope).workspace)
+        caller = caller_of(request.scope)
+        path = dispatcher.paths.canvas(caller.workspace)
         if request.method == "GET":
             found = await asyncio.to_thread(layout.load, path)
         else:
+            require("write", caller, "Moving pods")
             found = await asyncio.to_thread(layout.move, path, _CHANGES.parse(await read_json(request.receive)))
         return reply(Answer(orjson.dumps(found)))
 

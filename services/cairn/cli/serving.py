@@ -6,12 +6,13 @@ import typer
 
 from cairn.cli.output import say, warn
 from cairn.client.target import Remote, find_target, local_store
+from cairn.contract.errors import CairnError
 
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help="Default: CAIRN_PORT, else 4721. 0 picks a free one.")]
 
 
 def dev(port: Port = None) -> None:
-    """Serve everything from one process on 127.0.0.1, with no Docker."""
+    """Serve everything from one process, with no Docker. It listens on CAIRN_BIND, else 127.0.0.1."""
     from cairn.host.foreground import serve_foreground
     from cairn.service.logs import log_to_stderr
     from cairn.service.settings import load_settings
@@ -22,7 +23,11 @@ def dev(port: Port = None) -> None:
         say(f"Cairn is serving {paths.main} at {url}")
         say(f"  Desk: {url}/")
         say(f"  MCP:  {url}/mcp")
-        say(f"  Try:  curl {url}/api/cairn")
+        say(
+            "  Tokens are required: cairn token create NAME"
+            if settings.tokens_required
+            else f"  Try:  curl {url}/api/cairn"
+        )
         if isinstance(target, Remote) and target.url.rstrip("/") != url:
             warn(f"Clients here are set to use {target.url}, not this server.")
 
@@ -45,22 +50,30 @@ def mcp(
 
 def serve(
     role: Literal["writer", "indexer", "api", "bridge", "canvas"],
-    host: Annotated[str, typer.Option(help="The address to listen on. No token is checked.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="Where to listen. Beyond loopback, it needs tokens.")] = "127.0.0.1",
     port: Port = None,
+    behind_gateway: Annotated[
+        bool, typer.Option("--behind-gateway", help="Only a gateway reaches --host, and it listens on CAIRN_BIND.")
+    ] = False,
 ) -> None:
     """Run one role, as its container does. The api, bridge and canvas run under gunicorn.
 
     Example: cairn serve writer & cairn serve indexer & cairn serve api
     """
     from cairn.service.logs import log_to_stderr
-    from cairn.service.settings import load_settings
+    from cairn.service.settings import is_loopback, load_settings
 
     paths, settings = local_store(), load_settings()
+    if role not in ("writer", "indexer") and not (is_loopback(host) or settings.tokens_required or behind_gateway):
+        raise CairnError(
+            f"--host {host} would let anybody in. Set CAIRN_TOKENS=required, or pass --behind-gateway if only a "
+            "gateway that listens on loopback can reach it."
+        )
     log_to_stderr(settings)
     if role == "writer":
         from cairn.writer.main import serve_writer
 
-        serve_writer(paths)
+        serve_writer(paths, settings)
     elif role == "indexer":
         from cairn.indexer.main import serve_indexer
 

@@ -16,6 +16,7 @@ from cairn.service.settings import Settings
 from cairn.service.sockets import KEEP_ALIVE_SECONDS, UVICORN_OPTIONS, private_socket
 from cairn.store.lock import indexer_lock
 from cairn.store.paths import StorePaths
+from cairn.writer.main import print_sign_in
 from cairn.writer.server import Writer
 
 
@@ -101,6 +102,8 @@ def serve(
     with indexer_lock(paths):
         writer, indexer = Writer(paths, wants_to_stop=host.finish), Indexer(paths, settings)
         host.is_working = lambda: indexer.is_working
+        if public and settings.tokens_required:
+            print_sign_in(writer.first_sign_in(), settings.public_url(public.getsockname()[1]))
         with _on_thread(writer, host), _on_thread(indexer, host), private_socket(paths.http_socket) as private:
             writer.watch(paths.http_socket)
             host.run([private, public] if public else [private])

@@ -1,4 +1,4 @@
-"""`cairn dev`: every route on one loopback port."""
+"""`cairn dev`: every route on one port."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,7 @@ from cairn.client.launcher import take_over
 from cairn.host.combined import serve
 from cairn.service.app import build_app
 from cairn.service.settings import Settings
-from cairn.service.sockets import loopback_socket
+from cairn.service.sockets import public_socket
 from cairn.store import lock
 from cairn.store.lock import Role
 from cairn.store.paths import StorePaths
@@ -19,8 +19,8 @@ def serve_foreground(paths: StorePaths, settings: Settings, port: int, started: 
     # Before the port: a second `cairn dev` should hear who has the store, not that a port is taken.
     if (holder := lock.holder(paths)) and holder.role != Role.ON_DEMAND:
         raise lock.held_by(paths, holder)
-    with loopback_socket(port) as public:
-        url = f"http://127.0.0.1:{public.getsockname()[1]}"
+    with public_socket(settings.bind, port) as public:
+        url = settings.direct_url(public.getsockname()[1])
         with take_over(paths, Role.DEV, url):
             app = build_app(paths, settings, api_routes, bridge_routes, canvas_routes)
             serve(paths, settings, app, public=public, started=lambda: started(url))

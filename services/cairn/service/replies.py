@@ -28,8 +28,10 @@ def reply(answer: Answer) -> Response:
     response = _Json(answer)
     if answer.replayed:
         response.headers[REPLAYED_HEADER] = "true"
-    if answer.status == 503:
+    if answer.status in (429, 503):
         response.headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
+    elif answer.status == 401:
+        response.headers["WWW-Authenticate"] = 'Bearer realm="cairn"'
     return response
 
 

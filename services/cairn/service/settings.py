@@ -1,5 +1,6 @@
 """A server's settings, from `CAIRN_*` variables. docs/settings.md describes them."""
 
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -19,6 +20,13 @@ def _located(model: str) -> str:
     return str(Path(model).expanduser().absolute()) if is_folder(model) else model
 
 
+def is_loopback(address: str) -> bool:
+    try:
+        return ip_address(address.strip("[]")).is_loopback
+    except ValueError:
+        return address == "localhost"
+
+
 Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 Model = Annotated[str, AfterValidator(_located)]
 
@@ -33,6 +41,10 @@ class Settings(BaseSettings):
     allowed_origins: Names = []
     bind: str = "127.0.0.1"
     domain: str | None = None
+    # Nothing turns them off on a server that is exposed.
+    tokens: Literal["auto", "required"] = "auto"
+    # Requests a second for each token, in each process. 0 sets no limit.
+    rate_limit: int = Field(default=1000, ge=0)
     # 0 keeps no access log.
     access_days: float = Field(default=90, ge=0)
     # How long the replica keeps its history, if there is one. A purge says so.
@@ -44,6 +56,19 @@ class Settings(BaseSettings):
     query_prefix: str | None = None
     passage_prefix: str | None = None
     reranker: Model = "cross-encoder/ms-marco-MiniLM-L6-v2"
+
+    @property
+    def tokens_required(self) -> bool:
+        return self.tokens == "required" or bool(self.domain) or not is_loopback(self.bind)
+
+    def direct_url(self, port: int) -> str:
+        host = self.bind.strip("[]")
+        host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        return f"http://{host}:{port}"
+
+    def public_url(self, port: int) -> str:
+        """Where a browser finds this server, as far as the settings tell."""
+        return f"https://{self.domain}" if self.domain else self.direct_url(port)
 
     @model_validator(mode="before")
     @classmethod

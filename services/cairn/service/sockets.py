@@ -44,9 +44,12 @@ def private_socket(path: Path) -> Iterator[socket.socket]:
                 path.unlink(missing_ok=True)
 
 
-def loopback_socket(port: int) -> socket.socket:
+def public_socket(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server(("127.0.0.1", port), backlog=_BACKLOG)
+        return socket.create_server((host.strip("[]"), port), family=family, backlog=_BACKLOG)
     except OSError as error:
+        if error.errno not in (errno.EADDRINUSE, errno.EACCES):
+            raise CairnError(f"Cannot listen on {host}, which CAIRN_BIND names: {error.strerror}.") from None
         cause = "it is in use, perhaps by Cairn under Compose" if error.errno == errno.EADDRINUSE else error.strerror
         raise CairnError(f"Cannot listen on port {port}: {cause}. Choose another with --port.") from None

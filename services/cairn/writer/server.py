@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from typing import cast
 
@@ -19,17 +20,19 @@ import uvloop
 
 from cairn.client import frames
 from cairn.client.frames import Frame, Op
-from cairn.contract.caller import DEFAULT_WORKSPACE, Answer, Caller
-from cairn.contract.errors import StoreError, unavailable
+from cairn.contract.caller import Answer, Caller
+from cairn.contract.errors import StoreError, bug, unavailable
 from cairn.contract.responses import Component
-from cairn.memory.ledger import Job, Ledger
+from cairn.memory.ledger import Job
 from cairn.memory.lessons.recording import Mined
 from cairn.memory.restoring import finish_restores
 from cairn.service.sockets import private_socket
 from cairn.store.database import identity
 from cairn.store.paths import StorePaths
 from cairn.writer.auditing import Auditor
+from cairn.writer.control import Control
 from cairn.writer.queue import Waiting, WriteQueue
+from cairn.writer.workspaces import Ledgers
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +76,8 @@ class Writer:
         self._wants_to_stop = wants_to_stop or self.stop
         finish_restores(paths)
         self._auditor = Auditor(paths)
-        self._ledgers = {DEFAULT_WORKSPACE: Ledger(paths)}
+        self._ledgers = Ledgers(paths, self._auditor)
+        self._control = Control(paths, self._ledgers)
         self._queue = WriteQueue()
         self._loop = uvloop.new_event_loop()
         self._stopped = asyncio.Event()
@@ -89,8 +93,8 @@ class Writer:
         try:
             self._loop.run_until_complete(self._serve(ready))
         finally:
-            for ledger in self._ledgers.values():
-                ledger.close()
+            self._ledgers.close()
+            self._control.close()
             self._auditor.close()
             self._loop.close()
 
@@ -124,34 +128,30 @@ class Writer:
         log.warning("%s was deleted or replaced; stopping.", gone[0])
         self._wants_to_stop()
 
-    def _ledger(self, workspace: str) -> Ledger:
-        if workspace not in self._ledgers:
-            self._paths.database(workspace).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._ledgers[workspace] = Ledger(self._paths, workspace)
-        return self._ledgers[workspace]
-
     def accept(self, frame: Frame, reply: Callable[[Answer], None]) -> None:
         try:
             if frame.code == Op.WRITE:
                 self._enqueue(frame.payload, reply)
             elif frame.code == Op.SHOWN:
                 workspace, shown, lost, used = orjson.loads(frame.payload)
-                self._ledger(workspace).store_reads(shown, lost, used)
+                self._ledgers.of(workspace).store_reads(shown, lost, used)
                 reply(Answer(b""))
             elif frame.code == Op.ACCESSED:
                 self._auditor.record(frame.payload)
                 reply(Answer(b""))
+            elif frame.code == Op.CONTROL:
+                reply(self._change_access(frame.payload))
             elif frame.code == Op.VECTORS:
                 workspace, model, made = orjson.loads(frame.payload)
-                ledger = self._ledger(workspace)
-                ledger.store_vectors(model, [(bytes.fromhex(digest), b64decode(vector)) for digest, vector in made])
+                decoded = [(bytes.fromhex(digest), b64decode(vector)) for digest, vector in made]
+                self._ledgers.of(workspace).store_vectors(model, decoded)
                 reply(Answer(b""))
-                self._loop.call_soon(ledger.tend)
+                self._loop.call_soon(self._ledgers.tend, workspace)
             elif frame.code == Op.MINED:
                 workspace, mined = orjson.loads(frame.payload)
-                (ledger := self._ledger(workspace)).store_mined(Mined(*mined))
+                self._ledgers.of(workspace).store_mined(Mined(*mined))
                 reply(Answer(b""))
-                self._loop.call_soon(ledger.tend)
+                self._loop.call_soon(self._ledgers.tend, workspace)
             elif frame.code == Op.PING:
                 reply(Answer(orjson.dumps(self._state(orjson.loads(frame.payload)))))
             elif frame.code == Op.STOP:
@@ -161,8 +161,29 @@ class Writer:
         except StoreError as error:
             reply(Answer.refusing(unavailable(str(error))))
 
+    def _change_access(self, payload: bytes) -> Answer:
+        caller, request = orjson.loads(payload)
+        # Queued writes go to the workspace that they were accepted for, and never to a new one of its name.
+        while self._queue and request["kind"] in ("create-workspace", "delete-workspace"):
+            self._commit_group()
+        try:
+            return self._control.answer(Caller(*caller) if caller else None, request)
+        except StoreError:
+            raise
+        except Exception:
+            log.exception("A %s request failed", request["kind"])
+            return Answer.refusing(bug())
+
+    def first_sign_in(self) -> str | None:
+        """Before `run`: the code of a one-time link, if the server has no administrator yet."""
+        try:
+            return self._control.first_sign_in()
+        except StoreError as error:
+            log.error("No token can be checked. %s", error)
+            return None
+
     def _state(self, workspace: str) -> dict[str, Component]:
-        ledger = self._ledger(workspace)
+        ledger = self._ledgers.of(workspace)
         ledger.recheck()
         return {
             "writer": {"ok": not ledger.problem, "message": ledger.problem or f"{len(self._queue)} writes waiting"},
@@ -173,7 +194,10 @@ class Writer:
     def _enqueue(self, payload: bytes, reply: Callable[[Answer], None]) -> None:
         caller, request, digest = orjson.loads(payload)
         job = Job(Caller(*caller), request, digest)
-        self._ledger(job.caller.workspace)
+        if request["kind"] == "undo" and job.caller.token and not job.caller.administrator:
+            # It means one's own writes, so from another person it is another request, with another answer.
+            job = job._replace(digest=sha256(f"{digest} {job.caller.actor}".encode()).hexdigest())
+        self._ledgers.of(job.caller.workspace)
         if not self._queue.offer(Waiting(job, len(payload), reply)):
             reply(Answer.refusing(unavailable("The writer's queue is full")))
         self._commit_soon()
@@ -190,10 +214,10 @@ class Writer:
             groups[waiting.job.caller.workspace].append(waiting)
         self._commit_soon()
         for workspace, group in groups.items():
-            ledger = self._ledgers[workspace]
+            ledger = self._ledgers.of(workspace)
             for waiting, answer in zip(group, ledger.commit([waiting.job for waiting in group]), strict=True):
                 waiting.reply(answer)
             for connection in list(self.connections):
                 connection.flush()
             # Through the loop, which first hands the answers to the kernel.
-            self._loop.call_soon(ledger.tend)
+            self._loop.call_soon(self._ledgers.tend, workspace)

@@ -77,6 +77,7 @@ FORMS = (
     _token("an AWS access key", "ASIA", f"[0-9A-Z]{{16}}(?!{_ALNUM})"),
     Form("an Azure signature", "sig=", r"sig=(?<=[?&]sig=)([A-Za-z0-9%+/]{40,90}(?:%3[Dd]|=))"),
     *(Form("a GitHub token", f"gh{kind}_", f"gh{kind}_{_ALNUM}{{30}}") for kind in "pousr"),
+    _token("a Cairn token", "cairn_", "[0-9a-f]{48}"),
     _token("a GitHub token", "github_pat_", r"\w{40}"),
     *(_token("a GitLab token", start, f"{_URL_SAFE}{{20}}") for start in ("glpat-", "glrt-", "gldt-")),
     _token("a Slack token", "xox", rf"[abceprs]-\d{_URL_SAFE}{{10,80}}"),
