@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from cairn.checkout.git import GitError, git
+from cairn.checkout.suggestion import suggestion
 from cairn.client.target import HOME_NAME, project_home
 from cairn.contract.errors import CairnError
 
@@ -53,6 +54,11 @@ def _git(root: Path, *arguments: str) -> list[str]:
 
 
 def find_project(folder: Path) -> str | None:
+    """The name that its `.cairn.toml` gives it, else git's."""
+    return suggestion(root_of(folder.resolve())).project or git_project(folder)
+
+
+def git_project(folder: Path) -> str | None:
     """The git remote, else the root commit. None outside a repository, and in one that has neither yet."""
     root = repository_root(folder.resolve())
     if root is None:

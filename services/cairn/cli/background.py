@@ -99,6 +99,8 @@ def _run(feed: Feed, session: str) -> None:
     from cairn.ingest import running
 
     with connect(project=feed.project or ALL_PROJECTS, session=session, agent="hook") as client:
+        if running.is_withheld(client, feed):
+            return
         if error := running.run(client, feed, lambda _: None).error:
             raise CairnError(error)
 

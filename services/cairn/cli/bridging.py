@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cairn.checkout.project import repository_root
-from cairn.client.target import HOME_NAME, variable
+from cairn.client.target import HOME_NAME, follow_join, variable
 from cairn.contract.caller import DOOR_HEADER
 from cairn.contract.errors import CairnError
 
@@ -31,7 +31,8 @@ def _client() -> "Client":
     from cairn.client.client import random_name
 
     session = variable("CAIRN_SESSION") or random_name("mcp", 4)
-    return connect(_agent_folder(), session=session, headers={DOOR_HEADER: "mcp"})
+    follow_join(folder := _agent_folder())
+    return connect(folder, session=session, headers={DOOR_HEADER: "mcp"})
 
 
 def serve_mcp(tool_set: str) -> None:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from cairn.checkout.project import root_of
+from cairn.client.target import Remote, find_target
 
 ValueKind = Literal["text", "instant", "reference", "quantity", "flag"]
 
@@ -44,6 +45,8 @@ def value(text: str, kind: ValueKind | None, unit: str | None) -> Any:
 
 
 def _login() -> str:
+    if isinstance(target := find_target(), Remote) and target.actor:
+        return target.actor
     try:
         return getpass.getuser()
     except (KeyError, OSError):

@@ -34,6 +34,14 @@ def named_project(project: str | None) -> str | None:
     return project or variable("CAIRN_PROJECT")
 
 
+def _allowed(client: Client, planned: list[Planned]) -> list[Planned]:
+    """For sources that the user did not name, so that leaving one out is no failure."""
+    withheld = [feed for feed in planned if isinstance(feed, Feed) and running.is_withheld(client, feed)]
+    if withheld:
+        warn(running.WITHHELD)
+    return [feed for feed in planned if feed not in withheld]
+
+
 def fitting(path: Path, project: str | None, **wishes: object) -> list[Planned]:
     """Each source that suits the folder, with those of the wishes that it understands, and its earlier ones."""
     if not (folder := path.expanduser().resolve()).exists():
@@ -49,7 +57,7 @@ def fitting(path: Path, project: str | None, **wishes: object) -> list[Planned]:
             taken = {option: wish for option, wish in wishes.items() if option in registry.load(name).takes}
             feed = Feed.of(name, options_here(folder, **taken), named_project(project))
             planned.append(feed.keeping(running.options_of(client, feed)))
-    return planned
+        return _allowed(client, planned)
 
 
 def remembered(client: Client) -> list[Planned]:
@@ -60,7 +68,7 @@ def remembered(client: Client) -> list[Planned]:
         except CairnError as error:
             advice = f"`cairn sources --remove {known['place']}` stops refreshing it."
             planned.append(Summary(known["source"], known["place"], known["project"], error=f"{error} {advice}"))
-    return planned
+    return _allowed(client, planned)
 
 
 class Feeding(NamedTuple):

@@ -8,7 +8,7 @@ import typer
 
 from cairn.checkout.project import root_of
 from cairn.cli.output import counted, say
-from cairn.contract.errors import CairnError
+from cairn.contract.errors import CairnError, Rejected
 
 Url = Annotated[str | None, typer.Option(help="The server's address, in place of CAIRN_URL.")]
 
@@ -42,7 +42,9 @@ def status(
 
     Example: cairn status --line
     """
+    from cairn.client import teams
     from cairn.client.quick import name_of
+    from cairn.harness import joining
     from cairn.harness.hooks import state
     from cairn.harness.hooks.place import Place
     from cairn.harness.hooks.running import cause_of
@@ -54,6 +56,10 @@ def status(
         answer("status", _with_url(url), time.monotonic())
     place = Place(Path.cwd(), url, time.monotonic() + _STATUS_SECONDS)
     say(f"Project  {place.project or 'none, so only shared memory'}")
+    if team := teams.membership(place.folder):
+        say(f"Team     {joining.described(team)}")
+    if invitation := joining.invitation(place.folder):
+        say(f"Team     {invitation}")
     say(f"Hooks    {'off here; `cairn on` brings them back' if state.is_off(place.folder) else 'on, where installed'}")
     if failures := state.failures():
         say(f"         {counted(len(failures), 'failure')} in the last day; `cairn doctor` shows them")
@@ -61,7 +67,8 @@ def status(
         stats = place.unchecked({"kind": "stats"})
         counts = count(place, stats["position"])
     except CairnError as error:
-        say("Server   ", ("unreachable", "red"), f". {cause_of(error)}")
+        is_refused = isinstance(error, Rejected) and error.code in ("unauthorized", "forbidden")
+        say("Server   ", ("refused" if is_refused else "unreachable", "red"), f". {cause_of(error)}")
         raise typer.Exit(1) from None
     say("Server   ", ("up", "green"), f": {name_of(place.target)}")
     say(f"Facts    {', '.join(f'{number:,} {name}' for name, number in counts.items())}")

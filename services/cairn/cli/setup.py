@@ -10,9 +10,9 @@ from cairn.checkout.project import find_project, repository_root
 from cairn.cli import installing, learning
 from cairn.cli.options import client_for
 from cairn.cli.output import say, warn
-from cairn.client import target
+from cairn.client import target, teams
 from cairn.client.target import HOME_NAME, Remote
-from cairn.contract.errors import CairnError, Unreachable
+from cairn.contract.errors import CairnError, Rejected, Unreachable
 from cairn.harness import servers
 from cairn.store.paths import StorePaths
 
@@ -96,7 +96,9 @@ def _init_project(detects: bool, transcripts: bool | None) -> None:
     installing.wire(plan, root)
     if not (target.variable("CAIRN_PROJECT") or find_project(root)):
         warn("This folder has no git remote or commit yet, so facts stored now belong to no project.")
-    if target.find_target() != paths:
+    if team := teams.membership():
+        warn(f"This repository has joined {team.url}, which comes before its own store until `cairn leave`.")
+    elif target.find_target() != paths:
         warn("CAIRN_URL, CAIRN_DB_PATH or CAIRN_HOME is set, so commands in this shell use another store.")
 
 
@@ -115,8 +117,37 @@ def _running_server(paths: StorePaths) -> tuple[str, str] | None:
         return None
 
 
+def _wants_token(server: Remote) -> bool:
+    """Whether it refuses what this user has. One from before tokens does not know the question."""
+    from cairn.harness import joining
+
+    try:
+        joining.identity(server)
+    except Rejected as rejection:
+        return rejection.code == "unauthorized"
+    return False
+
+
+def _require_access(server: Remote) -> None:
+    if _wants_token(server):
+        raise CairnError(f"{server.url} wants a valid token. Save yours with `cairn login {server.url}`, and retry.")
+
+
+def _tell_of_team() -> None:
+    from cairn.harness import joining
+
+    if team := teams.membership():
+        say(f"This repository has joined {joining.described(team)}.")
+    if invitation := joining.invitation(Path.cwd().resolve()):
+        say(invitation)
+
+
 def _offer(url: str, version: str, yes: bool) -> bool:
     say(f"A Cairn server ({version}) is running at {url}, with a store of its own.")
+    # It was found, not named, so it is sent no token.
+    if _wants_token(Remote(url)):
+        say(f"It wants a token, so clients will NOT see what it holds. To use it in a repository: cairn join {url}")
+        return False
     if yes or (sys.stdin.isatty() and typer.confirm("Use it for this user's clients?", default=True)):
         return True
     say(f"Clients will NOT see what that server holds. To use it instead: cairn init --server {url}")
@@ -136,12 +167,14 @@ def _use_server(url: str) -> None:
 def _init_user(server: str | None, local: bool, yes: bool) -> None:
     if server is not None:
         servers.server_version(server)
+        _require_access(target.remote(server))
         return _use_server(server.rstrip("/"))
     if local:
         servers.forget_server()
     found = target.find_target()
     if isinstance(found, Remote):
-        return say(f"Clients use the server {found.url} ({servers.server_version(found.url)}).")
+        say(f"Clients use the server {found.url} ({servers.server_version(found.url)}).")
+        return _require_access(found)
     if not local and (running := _running_server(found)) and _offer(*running, yes):
         return _use_server(running[0])
     return _create(found)
@@ -198,6 +231,7 @@ def init(
     """
     if project + local + (server is not None) > 1:
         raise typer.BadParameter("choose one.", param_hint="--project, --server, --local")
+    _tell_of_team()
     if project:
         _init_project(clients, transcripts)
     else:

@@ -9,8 +9,10 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any, Self
 
-from cairn.client.requests import Requests
-from cairn.client.target import Remote, Target, find_target, variable
+from cairn.client import versions
+from cairn.client.survey_requests import SurveyRequests
+from cairn.client.target import Remote, Target, find_target, remote, variable
+from cairn.client.team_requests import TeamRequests
 from cairn.client.transport import Dropped, Transport
 from cairn.contract.errors import Rejected, invalid
 from cairn.contract.scope import with_context
@@ -18,6 +20,7 @@ from cairn.store.paths import StorePaths
 
 _FIRST_PAUSE_SECONDS = 0.05
 _LONGEST_PAUSE_SECONDS = 1.0
+_PASSING = ("unavailable", "rate-limited")
 
 
 def random_name(prefix: str, size: int = 12) -> str:
@@ -39,11 +42,11 @@ def _encode(request: Mapping[str, Any]) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-class Client(Requests):
+class Client(SurveyRequests, TeamRequests):
     """Talks to one Cairn server. Safe to share between threads.
 
     `target` is a server's URL or a store's folder; by default it is found as the command line finds it.
-    A dropped connection or `unavailable` is retried with the same key for up to `retry_seconds`.
+    A dropped connection, `unavailable` or `rate-limited` is retried with the same key for up to `retry_seconds`.
     Every method but `request` raises `Rejected` for a rejection.
     """
 
@@ -62,10 +65,12 @@ class Client(Requests):
         if target is None:
             target = find_target()
         elif isinstance(target, str) and "://" in target:
-            target = Remote(target, variable("CAIRN_TOKEN"))
+            target = remote(target)
         elif not isinstance(target, Remote | StorePaths):
             target = StorePaths.in_home(os.fspath(target))
-        self.target: Target = target._replace(token=token) if token and isinstance(target, Remote) else target
+        if token and isinstance(target, Remote):
+            target = target._replace(token=token, actor=None)
+        self.target: Target = target
         self.project = project
         self._named_session = session or variable("CAIRN_SESSION")
         self.session = self._named_session or random_name(agent or "python", 4)
@@ -87,16 +92,28 @@ class Client(Requests):
         # Reads are recorded by session, which tells nobody anything when its name was made up here.
         session = self.session if "idempotencyKey" in request else self._named_session
         context = {"project": self.project, "session": session, "agent": self.agent}
-        try:
-            body = _encode(with_context(request, {name: value for name, value in context.items() if value}))
-        except Rejected as rejection:
-            return rejection.response()
+        sent = with_context(request, {name: value for name, value in context.items() if value})
+        while True:
+            try:
+                body = _encode(sent)
+            except Rejected as rejection:
+                return rejection.response()
+            if (response := self._insist(body))["kind"] != "rejected":
+                return response
+            server = self._transport.server_version
+            if (simpler := versions.simplified(sent, response, server)) is None:
+                return versions.advised(response, server)
+            sent = simpler
+
+    def _insist(self, body: bytes) -> dict[str, Any]:
         deadline, pause = time.monotonic() + self._retry_seconds, _FIRST_PAUSE_SECONDS
         while True:
             try:
                 response = self._transport.exchange("POST", "/api/cairn", body)
-                is_final = response["kind"] != "rejected" or response["error"]["code"] != "unavailable"
-                if is_final or time.monotonic() + pause > deadline:
+                code = response["error"]["code"] if response["kind"] == "rejected" else None
+                if code == "rate-limited":
+                    pause = max(pause, response["error"]["remedy"].get("retryAfterSeconds", 0))
+                if code not in _PASSING or time.monotonic() + pause > deadline:
                     return response
             except Dropped:
                 if time.monotonic() + pause > deadline:
@@ -115,7 +132,7 @@ class Client(Requests):
         try:
             return self._ask(kind, idempotencyKey=key, **fields)
         except Rejected as rejection:
-            if rejection.code == "unavailable":
+            if rejection.code in _PASSING:
                 rejection.remedy["idempotencyKey"] = key
             raise
         except Dropped as error:

@@ -11,6 +11,7 @@ from typing import Any
 from cairn.client.target import Remote, Target
 from cairn.contract.errors import CairnError, Unreachable
 from cairn.contract.limits import PAGE_BYTES_MAX
+from cairn.version import VERSION
 
 _ROUTE = "/api/cairn"
 
@@ -43,7 +44,7 @@ def _dial(addresses: list[tuple[int, Any]], deadline: float) -> _socket.socket:
 
 def _post(connection: _socket.socket, path: str, headers: Mapping[str, str], body: bytes, deadline: float) -> bytes:
     # In HTTP/1.0 an answer is never chunked, and ends when the connection does.
-    fields = {**headers, "Content-Type": "application/json", "Content-Length": len(body)}
+    fields = {**headers, "Content-Type": "application/json", "Content-Length": len(body), "Cairn-Version": VERSION}
     head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
     with closing(connection):
         connection.sendall(f"POST {path} HTTP/1.0\r\n{head}\r\n".encode() + body)
@@ -79,13 +80,24 @@ def name_of(target: Target) -> str:
 
 def exchange(target: Target, request: Mapping[str, Any], deadline: float) -> dict[str, Any]:
     """The response, a rejection included. `deadline` is by `time.monotonic`. No server is started."""
+    answer, server = _exchange(target, request, deadline)
+    if answer["kind"] != "rejected":
+        return answer
+    from cairn.client import versions
+
+    simpler = versions.simplified(request, answer, server)
+    return versions.advised(answer, server) if simpler is None else exchange(target, simpler, deadline)
+
+
+def _exchange(target: Target, request: Mapping[str, Any], deadline: float) -> tuple[dict[str, Any], str | None]:
+    """With the server's version."""
     body = json.dumps(request, ensure_ascii=False).encode(errors="replace")
     try:
         if isinstance(target, Remote) and target.address().scheme == "https":
             from cairn.client.transport import Transport
 
             with closing(Transport(target, _left(deadline), {})) as transport:
-                return transport.exchange("POST", _ROUTE, body)
+                return transport.exchange("POST", _ROUTE, body), transport.server_version
         head, _, text = _raw(target, body, deadline).partition(b"\r\n\r\n")
     except OSError as error:
         raise Unreachable(f"Cannot reach {name_of(target)}: {error.strerror or error}.") from None
@@ -96,4 +108,5 @@ def exchange(target: Target, request: Mapping[str, Any], deadline: float) -> dic
     if not isinstance(answer, dict) or "kind" not in answer:
         status = f"HTTP {head[9:12].decode()}" if head[9:12].isdigit() else "no HTTP"
         raise Unreachable(f"What {name_of(target)} answered ({status}) is not what a Cairn server does.")
-    return answer
+    version = head.lower().partition(b"\r\ncairn-version:")[2].partition(b"\r")[0]
+    return answer, version.strip().decode(errors="replace") or None

@@ -7,17 +7,36 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
+from cairn.client import teams
+from cairn.client.teams import Membership
+from cairn.client.teams import git_folders as git_folders
 from cairn.contract.errors import CairnError
 from cairn.store.paths import StorePaths
 
 DEFAULT_PORT = 4721
 HOME_NAME = ".cairn"
+STORE_VARIABLES = ("CAIRN_URL", "CAIRN_DB_PATH", "CAIRN_HOME")
 _UNEXPANDED = re.compile(r"\$\{[^}]*\}|^\$\w+|^%\w+%")
 
 
 class Remote(NamedTuple):
     url: str
     token: str | None = None
+    actor: str | None = None  # the owner of a saved token
+    takes_transcripts: bool = True  # False for a team's server, until the person opts in
+
+    @classmethod
+    def of(cls, team: Membership) -> "Remote":
+        return cls(team.url, team.token, team.actor if team.token else None, team.transcripts)
+
+    def __repr__(self) -> str:
+        return f"Remote({self.url!r})"
+
+    def base(self) -> str:
+        """One spelling for each server, to save a token under."""
+        url = self.address()
+        host = url.netloc.lower().removesuffix(":443" if url.scheme == "https" else ":80")
+        return f"{url.scheme}://{host}{url.path}"
 
     def address(self) -> SplitResult:
         """Its path is what goes before each route."""
@@ -76,16 +95,6 @@ def saved_server() -> str | None:
     return str(url)
 
 
-def git_folders(root: Path) -> tuple[Path, Path]:
-    """A checkout's own, and the one that its worktrees share. A linked one's `.git` is a file that leads to them."""
-    own = root / ".git"
-    try:
-        own = root / os.fsdecode(own.read_bytes()).removeprefix("gitdir:").strip()
-        return own, (own / os.fsdecode((own / "commondir").read_bytes()).strip()).resolve()
-    except OSError:
-        return own, own
-
-
 def main_worktree(folder: Path) -> Path | None:
     """For a linked worktree."""
     own, common = git_folders(folder)
@@ -120,10 +129,36 @@ def local_store() -> StorePaths:
     return _chosen_store(None) or StorePaths.in_home(user_home())
 
 
+def remote(url: str, folder: Path | None = None) -> Remote:
+    """A server that the user named: with CAIRN_TOKEN, else with the token that was saved for that very server."""
+    named, saved = Remote(url.strip(), variable("CAIRN_TOKEN")), teams.load()["logins"]
+    joined = teams.membership(folder)
+    if not (joined or saved):
+        return named
+    if not (team := joined if joined and joined.url == named.base() else saved.get(named.base())):
+        return named
+    return named._replace(takes_transcripts=team.transcripts) if named.token else Remote.of(team)
+
+
 def find_target(folder: Path | None = None) -> Target:
-    url = variable("CAIRN_URL")
-    if url is None:
-        if chosen := _chosen_store(folder):
-            return chosen
-        url = saved_server()
-    return Remote(url.strip(), variable("CAIRN_TOKEN")) if url else StorePaths.in_home(user_home())
+    if url := variable("CAIRN_URL"):
+        return remote(url, folder)
+    if named := _named_store():
+        return named
+    # With its own token only: CAIRN_TOKEN may be for another server.
+    if team := teams.membership(folder):
+        return Remote.of(team)
+    if chosen := _chosen_store(folder):
+        return chosen
+    return remote(url, folder) if (url := saved_server()) else StorePaths.in_home(user_home())
+
+
+def follow_join(folder: Path) -> bool:
+    """For a process that a client started: drop what `cairn install` put in its entry, if the repository has joined."""
+    if not (team := teams.membership(folder)):
+        return False
+    for name in STORE_VARIABLES:
+        value = variable(name)
+        if value and (f"{name}={value}" in team.wired or Path(value).resolve() == project_home(folder.resolve())):
+            del os.environ[name]
+    return True

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from cairn.client.target import Remote, Target
+from cairn.contract.caller import VERSION_HEADER
 from cairn.contract.errors import Unreachable
 from cairn.store.paths import StorePaths
+from cairn.version import VERSION
 
 
 class Dropped(Unreachable):
@@ -33,7 +35,9 @@ class Transport:
     def __init__(self, target: Target, timeout: float, headers: Mapping[str, str]) -> None:
         self._target = target
         self._timeout = timeout
-        self._headers = {"Content-Type": "application/json", **headers}
+        self._headers = {"Content-Type": "application/json", VERSION_HEADER: VERSION, **headers}
+        # As its last answer gave it.
+        self.server_version: str | None = None
         self._idle: list[http.client.HTTPConnection] = []
         self._prefix = ""
         if isinstance(target, Remote):
@@ -67,6 +71,7 @@ class Transport:
                     raise Dropped(f"Cannot reach {self.name}: {getattr(error, 'strerror', None) or error}.") from None
             else:
                 self._idle.append(connection)
+                self.server_version = response.getheader(VERSION_HEADER)
                 return self._decoded(status, text)
 
     def _decoded(self, status: int, text: bytes) -> dict[str, Any]:
@@ -75,7 +80,7 @@ class Transport:
         except ValueError:
             answer = None
         if not isinstance(answer, dict) or "kind" not in answer:
-            failure = Dropped if status in (502, 503, 504) else Unreachable
+            failure = Dropped if status in (429, 502, 503, 504) else Unreachable
             raise failure(f"{self.name} answered HTTP {status}, but not as a Cairn server does.")
         return answer
 

@@ -10,15 +10,17 @@ from typing import Literal, NamedTuple, TextIO
 
 from cairn.checkout.connection import connect
 from cairn.checkout.project import root_of
+from cairn.client import teams, versions
 from cairn.client.target import Remote, find_target, is_set
 from cairn.client.transport import Dropped
-from cairn.contract.errors import CairnError
+from cairn.contract.errors import CairnError, Rejected
 from cairn.contract.times import format_time
-from cairn.harness import servers
+from cairn.harness import joining, servers
 from cairn.harness.clients import catalog, commands, entries, plan
 from cairn.harness.clients.catalog import Client, Data, Machine
 from cairn.harness.hooks import state
 from cairn.store.paths import StorePaths
+from cairn.version import VERSION
 
 _ROUND_TRIP_SECONDS = 30
 _FAILURES_SHOWN = 5
@@ -45,20 +47,44 @@ def _store(paths: StorePaths) -> Check:
     return Check("store", "ok", str(paths.main))
 
 
+def _team(folder: Path) -> Iterator[Check]:
+    try:
+        team, found, invitation = teams.membership(folder), find_target(folder), joining.invitation(folder)
+        is_used = team and isinstance(found, Remote) and found.base() == team.url
+    except CairnError as error:
+        yield Check("team", "fail", str(error))
+        return
+    if invitation:
+        yield Check("team", "warn", invitation, "cairn join, if that server is your team's.")
+    if team and not is_used:
+        remedy = "unset CAIRN_URL, CAIRN_DB_PATH and CAIRN_HOME."
+        yield Check("team", "warn", f"This repository has joined {team.url}, but a variable comes first.", remedy)
+    elif team:
+        yield Check("team", "ok", f"Joined {joining.described(team)}")
+    if team and joining.is_exposed(team.url):
+        yield Check("team", "warn", f"{team.url} is plain http, so others can read the token.", "join it by https.")
+
+
 def _server(folder: Path) -> Iterator[Check]:
     remedy = "cairn init --local"
     try:
         if isinstance(found := find_target(folder), Remote):
             where, remedy = found.url, "start that server, correct CAIRN_URL or CAIRN_TOKEN, or run cairn init --local"
+            if teams.membership(folder):
+                remedy = "start that server, or cairn leave to use this machine's store"
         else:
             where, remedy = "this machine", f"read {found.server_log}, and run cairn verify"
             yield _store(found)
         with connect(folder, project="*", timeout=_ROUND_TRIP_SECONDS, retry_seconds=0) as client:
             report = client.health()
     except (CairnError, OSError) as error:
+        if isinstance(error, Rejected) and error.code == "unauthorized":
+            remedy = "cairn login, with a token from the server's administrator; or correct CAIRN_TOKEN"
         yield Check("server", "fail", str(error), remedy)
         return
     yield Check("server", "ok", f"Cairn {report['version']} on {where}")
+    if isinstance(found, Remote) and (older := versions.older(report["version"])):
+        yield Check("version", "warn", f"This client is {VERSION}. What both know works.", f"upgrade the {older}.")
     for component, part in report["components"].items():
         name = "model" if component == "indexer" else component
         if part["ok"]:
@@ -193,6 +219,7 @@ def _hook_state(root: Path) -> Iterator[Check]:
 
 def examine(folder: Path) -> Iterator[Check]:
     machine, root, is_serving = Machine(), root_of(folder), False
+    yield from _team(folder)
     for check in _server(folder):
         is_serving |= check[:2] == ("server", "ok")
         yield check

@@ -7,6 +7,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from cairn.client.client import Client
+from cairn.client.target import Remote
 from cairn.contract.errors import CairnError
 from cairn.ingest import cleaning
 from cairn.ingest.batches import Step, steps_of
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
     from cairn.contract.sources import KnownSource
 
 Progress = Callable[[Piece | Expected], None]
+WITHHELD = "Conversations go to the team's server only if you opt in: cairn join --transcripts"
+
+
+def is_withheld(client: Client, feed: Feed) -> bool:
+    return feed.source.reads_transcripts and isinstance(client.target, Remote) and not client.target.takes_transcripts
 
 
 def _cursors(client: Client, summary: Summary) -> Cursors:
@@ -70,6 +76,9 @@ def _known(client: Client, feed: Feed) -> KnownSource | None:
 def run(client: Client, feed: Feed, progress: Progress) -> Summary:
     """The client is that of the feed's project. Raises only if the server does."""
     summary = Summary(feed.name, feed.source.place, feed.project)
+    if is_withheld(client, feed):
+        summary.error = WITHHELD
+        return summary
     with closing(Sender(client, feed, summary)) as sender:
         for steps in _read(feed, _cursors(client, summary), summary, progress):
             sender.add(steps)
@@ -94,6 +103,9 @@ def rehearse(client: Client, feed: Feed, progress: Progress) -> Summary:
     """A dry run, which does not even create a store."""
     planned: dict[str, tuple[int, int]] = {}
     summary = Summary(feed.name, feed.source.place, feed.project)
+    if is_withheld(client, feed):
+        summary.error = WITHHELD
+        return summary
     for steps in _read(feed, _cursors(client, summary) if _has_store(client) else {}, summary, progress):
         fields, name = [step.field for step in steps], cleaning.line(steps[0].piece.name)
         notes, ended = planned.get(name, (0, 0))

@@ -67,6 +67,8 @@ class Source(ABC):
     takes: ClassVar[frozenset[str]] = frozenset({"path"})
     # Sources that `cairn sync` leaves out where this one fits.
     replaces: ClassVar[frozenset[str]] = frozenset()
+    # It reads a person's conversations, which go to a team only if the person has opted in.
+    reads_transcripts: ClassVar[bool] = False
 
     def __init__(self, options: Options) -> None:
         self.options = options

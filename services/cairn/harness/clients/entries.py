@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
 
+from cairn.client.target import STORE_VARIABLES as STORE_VARIABLES
 from cairn.contract.tools import SERVER_NAME
 from cairn.harness.clients.catalog import Client, Data, Machine
 from cairn.harness.clients.documents import section
 
 # For clients that expand nothing. Cairn reads it as no token.
 PLACEHOLDER = "${CAIRN_TOKEN}"
-STORE_VARIABLES = ("CAIRN_URL", "CAIRN_DB_PATH", "CAIRN_HOME")
 
 _STDIO_ONLY = ("command", "args", "env", "environment", "env_vars", "envFile", "cwd")
 _URL_KEYS = ("url", "serverUrl", "httpUrl")

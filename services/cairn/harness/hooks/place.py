@@ -11,8 +11,9 @@ from typing import Any
 
 from cairn.checkout.git import NO_WINDOW
 from cairn.checkout.project import find_project, origins_of, root_of
+from cairn.checkout.suggestion import FILE_NAME
 from cairn.client.quick import Asleep, exchange
-from cairn.client.target import Remote, Target, find_target, git_folders, project_home, variable
+from cairn.client.target import Remote, Target, find_target, follow_join, git_folders, project_home, remote, variable
 from cairn.contract.errors import CairnError, Rejected
 from cairn.contract.scope import with_context
 from cairn.harness.hooks import state
@@ -30,7 +31,7 @@ def _stamp(root: Path) -> str:
     """Of the files that decide which project a checkout is."""
     own, common = git_folders(root)
     seen = []
-    for path in (own / "HEAD", common / "config", common / "shallow", Path.home() / ".gitconfig"):
+    for path in (own / "HEAD", common / "config", common / "shallow", Path.home() / ".gitconfig", root / FILE_NAME):
         with suppress(OSError):
             found = path.stat()
             seen.append((found.st_ino, found.st_mtime_ns, found.st_size))
@@ -46,7 +47,9 @@ class Place:
 
     @classmethod
     def told(cls, folder: Path, given: Mapping[str, str], deadline: float, *, wakes: bool = True) -> "Place":
-        """By a command's options. A project's own store comes first, as its entry does before the user's."""
+        """By a command's options. A joined server or a project's own store comes first, as for a client's entry."""
+        if follow_join(folder):
+            return cls(folder, None, deadline, wakes=wakes)
         named = {name: given[option] for option, name in STORE_OPTIONS.items() if option in given}
         if named and not project_home(folder.resolve()):
             os.environ.update(named)
@@ -56,9 +59,13 @@ class Place:
     def has_store(self) -> bool:
         return isinstance(self.target, Remote) or self.target.main.exists()
 
+    @property
+    def takes_transcripts(self) -> bool:
+        return not isinstance(self.target, Remote) or self.target.takes_transcripts
+
     @cached_property
     def target(self) -> Target:
-        return Remote(self._url, variable("CAIRN_TOKEN")) if self._url else find_target(self.folder)
+        return remote(self._url, self.folder) if self._url else find_target(self.folder)
 
     @cached_property
     def _known(self) -> dict[str, Any]:
@@ -80,7 +87,8 @@ class Place:
 
     def file_for(self, kind: str, *key: object) -> Path:
         """For what is kept of this server's answers in this checkout."""
-        return state.file_for(kind, self.target, str(self.root), self.project, *key)
+        server = self.target[:2] if isinstance(self.target, Remote) else self.target
+        return state.file_for(kind, server, str(self.root), self.project, *key)
 
     def _exchange(self, request: Mapping[str, Any]) -> dict[str, Any]:
         is_started = False

@@ -37,6 +37,10 @@ def options(arguments: list[str], *known: str) -> tuple[list[str], dict[str, str
 def cause_of(error: BaseException) -> str:
     """Fit to keep. A rejection's message, and that of a bug, may quote what the user typed."""
     if isinstance(error, Rejected):
+        if error.code == "unauthorized":
+            return "The server refused the request: unauthorized. It wants a valid token; `cairn login` saves one."
+        if older := error.remedy.get("upgrade"):
+            return f"The server is of another version, and refused the request. Upgrade the {older}."
         cause = error.message if error.code == "forbidden" else error.remedy.get("cause") or error.remedy.get("field")
         return f"The server refused the request: {error.code}" + (f" ({cause})." if cause else ".")
     if isinstance(error, CairnError):

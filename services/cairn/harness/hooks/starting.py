@@ -9,13 +9,14 @@ from cairn.contract.errors import Rejected
 from cairn.contract.injected import BRIEF_BEGIN, BRIEF_END
 from cairn.harness.hooks import state
 from cairn.harness.hooks.place import Place
-from cairn.harness.hooks.protocol import Call, Json, text_in
+from cairn.harness.hooks.protocol import NAMES, Call, Json, text_in
 from cairn.harness.hooks.showing import Say, owe_record, record, wants_reviewed
 
 # A hook that is installed twice runs twice, at once or in turn.
 _TWIN_SECONDS = 3
 _REFRESH_SECONDS = 600
 _RULE_FILES_MAX = 100
+_PASSING = ("unavailable", "rate-limited")
 _FRESH_ENTRY = r"(?m)^- \[([a-z]-\d+), [^\]\n]*, fresh\] (.*)"
 # In each folder from the root down to the working one.
 _RULE_FILES = {
@@ -80,6 +81,31 @@ def _kept(call: Call, place: Place) -> Path:
     return place.file_for("brief", call.client, wants_reviewed())
 
 
+def _last(call: Call, place: Place) -> Json:
+    last = state.load(path := _kept(call, place))
+    if last and not abs(time.time() - last.get("at", 0)) < state.BRIEF_SECONDS:
+        path.unlink(missing_ok=True)
+        return {}
+    return last
+
+
+def _drop_kept(place: Place, still: str = "") -> None:
+    """Each client's, unless it says only what the server still does."""
+    lines = set(still.split("\n"))
+    for path in (place.file_for("brief", client, reviewed) for client in NAMES for reviewed in (False, True)):
+        if not lines.issuperset(state.load(path).get("text", "").split("\n")):
+            with suppress(OSError):
+                path.unlink()
+
+
+def _refused(call: Call, place: Place, error: Exception) -> bool:
+    """Whether the server has answered for good, as it does once a token is revoked."""
+    if is_final := isinstance(error, Rejected) and error.code not in _PASSING:
+        call.late_brief.unlink(missing_ok=True)
+        _drop_kept(place)
+    return is_final
+
+
 def _fetch(call: Call, place: Place) -> Json:
     context = {"session": call.session, "folder": place.folder.relative_to(place.root).as_posix()}
     read = already_read(call.client, place.root, place.folder)
@@ -89,6 +115,7 @@ def _fetch(call: Call, place: Place) -> Json:
 
 
 def _settle(call: Call, place: Place, brief: Json) -> None:
+    _drop_kept(place, brief["text"] + "\n")
     state.save(_kept(call, place), brief)
     call.shown.take(*brief["ids"])
     record(call, place)
@@ -96,36 +123,34 @@ def _settle(call: Call, place: Place, brief: Json) -> None:
 
 def catch_up(call: Call, place: Place, say: Say) -> str:
     """Say the brief that `session-start` could not get, unless it is the last one, which was given instead."""
-    given = state.load(call.late_brief).get("text", "")
+    given = state.load(call.late_brief).get("digest")
     try:
         brief = _fetch(call, place)
     except Rejected as rejection:
-        if rejection.code != "unavailable":
-            call.late_brief.unlink(missing_ok=True)
+        _refused(call, place, rejection)
         raise
     try:
         call.late_brief.unlink()
     except FileNotFoundError:
         return ""  # the hook is installed twice
     replacing = "Cairn's server now answers. Its last brief, given earlier, is out of date." if given else ""
-    say(text := "" if brief["text"] == given else f"{replacing}\n{brief['text']}".strip())
+    say(text := "" if state.digest(brief["text"]) == given else f"{replacing}\n{brief['text']}".strip())
     _settle(call, place, brief)
     return text
 
 
 def _brief(call: Call, place: Place, say: Say, naming: str) -> None:
-    if (last := state.load(_kept(call, place))).get("text"):
+    if (last := _last(call, place)).get("text"):
         said = f"Cairn's server did not answer. This is its last brief, {age(time.time() - last['at'])} old."
         say(f"{naming}\n{said}\n{last['text']}")
     # Before asking, since a hook that runs out of time is ended wherever it is.
     with suppress(OSError):
-        state.save(call.late_brief, last)
+        state.save(call.late_brief, {"digest": state.digest(last["text"])} if last.get("text") else {})
     try:
         brief = _fetch(call, place)
     except Exception as error:
-        if isinstance(error, Rejected) and error.code != "unavailable":
+        if _refused(call, place, error):
             say(naming)
-            call.late_brief.unlink(missing_ok=True)
         else:
             owe_record(call, call.shown.take(*last.get("ids", ())))
         raise

@@ -17,6 +17,9 @@ _FAILURE_SECONDS = 86_400
 _MESSAGE_CHARS_MAX = 400
 _FILES_MAX = 1000
 _KEPT_SECONDS = 30 * 86_400
+# A brief holds stored text, which may have been purged since.
+BRIEF_SECONDS = 86_400
+_BRIEFS = ("brief-", "late-")
 _CLAIMS_BYTES_MAX = 128 * 1024
 _OFF = "cairn-off"
 
@@ -108,8 +111,13 @@ def prune() -> None:
             if not path.name.startswith((_OFF, "lock")):
                 aged.append((time.time() - path.stat().st_mtime, path))
     for place, (age, path) in enumerate(sorted(aged)):
-        if place >= _FILES_MAX or age > _KEPT_SECONDS:
+        if place >= _FILES_MAX or age > (BRIEF_SECONDS if path.name.startswith(_BRIEFS) else _KEPT_SECONDS):
             path.unlink(missing_ok=True)
+
+
+def forget_briefs() -> None:
+    for path in folder().glob("brief-*"):
+        path.unlink(missing_ok=True)
 
 
 def _recorded() -> list[tuple[float, str, str]]:

@@ -74,7 +74,7 @@ def line(arguments: list[str], run: Run) -> None:
         run.output = _line("idle", *counts)
         return
     except Rejected as rejection:
-        run.output = _line("unreachable" if rejection.code == "unavailable" else "refused")
+        run.output = _line("unreachable" if rejection.code in ("unavailable", "rate-limited") else "refused")
         raise
     run.output = _line("up", *counts)
     if last.get("position") != stats["position"] or not 0 <= time.time() - last["at"] < _COUNTS_SECONDS:

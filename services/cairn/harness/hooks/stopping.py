@@ -93,7 +93,7 @@ def stop(call: Call, place: Place, say: Say, *, ingests: bool) -> None:
     try:
         _ask(call, say)
     finally:
-        if ingests and call.client in _SOURCES and os.path.isfile(call.transcript):
+        if ingests and call.client in _SOURCES and os.path.isfile(call.transcript) and place.takes_transcripts:
             state_of = state.digest(call.transcript, os.path.getsize(call.transcript))
             if call.claims.take(f"ingest {state_of}", seconds=_TWIN_SECONDS):
                 place.in_background("ingest", _SOURCES[call.client], os.path.abspath(call.transcript))

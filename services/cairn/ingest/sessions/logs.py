@@ -78,6 +78,7 @@ class Run:
 
 class Sessions(Source):
     takes = frozenset({"path", "since"})
+    reads_transcripts = True
     dialect: ClassVar[Dialect]
 
     @abstractmethod
