@@ -20,17 +20,21 @@ from cairn.memory import maintenance
 from cairn.memory.backups import returning, taking
 from cairn.memory.ledger import Job, Ledger
 from cairn.memory.restoring import finish_restores
-from cairn.store import database, migrations, swapping
+from cairn.store import control, database, migrations, swapping
 from cairn.store.paths import StorePaths
 from tests.support.machine import CAIRN, post, until
-from tests.support.requests import asserting
+from tests.support.requests import asserting, key, remembering
+
+
+def write(paths, request, workspace="default"):
+    paths.database(workspace).parent.mkdir(parents=True, exist_ok=True)
+    with closing(Ledger(paths, workspace)) as ledger:
+        [answer] = ledger.commit([Job.of(Caller(workspace=workspace), parse_request(request))])
+    return json.loads(answer.body)
 
 
 def tell(paths, value, workspace="default"):
-    paths.database(workspace).parent.mkdir(parents=True, exist_ok=True)
-    with closing(Ledger(paths, workspace)) as ledger:
-        [answer] = ledger.commit([Job.of(Caller(workspace=workspace), parse_request(asserting(value, "supersede")))])
-    return json.loads(answer.body)["fact"]["id"]
+    return write(paths, asserting(value), workspace)["fact"]["id"]
 
 
 def history(paths, workspace="default"):
@@ -142,6 +146,30 @@ def test_an_export_replaces_only_the_default_workspace_and_a_damaged_one_too(sto
     assert (aside / "cairn.db").read_bytes() == b"rubbish" * 1000
 
 
+def test_revocations_and_purges_outlive_a_restore_or_are_warned_of(store, tmp_path):
+    secret = write(store, remembering("The door code is zebrafish."), "other")["note"]["id"]
+    with closing(control.open_writable(store.control)) as db:
+        for name in ("stays", "goes"):
+            control.insert(db, control.TokenRow(name, "ana", False, "write", "other", None, 1, "ana"), name)
+        data = backed_up(store)
+        db.execute("UPDATE tokens SET revoked_at = 2 WHERE id = 'goes'")
+    ids = [secret, "f-0001", tell(store, "never backed up", "other")]
+    assert write(store, {"kind": "purge", "ids": ids, "idempotencyKey": key()}, "other")["kind"] == "purged"
+
+    assert [notice[-11:] for notice in restore(store, data).notices] == ["stay so: 1.", "stay so: 2."]
+    with taking.opened(store.control) as db:
+        assert {token.id: token.state(3) for token in control.tokens(db)} == {"stays": "active", "goes": "revoked"}
+    assert not [path for path in store.home.rglob("*") if path.is_file() and b"zebrafish" in path.read_bytes()]
+    assert maintenance.verify(store.database("other")).findings == []
+
+    # An unrelated store's f-0001 is another fact.
+    tell(unrelated := StorePaths.in_home(tmp_path / "unrelated"), "theirs")
+    write(unrelated, {"kind": "purge", "ids": ["f-0001"], "idempotencyKey": key()})
+    notices = " ".join(restore(unrelated, data).notices)
+    assert "works again" in notices and "purged from default since the backup is back" in notices
+    assert history(unrelated) == ["ours", "restored"]
+
+
 def test_a_bad_archive_changes_nothing(store):
     data, ledger = backed_up(store), "workspaces/other/cairn.db"
     manifest = json.dumps({"kind": "cairn-backup", "version": 2}).encode()
@@ -206,7 +234,7 @@ def test_after_losing_the_store_under_load_replayed_keys_leave_each_write_once(m
     litestream = machine.start("litestream", "replicate", paths.main, replica)
     sent, given, enough = [], {}, threading.Event()
 
-    def write():
+    def keep_writing():
         with httpx2.Client(trust_env=False, timeout=60) as client:
             while not enough.wait(0.01):
                 sent.append(request := asserting(f"value {len(sent)}", "supersede"))
@@ -217,7 +245,7 @@ def test_after_losing_the_store_under_load_replayed_keys_leave_each_write_once(m
         subprocess.run(["litestream", "restore", "-o", into, replica], capture_output=True, env=machine.env)
         return len(history(StorePaths.at(into))) if into.exists() else 0
 
-    (load := threading.Thread(target=write)).start()
+    (load := threading.Thread(target=keep_writing)).start()
     try:
         until(lambda: replicated(machine.work / "probe.db") > 5, what="the replica", pause=0.3)
         data = backed_up(paths)

@@ -32,7 +32,7 @@ class Checkpoints:
         self._thread = ThreadPoolExecutor(1, "checkpoint")
         self._copying: Future[None] | None = None
         self._pages = 0
-        self._pages_max = REPLICATED_WAL_PAGES_MAX if os.environ.get("CAIRN_REPLICA_HOURS") else WAL_PAGES_MAX
+        self._is_replicated = bool(os.environ.get("CAIRN_REPLICA_HOURS"))
         self._not_before = 0.0
         db.set_wal_hook(self._committed)
 
@@ -48,13 +48,14 @@ class Checkpoints:
 
     def run_if_due(self) -> None:
         """A thread copies most pages while writes go on; they pause only for the rest, and for the restart."""
-        if self._pages < self._pages_max:
+        most = REPLICATED_WAL_PAGES_MAX if self._is_replicated else WAL_PAGES_MAX
+        if self._pages < most:
             self._copying = None
         elif time.monotonic() < self._not_before:
             return
         elif self._copying is None:
             self._copying = self._thread.submit(self._copy)
-        elif self._copying.done() or self._pages >= 1.5 * self._pages_max:
+        elif self._copying.done() or self._pages >= 1.5 * most:
             wait([self._copying])
             self._copying = None
             self.run(apsw.SQLITE_CHECKPOINT_RESTART)

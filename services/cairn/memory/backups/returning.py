@@ -110,7 +110,7 @@ def install(paths: StorePaths, work: StorePaths, prepared: Prepared) -> Restored
     for name in work.workspaces():
         issued = _issued(paths.database(name))
         floors[name] = begin_epoch(work, name, now, f"Restored from a backup of {prepared.at}.", issued)
-    notices = carrying.carry_over(paths, work, whole=prepared.whole)
+    notices = carrying.carry_over(paths, work)
     outgoing = list(reversed(packing.files_of(paths, DEFAULT_WORKSPACE).values()))
     outgoing += [paths.control, paths.workspaces_folder] if prepared.whole else []
     swapping.decide(paths, outgoing, re.sub("[-:.]", "", format_time(now)))
