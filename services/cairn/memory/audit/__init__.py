@@ -1,0 +1,1 @@
+"""Stamps on the two chains, and checking a workspace against them."""
