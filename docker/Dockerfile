@@ -1,4 +1,6 @@
-# One image for every role and the gateway.
+# One image for every role and the gateway (`--target cairn`), and the same with Litestream (`--target replica`).
+
+ARG LITESTREAM_IMAGE=litestream/litestream:0.5.17
 
 FROM debian:trixie-slim AS base
 RUN apt-get update \
@@ -28,17 +30,27 @@ COPY . .
 RUN /opt/build/bin/hatchling build --target wheel \
     && /opt/build/bin/pip --python /opt/cairn install --no-deps --no-index --root /staged dist/*.whl \
     && install -D --mode 644 docker/Caddyfile /staged/etc/caddy/Caddyfile \
+    && install -D --mode 755 docker/gateway.sh /staged/opt/cairn/bin/cairn-gateway \
+    && install -D --mode 755 docker/writer.sh /staged/opt/cairn/bin/cairn-writer \
     && install -D --mode 755 docker/healthcheck.py /staged/opt/cairn/bin/cairn-healthcheck
 
 
-FROM base
+FROM base AS cairn
 # A new named volume takes the owner and mode of its folder.
 RUN groupadd --gid 10001 cairn \
     && useradd --uid 10001 --gid cairn --home-dir /tmp --no-create-home --shell /usr/sbin/nologin cairn \
-    && install --directory --owner cairn --group cairn --mode 700 /data /models
+    && install --directory --owner cairn --group cairn --mode 700 /data /models /certificates /replica
 COPY --from=dependencies /opt/cairn /opt/cairn
 COPY --from=package /staged /
 # `cairn verify` replays the whole log into a temporary database, and /tmp is memory.
 ENV PATH=/opt/cairn/bin:$PATH CAIRN_HOME=/data SQLITE_TMPDIR=/data
 USER 10001:10001
 CMD ["cairn", "--help"]
+
+
+FROM $LITESTREAM_IMAGE AS litestream
+
+
+FROM cairn AS replica
+COPY --from=litestream /usr/local/bin/litestream /usr/local/bin/
+CMD ["python", "-m", "cairn.host.replica"]

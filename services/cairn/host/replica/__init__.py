@@ -1,0 +1,1 @@
+"""The `replica` container: restore an empty volume, then keep every database replicated with Litestream."""
