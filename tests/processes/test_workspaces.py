@@ -1,4 +1,4 @@
-"""No door sets another workspace or actor yet, so this enters just behind the doors."""
+"""Two workspaces in one group of writes, entered just behind the doors."""
 
 import asyncio
 import json
@@ -19,6 +19,7 @@ def test_each_workspace_has_its_own_ids_keys_and_facts_under_one_writer(machine)
         async def ask(request, caller):
             return json.loads((await dispatcher.answer(request, caller)).body)
 
+        await ask({"kind": "create-workspace", "workspace": "other"}, Caller())
         writes = (ask({**asserting(caller.workspace), "idempotencyKey": "same"}, caller) for caller in callers)
         facts = [response["fact"] for response in await asyncio.gather(*writes)]
         recalled = [values(await ask(recalling(), caller)) for caller in callers]

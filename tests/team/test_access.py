@@ -53,7 +53,7 @@ def test_the_owner_is_the_actor_and_rights_bound_what_a_token_does(team, browser
     assert team.ask(writer, write)["fact"]["actor"] == "ana"
     assert values(team.ask(reader, recalling())) == ["blue"]
     assert code(team.ask(reader, write)) == "forbidden"  # not the receipt
-    assert browser.put("/api/cairn/canvas", json={"pods": {}}, headers=bearer(reader)).status_code == 403
+    assert browser.put("/api/cairn/canvas", json={"version": 1, "pods": {}}, headers=bearer(reader)).status_code == 403
     assert code(team.ask(writer, {"kind": "tokens"})) == "forbidden"
     assert browser.get("/api/export", headers=bearer(writer)).status_code == 403
     assert team.ask(admin, {"kind": "tokens"})["kind"] == "tokens"

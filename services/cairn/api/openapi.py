@@ -1,15 +1,18 @@
 """The OpenAPI document of all roles, with its schemas taken from the contract's types."""
 
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from cairn.api.parameters import EVENT_PARAMETERS, RECALL_PARAMETERS
 from cairn.contract import toolsets
+from cairn.contract.caller import WORKSPACE_NAME
 from cairn.contract.canvas import Layout, LayoutChange
 from cairn.contract.errors import CODES
 from cairn.contract.requests import Request
 from cairn.contract.responses import HealthReport, Recalled, Rejection, Response
+from cairn.contract.team.access import Identity
 from cairn.version import VERSION
 
 _INPUTS = {"request": Request, "layout change": LayoutChange}
@@ -19,6 +22,7 @@ _OUTPUTS = {
     "rejection": Rejection,
     "health": HealthReport,
     "layout": Layout,
+    "identity": Identity,
 }
 
 
@@ -34,6 +38,23 @@ def _schemas(shapes: dict[str, Any], suffix: str = "") -> tuple[dict[str, Any], 
 
 def _json(schema: dict[str, Any]) -> dict[str, Any]:
     return {"content": {"application/json": {"schema": schema}}}
+
+
+def _access_paths(operation: Callable[..., dict[str, Any]], identity: dict[str, Any]) -> dict[str, Any]:
+    secrets = [
+        {"type": "object", "properties": {name: {"type": "string"}}, "required": [name], "additionalProperties": False}
+        for name in ("token", "code")
+    ]
+    body = {"required": True, **_json({"oneOf": secrets})}
+    named = {"name": "workspace", "in": "query", "schema": {"type": "string", "pattern": f"^{WORKSPACE_NAME.pattern}$"}}
+    lines: dict[str, Any] = {"content": {"application/x-ndjson": {}}}
+    return {
+        "/api/session": {
+            "post": operation("signIn", "Sign a browser in", _json(identity), requestBody=body),
+            "delete": operation("signOut", "Sign it out", _json({"type": "object"})),
+        },
+        "/api/export": {"get": operation("export", "A workspace as JSON Lines", lines, parameters=[named])},
+    }
 
 
 def document() -> dict[str, Any]:
@@ -83,6 +104,9 @@ def document() -> dict[str, Any]:
             "get": operation("discovery", "The MCP server and its tools", _json({"type": "object"}), parameters=[tools])
         },
         "/healthz": {"get": health},
+        **_access_paths(operation, schemas["identity"]),
     }
     info = {"title": "Cairn", "version": VERSION, "description": "Shared memory for AI coding agents."}
-    return {"openapi": "3.1.0", "info": info, "paths": paths, "components": {"schemas": definitions}}
+    components = {"schemas": definitions, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
+    # The empty one: a server on loopback needs no token.
+    return {"openapi": "3.1.0", "info": info, "paths": paths, "components": components, "security": [{"token": []}, {}]}

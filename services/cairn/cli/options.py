@@ -8,6 +8,7 @@ import typer
 
 from cairn.checkout.connection import CheckoutClient, connect
 from cairn.cli.output import say_json
+from cairn.contract.caller import WORKSPACE_HEADER, WORKSPACE_NAME, WORKSPACE_RULE
 from cairn.contract.errors import Rejected
 
 R = TypeVar("R", bound=Mapping[str, Any])
@@ -21,13 +22,19 @@ ValidAt = Annotated[str | None, typer.Option(help="What was true on this date or
 KnownAt = Annotated[str | None, typer.Option(help="What the store had been told by then.")]
 Limit = Annotated[int | None, typer.Option(help="At most this many.")]
 Encoding = Annotated[str | None, typer.Option(help="Such as cp1251, if it is guessed wrongly.")]
+InWorkspace = Annotated[str | None, typer.Option(help="Another workspace than your own, if you run the server.")]
 Cursor = Annotated[str | None, typer.Option(help="Go on from an earlier page.")]
 
 
 @contextmanager
-def client_for(as_json: bool, project: str | None = None, session: str | None = None) -> Iterator[CheckoutClient]:
+def client_for(
+    as_json: bool, project: str | None = None, session: str | None = None, workspace: str | None = None
+) -> Iterator[CheckoutClient]:
+    if workspace is not None and not WORKSPACE_NAME.fullmatch(workspace):
+        raise typer.BadParameter(f"{WORKSPACE_RULE}.", param_hint="--workspace")
+    headers = {WORKSPACE_HEADER: workspace} if workspace else None
     try:
-        with connect(project=project, session=session, agent="cli") as client:
+        with connect(project=project, session=session, agent="cli", headers=headers) as client:
             yield client
     except Rejected as rejection:
         if not as_json:

@@ -23,11 +23,7 @@ def dev(port: Port = None) -> None:
         say(f"Cairn is serving {paths.main} at {url}")
         say(f"  Desk: {url}/")
         say(f"  MCP:  {url}/mcp")
-        say(
-            "  Tokens are required: cairn token create NAME"
-            if settings.tokens_required
-            else f"  Try:  curl {url}/api/cairn"
-        )
+        say("  Try:  ", "cairn token create NAME" if settings.tokens_required else f"curl {url}/api/cairn")
         if isinstance(target, Remote) and target.url.rstrip("/") != url:
             warn(f"Clients here are set to use {target.url}, not this server.")
 

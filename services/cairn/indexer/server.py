@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -37,6 +38,7 @@ M = TypeVar("M")
 # A command that has just started the server would rather wait this long than get keywords only.
 _LOAD_WAIT_SECONDS = 4.0
 _POLL_SECONDS = 0.02
+_WORKSPACES_SECONDS = 0.5
 
 
 class Indexer:
@@ -56,6 +58,7 @@ class Indexer:
         self._following: dict[str, Following] = {}
         self._miners: dict[str, LessonMiner] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks_of: dict[str, list[asyncio.Task[None]]] = defaultdict(list)
 
     @property
     def is_working(self) -> bool:
@@ -79,14 +82,31 @@ class Indexer:
         with suppress(RuntimeError):  # already stopped
             self._loop.call_soon_threadsafe(self._stopped.set)
 
-    def _start(self, work: Any) -> None:
+    def _start(self, work: Any, workspace: str | None = None) -> None:
         self._tasks.add(task := self._loop.create_task(work))
         task.add_done_callback(self._tasks.discard)
+        if workspace:
+            self._tasks_of[workspace].append(task)
+
+    async def _track_workspaces(self) -> None:
+        """Work on each that is on disk. One that replaced another of its name is noticed by its log."""
+        while True:
+            present = self._paths.workspaces()
+            for gone in self._tasks_of.keys() - present:
+                self._miners.pop(gone, None)
+                self._following.pop(gone, None)
+                for task in self._tasks_of.pop(gone):
+                    task.cancel()
+            for workspace in present:
+                self._miner(workspace)
+                if self._embedder and self._embedder.model:
+                    self._follow(workspace, self._embedder.model)
+            await asyncio.sleep(_WORKSPACES_SECONDS)
 
     async def _serve(self, ready: Callable[[], None]) -> None:
         with private_socket(self._paths.indexer_socket) as listener:
             server = await asyncio.start_server(lambda *streams: self._start(self._converse(*streams)), sock=listener)
-            self._miner(DEFAULT_WORKSPACE)
+            self._start(self._track_workspaces())
             if self._settings.semantic:
                 self._embedder = Loading(self._settings.model, self._load_embedder)
             ready()
@@ -112,13 +132,13 @@ class Indexer:
             following = Following(workspace, embedder, self._readers, self._writer, self._bulk_threads)
             self._following[workspace] = following
             if not self._stopped.is_set():
-                self._start(following.run())
+                self._start(following.run(), workspace)
         return self._following[workspace]
 
     def _miner(self, workspace: str) -> LessonMiner:
         if workspace not in self._miners:
             self._miners[workspace] = LessonMiner(workspace, self._readers, self._writer)
-            self._start(self._miners[workspace].run())
+            self._start(self._miners[workspace].run(), workspace)
         return self._miners[workspace]
 
     async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

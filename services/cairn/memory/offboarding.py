@@ -28,7 +28,7 @@ Reason = Literal["stored", "told", "inferred", "note"]
 
 def _facts(db: Database, moment: Moment, person: str, notes: set[int]) -> Iterator[tuple[Entry, Reason]]:
     """A premise is older than what is inferred from it, so one pass finds whole chains."""
-    vouched, resting = set(column(db, _VOUCHED, {"person": person})), set[int | None]()
+    vouched, resting = set(column(db, _VOUCHED, {"person": person, "known": moment.known})), set[int | None]()
     for entry in Census(db, moment, None).facts:
         if entry.id in vouched:
             continue

@@ -1,5 +1,6 @@
 """Answer the requests about tokens and workspaces: look here, and have the writer make each change."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
@@ -24,6 +25,8 @@ from cairn.store.paths import StorePaths
 from cairn.version import VERSION
 
 _RESTING_LISTED = 200
+# By then every door has sent what it had queued about a deleted workspace, so none of it reaches a new one.
+_SETTLING_SECONDS = 0.6
 
 
 class Administration:
@@ -72,6 +75,8 @@ class Administration:
         if request["kind"] == "tokens":
             return Answer(orjson.dumps(self._tokens(only)))
         answer = await self.change(request, caller)
+        if request["kind"] == "delete-workspace" and answer.status == 200:
+            await asyncio.sleep(_SETTLING_SECONDS)
         if request["kind"] == "offboard" and answer.status == 200:
             return answer._replace(body=orjson.dumps(await self._offboarded(request, only, orjson.loads(answer.body))))
         return answer

@@ -2,15 +2,19 @@
 
 import asyncio
 import math
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import apsw
 
+from cairn.contract.caller import DEFAULT_WORKSPACE
+from cairn.memory.surveys import register, sharing
 from cairn.store import database
 from cairn.store.database import Database
 from cairn.store.paths import StorePaths
@@ -19,6 +23,7 @@ T = TypeVar("T")
 
 _THREADS = 4
 _STEPS_BETWEEN_LOOKS = 1000
+_SWEEP_SECONDS = 0.5
 
 
 class OutOfTime(Exception):
@@ -48,6 +53,39 @@ class Readers:
         self._paths = paths
         self._idle: dict[str, list[_Reader]] = defaultdict(list)
         self._threads = ThreadPoolExecutor(_THREADS, "reader")
+        self._closing = threading.Event()
+        self._sweeper = threading.Thread(target=self._sweep, name="sweeper", daemon=True)
+        # The file that each workspace but `default` was last seen in.
+        self._seen: dict[str, tuple[int, int] | None] = {}
+        self._lock = threading.Lock()
+        # Each is told, on the sweeper's thread, of a workspace that was deleted or replaced.
+        self.on_gone: list[Callable[[str], object]] = []
+
+    def _sweep(self) -> None:
+        """Nobody asks for a deleted workspace again, and its bytes stay on the disk while a connection is open."""
+        while not self._closing.wait(_SWEEP_SECONDS):
+            for workspace, seen in list(self._seen.items()):
+                path = self._paths.database(workspace)
+                if database.identity(path) != seen:
+                    del self._seen[workspace]
+                    self._close_idle(workspace)
+                    register._registers.pop(str(path), None)
+                    sharing.forget()
+                    for listener in self.on_gone:
+                        listener(workspace)
+
+    def _close_idle(self, workspace: str) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle[workspace].pop().db.close()
+
+    def _give_back(self, workspace: str, reader: _Reader) -> None:
+        self._idle[workspace].append(reader)
+        if workspace != DEFAULT_WORKSPACE and workspace not in self._seen:
+            self._seen[workspace] = reader.identity
+            with self._lock:
+                if not self._sweeper.ident:
+                    self._sweeper.start()
 
     def _take(self, workspace: str) -> _Reader:
         try:
@@ -75,7 +113,7 @@ class Readers:
             raise database.store_error(reader.path, error) from error
         finally:
             if healthy:
-                self._idle[workspace].append(reader)
+                self._give_back(workspace, reader)
             else:
                 reader.db.close(force=True)
 
@@ -84,6 +122,8 @@ class Readers:
 
     def close(self) -> None:
         self._threads.shutdown()
-        for readers in self._idle.values():
-            while readers:
-                readers.pop().db.close()
+        self._closing.set()
+        if self._sweeper.ident:
+            self._sweeper.join()
+        for workspace in list(self._idle):
+            self._close_idle(workspace)

@@ -3,6 +3,7 @@
 import logging
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 from cairn.contract.caller import DEFAULT_WORKSPACE
@@ -15,12 +16,15 @@ log = logging.getLogger(__name__)
 
 # No workspace's name begins so.
 _DELETED = ".deleted-"
+# Opening checks the file, which would hold up the other workspaces if each request did it.
+_REOPEN_SECONDS = 5
 
 
 class Ledgers:
     def __init__(self, paths: StorePaths, auditor: Auditor) -> None:
         self._paths, self._auditor = paths, auditor
         self._open = {DEFAULT_WORKSPACE: Ledger(paths)}
+        self._failures: dict[str, tuple[float, str]] = {}
         # Now, because a reader cannot bring a store's format up to date.
         for workspace in paths.workspaces():
             try:
@@ -34,7 +38,14 @@ class Ledgers:
         if workspace not in self._open:
             if not self._paths.has(workspace):
                 raise StoreError(f"There is no workspace {workspace}.")
-            self._open[workspace] = Ledger(self._paths, workspace)
+            retry_at, cause = self._failures.get(workspace, (0, ""))
+            if time.monotonic() < retry_at:
+                raise StoreError(cause)
+            try:
+                self._open[workspace] = Ledger(self._paths, workspace)
+            except StoreError as error:
+                self._failures[workspace] = time.monotonic() + _REOPEN_SECONDS, str(error)
+                raise
         return self._open[workspace]
 
     def tend(self, workspace: str) -> None:
