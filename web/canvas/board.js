@@ -2,6 +2,7 @@
 
 import { fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
+import { isReadOnly } from "../lib/person.js";
 import { Viewport } from "../lib/viewport.js";
 import { freeSpot, overlap, POD } from "./arrange.js";
 import { HAIRLINE, Lines } from "./lines.js";
@@ -113,7 +114,7 @@ export class Board {
 
   #grab(event) {
     const key = this.keyOf(event.target);
-    if (key === null) return null;
+    if (key === null || isReadOnly()) return null;
     const item = this.items.get(key);
     return {
       move: (dx, dy) => {

@@ -5,6 +5,7 @@ import * as format from "../lib/format.js";
 import { bind } from "../lib/keys.js";
 import { toast } from "../lib/overlays.js";
 import { button } from "../lib/parts.js";
+import { isReadOnly, READ_ONLY } from "../lib/person.js";
 import * as place from "../lib/place.js";
 import { bounds, tidied } from "./arrange.js";
 
@@ -23,6 +24,10 @@ export class Controls {
       bind(keys, label, () => void run());
       return button(label, run, { look: "quiet", icon, key: keys[0], iconOnly });
     };
+    const mover = (label, icon, keys, run, iconOnly = true) =>
+      isReadOnly()
+        ? button(label, null, { look: "quiet", icon, iconOnly, disabled: true, title: READ_ONLY })
+        : tool(label, icon, keys, run, iconOnly);
     this.#zoom.title = "Zoom to 100%";
     this.bar = h(
       "div.tools.card",
@@ -32,8 +37,8 @@ export class Controls {
       tool("Zoom in", "plus", ["+", "="], () => board.port.zoomBy(ZOOM_STEP)),
       h("hr"),
       tool("Fit", "fit", ["f"], () => this.fit(), false),
-      tool("Tidy", "tidy", ["t"], () => this.tidy(), false),
-      tool("Undo the last move", "undo", ["u"], () => this.undo()),
+      mover("Tidy", "tidy", ["t"], () => this.tidy(), false),
+      mover("Undo the last move", "undo", ["u"], () => this.undo()),
     );
     bind(Object.keys(ARROWS), "Move the pod, or pan", (event) => this.#nudge(event));
     bind("k", "Previous pod", () => this.#step(-1));
@@ -82,7 +87,7 @@ export class Controls {
     const { board } = this;
     const [dx, dy] = ARROWS[arrow].map((sign) => sign * STEP * (shiftKey ? 5 : 1));
     const key = board.keyOf(target);
-    if (key === null) return board.port.panBy(-4 * dx, -4 * dy);
+    if (key === null || isReadOnly()) return board.port.panBy(-4 * dx, -4 * dy);
     const { x, y } = board.boxOf(key);
     const places = new Map([[key, { x: x + dx, y: y + dy }]]);
     // A run of steps is undone as one.

@@ -1,5 +1,8 @@
 // Hears the layout change. A browser has six connections to a server, so one visible tab listens for all of them.
 
+import { owned } from "../lib/person.js";
+import { isOver } from "../lib/visit.js";
+
 const RETRY_MS = 1000;
 
 function listen(heard, signal) {
@@ -7,6 +10,7 @@ function listen(heard, signal) {
     let source = null;
     let timer = null;
     const open = () => {
+      if (isOver()) return;
       source = new EventSource("/canvas/events");
       source.onmessage = ({ data }) => heard(JSON.parse(data));
       // Left to itself, it gives up for good at the first 503.
@@ -27,7 +31,7 @@ function listen(heard, signal) {
 
 /** Calls back with the whole layout at each change. A tab that comes back into sight may have missed some. */
 export function followLayout(onlayout, onreturn) {
-  const tabs = new BroadcastChannel("cairn.canvas");
+  const tabs = new BroadcastChannel(owned("cairn.canvas"));
   tabs.onmessage = ({ data }) => onlayout(data);
   const heard = (layout) => {
     onlayout(layout);
@@ -43,7 +47,7 @@ export function followLayout(onlayout, onreturn) {
     // A page on plain HTTP has no locks, and listens for itself.
     if (!navigator.locks) return listen(heard, signal);
     navigator.locks
-      .request("cairn.canvas", { signal }, () => listen(heard, signal))
+      .request(owned("cairn.canvas"), { signal }, () => listen(heard, signal))
       .catch(() => signal.aborted || listen(heard, signal));
   };
   document.addEventListener("visibilitychange", take);

@@ -1,8 +1,9 @@
 // Where pods lie: what the server has, under this page's moves that it does not have yet.
 // Maps throughout, since a pod may be called `__proto__`.
 
-import { call } from "../lib/api.js";
+import { call, send } from "../lib/api.js";
 import { keep, kept } from "../lib/kept.js";
+import { isReadOnly } from "../lib/person.js";
 import { followLayout } from "./following.js";
 
 const ROUTE = "/api/cairn/canvas";
@@ -45,7 +46,7 @@ export class Layout {
     // Moves that an earlier visit could not save, unless somebody has moved that pod since.
     const left = (kept(KEPT) ?? []).filter(([key, , from]) => same(from, this.saved.get(key)));
     keep(KEPT, null);
-    if (left.length) this.move(new Map(left));
+    if (left.length && !isReadOnly()) this.move(new Map(left));
   }
 
   /** A place of null forgets one. */
@@ -113,7 +114,7 @@ export class Layout {
     if (!this.#unsaved.size) return;
     const body = JSON.stringify(change(this.#unsaved));
     // Nobody is left to tell of a failure. The next visit sends them again.
-    fetch(ROUTE, { method: "PUT", body, keepalive: true, headers: { "Content-Type": "application/json" } }).catch(
+    send(ROUTE, { method: "PUT", body, keepalive: true, headers: { "Content-Type": "application/json" } }).catch(
       () => {},
     );
   }

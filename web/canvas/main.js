@@ -2,11 +2,13 @@
 
 import { read } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { brand, connectionState, projectChoice, themeButton } from "../lib/frame.js";
+import { enter } from "../lib/entrance.js";
+import { brand, connectionState, projectChoice, signedIn, themeButton } from "../lib/frame.js";
 import { icon } from "../lib/icons.js";
 import { bind, showShortcuts } from "../lib/keys.js";
 import * as live from "../lib/live.js";
 import { button } from "../lib/parts.js";
+import { isReadOnly } from "../lib/person.js";
 import * as place from "../lib/place.js";
 import { empty, loader, loading, paced, welcome } from "../lib/states.js";
 import { timeBanner, timeControls } from "../lib/travel.js";
@@ -23,6 +25,7 @@ const READABLE_ZOOM = 0.8;
 // Browsers limit how often a page may change its address.
 const SETTLE_MS = 250;
 
+const { following } = await enter();
 const saving = h("span.saving.faint.small", { role: "status" });
 const unsaved = h("div.banner.bad", { role: "alert", hidden: true });
 const layoutNote = h("div.banner.past", "Only the layout can change: pods can be moved, for everyone and all times.");
@@ -130,7 +133,6 @@ function start(changed) {
   load();
 }
 
-const following = live.start();
 bind("?", "Show these shortcuts", showShortcuts);
 bind("1", "Go to the desk", () => place.go(place.hrefOf("beliefs")));
 bind("Enter", "Open the pod", ({ target }) => board.keyOf(target) !== null && board.onopen(board.keyOf(target)));
@@ -140,9 +142,9 @@ bind("Escape", "Let go of the pod", () => {
 });
 const desk = h("a.button.quiet", icon("left"), "Desk");
 const showDesk = () => desk.setAttribute("href", place.hrefOf("beliefs"));
-const showLayoutNote = () => layoutNote.toggleAttribute("hidden", !place.isTravelling());
+const showLayoutNote = () => layoutNote.toggleAttribute("hidden", !place.isTravelling() || isReadOnly());
 const help = button("Keyboard shortcuts", showShortcuts, { look: "quiet", icon: "keyboard", iconOnly: true, key: "?" });
-const status = h("div.row.status", saving, connectionState(), help, themeButton());
+const status = h("div.row.status", saving, connectionState(), help, themeButton(), signedIn());
 const title = h("div.row.title", brand(), h("h1", "Canvas"), desk);
 document.body.prepend(
   h(
@@ -159,6 +161,6 @@ place.watch(place.EVERYWHERE, showDesk);
 place.watch(place.EVERYWHERE, showLayoutNote);
 place.watch(place.EVERYWHERE, start);
 place.watch(["pod", "show"], showChosen);
-live.onReset(start);
+live.onReset(() => start());
 await following;
 start();

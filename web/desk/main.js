@@ -1,24 +1,29 @@
 // The desk: its menu and top bar, and the view that the URL names.
 
 import { h } from "../lib/dom.js";
-import { brand, connectionState, projectChoice, themeButton } from "../lib/frame.js";
+import { enter } from "../lib/entrance.js";
+import { brand, connectionState, projectChoice, signedIn, themeButton } from "../lib/frame.js";
 import { icon } from "../lib/icons.js";
 import { bind, showShortcuts } from "../lib/keys.js";
 import * as live from "../lib/live.js";
 import { button, keycap } from "../lib/parts.js";
+import { isAdministrator } from "../lib/person.js";
 import * as place from "../lib/place.js";
 import { timeBanner, timeControls } from "../lib/travel.js";
 import { inboxCount } from "./inbox/count.js";
 import { mounter } from "./mounting.js";
 import { showPalette } from "./palette.js";
 import { sidePanel } from "./panel.js";
-import { VIEWS } from "./views.js";
+import { ADMINISTRATORS_VIEWS, VIEWS } from "./views.js";
 
-const currentView = () => (Object.hasOwn(VIEWS, place.get("view")) ? place.get("view") : "beliefs");
+const { following } = await enter();
+const restricted = isAdministrator() ? ADMINISTRATORS_VIEWS : {};
+const views = { ...VIEWS, ...restricted };
+const currentView = () => (Object.hasOwn(views, place.get("view")) ? place.get("view") : "beliefs");
 
 function menu() {
-  const links = Object.entries({ ...VIEWS, canvas: "Canvas" }).map(([name, label], index) => {
-    bind(String((index + 1) % 10), `Go to ${label}`, () => place.go(place.hrefOf(name)));
+  const links = Object.entries({ ...VIEWS, canvas: "Canvas", ...restricted }).map(([name, label], index) => {
+    bind(index < 10 ? String((index + 1) % 10) : [], `Go to ${label}`, () => place.go(place.hrefOf(name)));
     return h("a", { "data-view": name }, icon(name), h("span.grow", label), name === "inbox" && inboxCount());
   });
   const show = () => {
@@ -30,7 +35,8 @@ function menu() {
   };
   place.watch(["view", ...place.EVERYWHERE], show);
   show();
-  return h("nav", { "aria-label": "Views" }, links.slice(0, -1), h("hr"), links.at(-1));
+  const [own, [canvas, ...rest]] = [links.slice(0, Object.keys(VIEWS).length), links.slice(Object.keys(VIEWS).length)];
+  return h("nav", { "aria-label": "Views" }, own, h("hr"), canvas, rest.length > 0 && h("hr"), rest);
 }
 
 function searchBox() {
@@ -59,12 +65,11 @@ const main = h("main", { tabindex: -1 });
 const mount = mounter(main, "view");
 
 function showView() {
-  document.title = `${VIEWS[currentView()]} · Cairn`;
+  document.title = `${views[currentView()]} · Cairn`;
   main.scrollTop = 0;
   mount(import.meta.resolve(`./${currentView()}/view.js`));
 }
 
-const following = live.start();
 bind("?", "Show these shortcuts", showShortcuts);
 bind("Mod+k", "Commands", showPalette);
 bind("Escape", "Leave a field", ({ target }) => target.matches("input, select, textarea") && main.focus());
@@ -74,7 +79,7 @@ document.body.prepend(
   button("Skip to the content", () => main.focus(), { look: "skip" }),
   h(
     "div.desk",
-    h("div.side", brand(), menu(), h("footer", h("span.grow", connectionState()), help, themeButton())),
+    h("div.side", brand(), menu(), signedIn(), h("footer", h("span.grow", connectionState()), help, themeButton())),
     h("header.top", searchBox(), projectChoice(), timeControls()),
     h("div.banners", timeBanner()),
     main,

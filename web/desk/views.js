@@ -11,3 +11,5 @@ export const VIEWS = {
   overview: "Overview",
   console: "Console",
 };
+
+export const ADMINISTRATORS_VIEWS = { admin: "Administration", audit: "Audit" };

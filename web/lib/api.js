@@ -1,6 +1,7 @@
 // The only module that sends requests, all of the public contract.
 
 import * as place from "./place.js";
+import { isOver } from "./visit.js";
 
 const WRITE_TRIES = 4;
 
@@ -23,11 +24,22 @@ export function randomName(prefix, bytes = 12) {
   return `${prefix}-${digits.join("")}`;
 }
 
+const doubts = new EventTarget();
+export const onUnauthorized = (callback) => doubts.addEventListener("unauthorized", callback);
+
+/** `fetch`, for as long as the sign-in that this page began with lasts. */
+export async function send(path, options) {
+  if (isOver()) return new Promise(() => {});
+  const response = await fetch(path, options);
+  if (response.status === 401) doubts.dispatchEvent(new Event("unauthorized"));
+  return response;
+}
+
 /** Any route: `{ status, headers, json }`, whether or not it is a rejection. A string is sent as it is. */
 export async function exchange(path, { method = "GET", body, signal } = {}) {
   const text = body === undefined || typeof body === "string" ? body : JSON.stringify(body);
   try {
-    const response = await fetch(path, { method, body: text, signal, headers: { "Content-Type": "application/json" } });
+    const response = await send(path, { method, body: text, signal, headers: { "Content-Type": "application/json" } });
     return { status: response.status, headers: response.headers, json: await response.json() };
   } catch (error) {
     if (signal?.aborted) throw error;

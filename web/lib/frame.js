@@ -1,15 +1,41 @@
-// What surrounds both pages: the mark, the connection's state, the theme and the choice of project.
+// What surrounds both pages: the mark, the connection's state, the theme, the person and the project.
 
 import { ask } from "./api.js";
 import { fill, h } from "./dom.js";
+import { signOut } from "./entrance.js";
 import { projectText } from "./format.js";
-import { keep } from "./kept.js";
+import { dropStartingWith, keep } from "./kept.js";
 import * as live from "./live.js";
+import { clearOverlays } from "./overlays.js";
 import { button } from "./parts.js";
+import { person } from "./person.js";
 import * as place from "./place.js";
 import { paced } from "./states.js";
 
 const STATES = { connecting: "Connecting", live: "Live", away: "Reconnecting" };
+
+const RIGHTS = { read: "read only", admin: "admin" };
+
+live.onReset((events) => {
+  if (!events.length) return;
+  clearOverlays();
+  // These drafts start as a copy of a stored value.
+  dropStartingWith("draft.supersede.");
+});
+
+/** Nothing where no token is required. */
+export function signedIn() {
+  if (!person.tokensRequired) return null;
+  const where = [person.workspace, RIGHTS[person.rights]].filter(Boolean).join(" · ");
+  const title = `${person.actor}, with ${person.rights} rights in the workspace ${person.workspace}`;
+  return h(
+    "div.signed-in",
+    { role: "group", "aria-label": "Signed in" },
+    h("span.initial", { "aria-hidden": true }, [...person.actor][0]),
+    h("div.grow", { title }, h("b.clip", person.actor), h("span.clip.faint", where)),
+    button("Sign out", signOut, { look: "quiet", icon: "leave", iconOnly: true }),
+  );
+}
 
 export function brand() {
   const mark = h("img", { src: import.meta.resolve("../mark.svg"), alt: "", width: 24, height: 24 });
@@ -58,7 +84,11 @@ export function projectChoice() {
   };
   const load = paced(async () => learn((await ask({ kind: "projects" })).projects), new AbortController().signal, 3000);
   live.onEvents((events) => learn(events.map((event) => event.project)));
-  live.onReset(load);
+  live.onReset(() => {
+    known.clear();
+    show();
+    load();
+  });
   place.watch(["project"], show);
   show();
   load();

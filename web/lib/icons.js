@@ -6,9 +6,11 @@ const dot = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0 ${r} ${r} 0 
 // Strokes on a grid of 24.
 const PATHS = {
   activity: "M3 12h4l3-8 4 16 3-8h4",
+  admin: `${dot(8, 15, 4)}M11 12l8-8M16 7l3 3`,
   agent: "M5 9h14v10H5zM12 9V5M10 5h4M9.5 13.5v1M14.5 13.5v1",
   alert: "M12 4 2.5 20h19zM12 10v4.5M12 17.4v.1",
   arrow: "M5 12h14M13 6l6 6-6 6",
+  audit: "M8 4H5v17h14V4h-3M8 3h8v3H8zM9 11h6M9 15.5h6",
   beliefs: "M4 5h16v14H4zM4 10h16M4 14.5h16M10 10v9",
   canvas: "M3.5 4h7v7h-7zM14 8h6.5v6H14zM6 15h6v5H6z",
   check: "m5 12.5 4.5 4.5L19 7.5",
@@ -25,6 +27,7 @@ const PATHS = {
   inferred: "M6 4v6a4 4 0 0 0 4 4h9M15 10l4 4-4 4",
   key: `${dot(8, 15, 4)}M11 12l8-8M16 7l3 3`,
   keyboard: "M3 6h18v12H3zM7 10h.1M12 10h.1M17 10h.1M8 14.5h8",
+  leave: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
   left: "m15 6-6 6 6 6",
   lessons: "M9 18h6M10 21h4M9 15c0-2-3-3-3-6a6 6 0 0 1 12 0c0 3-3 4-3 6z",
   minus: "M5 12h14",

@@ -23,7 +23,9 @@ export function keycaps(keys) {
 }
 
 export function showShortcuts() {
-  const rows = bindings().map(({ keys, label }) => h("div", h("dt", label), h("dd", keycaps(keys))));
+  const rows = bindings()
+    .filter(({ keys }) => keys.length)
+    .map(({ keys, label }) => h("div", h("dt", label), h("dd", keycaps(keys))));
   dialog("Keyboard shortcuts", h("dl.shortcuts", rows));
 }
 

@@ -1,17 +1,22 @@
 // Follows the log over server-sent events, and resumes where it stopped.
 // Not EventSource, which gives up for good at the first 503 and hides the position that a stream starts at.
 
+import { send } from "./api.js";
+
 const RETRY_MS = [300, 1000, 2000, 4000];
 // An ingest is thousands of events, and each gathering makes views ask again.
 const GATHER_MS = 250;
 // The server pings every 15 s. A silent stream is a dead one, as after a laptop's sleep.
 const SILENCE_MS = 40_000;
 
+const VOIDING = ["purged", "restored"];
+
 const listeners = new EventTarget();
 let position = null;
 let gathered = [];
 let connection = null;
 let current = "connecting";
+let isStopped = false;
 
 function tell(type, detail) {
   listeners.dispatchEvent(new CustomEvent(type, { detail }));
@@ -25,7 +30,7 @@ function listen(type) {
 export const onEvents = listen("events");
 /** With `connecting`, `live` or `away`. */
 export const onState = listen("state");
-/** Events were missed, as when the store was restored: read everything again. */
+/** With the events that made what is shown void, or with none if some were missed: read everything again. */
 export const onReset = listen("reset");
 
 export function state() {
@@ -43,7 +48,9 @@ function gather(event) {
   setTimeout(() => {
     const events = gathered;
     gathered = [];
-    tell("events", events);
+    const voiding = events.filter(({ kind }) => VOIDING.includes(kind));
+    if (voiding.length) tell("reset", voiding);
+    else tell("events", events);
   }, GATHER_MS);
 }
 
@@ -60,7 +67,7 @@ async function follow(opened) {
   let watchdog = setTimeout(() => mine.abort(), SILENCE_MS);
   try {
     const headers = position === null ? {} : { "Last-Event-ID": position };
-    const response = await fetch("/api/events", { headers, signal: mine.signal });
+    const response = await send("/api/events", { headers, signal: mine.signal });
     if (!response.ok) throw (await response.json()).error;
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     let rest = "";
@@ -91,11 +98,11 @@ async function keepFollowing(settled) {
   const opened = () => {
     failures = 0;
     become("live");
-    if (hasGap) tell("reset");
+    if (hasGap) tell("reset", []);
     hasGap = false;
     settled();
   };
-  for (;;) {
+  while (!isStopped) {
     if (document.hidden) {
       hasGap ||= position === null;
       settled();
@@ -110,6 +117,11 @@ async function keepFollowing(settled) {
     become("away");
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS[Math.min(failures++, RETRY_MS.length - 1)]));
   }
+}
+
+export function stop() {
+  isStopped = true;
+  connection?.abort();
 }
 
 /** Resolves when the stream is open or has failed. Read only then, so that no event falls between the two. */

@@ -18,6 +18,12 @@ export function dialog(title, ...content) {
   return shown;
 }
 
+/** For when stored text may have been erased. A dialog of class `lasting` holds none. */
+export function clearOverlays() {
+  for (const each of document.querySelectorAll("dialog:not(.lasting)")) each.close();
+  toasts.replaceChildren();
+}
+
 /** `action` is `{ label, run, key? }`. One of tone `bad` stays until it is dismissed. */
 export function toast(message, { tone, action } = {}) {
   const dismiss = () => shown.remove();

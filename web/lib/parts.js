@@ -3,6 +3,7 @@
 import { fill, h } from "./dom.js";
 import * as format from "./format.js";
 import { icon } from "./icons.js";
+import { whyNotWrite } from "./person.js";
 import * as place from "./place.js";
 
 const FRESHNESS = { fresh: "good", stale: "warn", expired: "bad" };
@@ -24,9 +25,9 @@ export function keycap(key) {
   return h("kbd", { "aria-hidden": true }, key);
 }
 
-/** A button that changes the store, which nobody can do in the past. */
+/** A button that changes the store, which a reader cannot do, and nobody in the past. */
 export function writeButton(label, onclick, options = {}) {
-  const why = place.isTravelling() ? { disabled: true, title: "Return to now to make changes" } : {};
+  const why = whyNotWrite() ? { disabled: true, title: whyNotWrite() } : {};
   return button(label, onclick, { ...options, ...why });
 }
 

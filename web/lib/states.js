@@ -5,6 +5,7 @@ import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import * as live from "./live.js";
 import { button, codeBlock } from "./parts.js";
+import { AUTHORIZATION, person } from "./person.js";
 
 const RETRY_MS = 3000;
 
@@ -18,6 +19,8 @@ export function empty(iconName, title, explanation, ...actions) {
 }
 
 export function failed(error, retry) {
+  if (error.code === "purged")
+    return empty("shield", "This was erased", "An administrator purged it, with every version.");
   const title = error.code === "unavailable" ? "Cairn cannot be reached" : "This could not be shown";
   const message = error.remedy?.cause ? `${error.remedy.cause}.` : error.message;
   const again = retry && button("Try again", retry);
@@ -26,9 +29,12 @@ export function failed(error, retry) {
 
 /** For a store with nothing in it. */
 export function welcome() {
+  const [header, join] = person.tokensRequired
+    ? [` --header ${AUTHORIZATION}`, `cairn join ${location.origin}\n`]
+    : ["", ""];
   const steps = [
-    ["Connect an agent", `claude mcp add --transport http cairn ${location.origin}/mcp`],
-    ["Or wire every agent in a repository, with hooks", "cairn init"],
+    ["Connect an agent", `claude mcp add --transport http cairn ${location.origin}/mcp${header}`],
+    ["Or wire every agent in a repository, with hooks", `${join}cairn init`],
     ["Or store a first fact yourself", 'cairn assert repo:acme/shop test.command "make test"'],
   ];
   const items = steps.map(([title, command]) => h("li", h("h3", title), codeBlock(command)));

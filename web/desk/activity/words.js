@@ -11,6 +11,7 @@ const VERBS = {
   forgotten: "Forgot",
   demoted: "Marked wrong",
   "purge-requested": "Asked to erase",
+  purged: "Erased",
   undone: "Undid",
   ingested: "Read",
 };
@@ -52,6 +53,8 @@ export function noteText(note) {
 }
 
 export function subjectText(event) {
+  if (event.kind === "restored") return "the store, from a backup";
+  if (event.kind === "purged") return "stored text, for good";
   if (event.fact) return factText(event.fact);
   if (event.note) return noteText({ ...event.note, text: event.excerpt });
   if (event.undoneSession) return `the session ${event.undoneSession}`;

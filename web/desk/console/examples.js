@@ -4,6 +4,7 @@
 const ENTITY = "service:example";
 const FACT = "f-0000";
 const NOTE = "n-0000";
+const WORKSPACE = "console-example";
 const provenance = { kind: "told", by: "console" };
 const feed = { source: "example", place: "console" };
 const link = { from: ENTITY, type: "DEPENDS_ON", to: "service:example-db" };
@@ -80,5 +81,20 @@ export const EXAMPLES = {
     purges: {},
     stats: { detail: true },
     health: {},
+  },
+  // Those that give access give it to an empty workspace of their own, which the last one deletes.
+  Team: {
+    whoami: {},
+    accesses: { limit: 3 },
+    push: { offer: ["0123456789abcdef"], dryRun: true },
+    purge: { ids: [NOTE], dryRun: true },
+    offboard: { owner: "example", dryRun: true },
+    workspaces: {},
+    tokens: {},
+    "create-workspace": { workspace: WORKSPACE },
+    "create-token": { owner: "example", rights: "read", workspace: WORKSPACE },
+    "create-sign-in": { owner: "example", rights: "read", workspace: WORKSPACE },
+    "revoke-token": { tokenId: "t-0000" },
+    "delete-workspace": { workspace: WORKSPACE },
   },
 };

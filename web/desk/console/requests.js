@@ -1,5 +1,6 @@
 // The request kinds that the server describes, and the text of a request.
 
+import { AUTHORIZATION, person } from "../../lib/person.js";
 import * as place from "../../lib/place.js";
 import { EXAMPLES } from "./examples.js";
 
@@ -44,5 +45,6 @@ const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 /** For a POSIX shell. */
 export function curl(body) {
   const address = quoted(`${location.origin}/api/cairn`);
-  return `curl ${address} \\\n  -H 'Content-Type: application/json' \\\n  --data-raw ${quoted(body)}`;
+  const header = person.tokensRequired ? `  -H ${AUTHORIZATION} \\\n` : "";
+  return `curl ${address} \\\n${header}  -H 'Content-Type: application/json' \\\n  --data-raw ${quoted(body)}`;
 }

@@ -5,6 +5,7 @@ import { fill, h, useStyle } from "../../lib/dom.js";
 import { keep, kept } from "../../lib/kept.js";
 import { bind, bindList } from "../../lib/keys.js";
 import { badge, button, codeBlock, viewHead } from "../../lib/parts.js";
+import { whyNotWrite } from "../../lib/person.js";
 import * as place from "../../lib/place.js";
 import { empty, failed, loader, loading } from "../../lib/states.js";
 import { curl, exampleText, kindsOf, prepared } from "./requests.js";
@@ -12,6 +13,7 @@ import { responseOf } from "./response.js";
 
 await useStyle(import.meta.resolve("./view.css"));
 
+const OWN_TOKEN = /cairn_[0-9a-f]{20}/;
 const UNLISTED = ["kind", "context", "idempotencyKey"];
 
 /** A list where there is room, and a select where there is not. */
@@ -96,13 +98,13 @@ function workbench(kind, kinds, signal) {
   const submit = () => sender.disabled || send(editor.value);
   const refresh = () => {
     const { body, isWrite, problem } = prepared(editor.value, kinds, key);
-    keep(draftName, holdsSecret || editor.value === example ? null : editor.value);
-    sender.disabled = Boolean(isWrite && place.isTravelling());
+    keep(draftName, holdsSecret || OWN_TOKEN.test(editor.value) || editor.value === example ? null : editor.value);
+    sender.disabled = Boolean(isWrite && whyNotWrite());
     editor.setAttribute("aria-invalid", Boolean(problem));
     replay.hidden = !sent;
     reset.hidden = editor.value === example;
     const aboutKey = body === editor.value ? "It has a key of its own." : "Each send gets a new idempotencyKey.";
-    const aboutWrite = sender.disabled ? "Return to now to send a write." : `This writes to the store. ${aboutKey}`;
+    const aboutWrite = sender.disabled ? `${whyNotWrite()}.` : `This writes to the store. ${aboutKey}`;
     fill(hint, problem ? `Not JSON: ${problem}` : isWrite && aboutWrite);
     fill(command, codeBlock(curl(body)));
   };

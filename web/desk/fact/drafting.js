@@ -3,7 +3,7 @@
 import * as api from "../../lib/api.js";
 import { fill, h, useStyle } from "../../lib/dom.js";
 import { sentence } from "../../lib/format.js";
-import { keep, kept } from "../../lib/kept.js";
+import { keep, kept, ownName } from "../../lib/kept.js";
 import { dialog, toast } from "../../lib/overlays.js";
 import { button, notice } from "../../lib/parts.js";
 
@@ -57,7 +57,7 @@ function announce(message, { response, session }) {
  * `explain(error, send)` may return `[message, ...buttons]`; `send(changes)` writes again with those fields changed.
  */
 export function draftForm({ name, title, about, action, look, fields, initial, request, done, explain }) {
-  const [key, start] = [`draft.${name}`, { "provenance.by": kept("name") ?? "", ...initial }];
+  const [key, start] = [`draft.${name}`, { "provenance.by": ownName(), ...initial }];
   const problem = h("div.stack.fact-problem", { tabindex: -1 });
   let isSending = false;
   const refused = (error) => {

@@ -47,8 +47,8 @@ export function mount(root, id, signal) {
   let drawn = null;
   const fetch = (mine) =>
     api.read({ kind: "lineage", id }, mine).catch((error) => {
-      if (error.code === "unknown-fact") return null;
       drawn = null;
+      if (error.code === "unknown-fact") return null;
       throw error;
     });
   const draw = (traced) => {

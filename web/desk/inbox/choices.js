@@ -1,10 +1,10 @@
 // The tabs, what a person can decide in each, and the writes that a decision is.
 
-import { kept } from "../../lib/kept.js";
+import { ownName } from "../../lib/kept.js";
 
 const RIVAL_KEYS = ["a", "b", "c", "d"];
 
-const personName = () => kept("name") || "desk";
+const personName = () => ownName() || "desk";
 const rivalName = (index) => (index < 26 ? String.fromCharCode(65 + index) : String(index + 1));
 
 const told = () => ({ kind: "told", by: personName() });

@@ -4,6 +4,7 @@ import { fill, h } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
 import { bind, bindList } from "../../lib/keys.js";
 import { keycap, writeButton } from "../../lib/parts.js";
+import { isReadOnly, READ_ONLY, whyNotWrite } from "../../lib/person.js";
 import * as place from "../../lib/place.js";
 import { KEYS } from "./choices.js";
 import { send, takeBack } from "./decisions.js";
@@ -19,7 +20,7 @@ export class List {
   constructor(type, changed, signal) {
     Object.assign(this, { type, changed });
     const onchange = () => this.selectAll(this.all.checked);
-    this.all = h("input", { type: "checkbox", "aria-label": "Select all", disabled: place.isTravelling(), onchange });
+    this.all = h("input", { type: "checkbox", "aria-label": "Select all", disabled: Boolean(whyNotWrite()), onchange });
     this.bar = h("div.row.grow");
     const onfocusin = ({ target }) => {
       this.#current = this.rows.find((row) => row.element.contains(target));
@@ -27,7 +28,7 @@ export class List {
     this.items = h("ul.inbox-items", { onchange: () => this.showSelection(), onfocusin });
     this.element = h("div.card.inbox-list", h("div.inbox-bar", h("label", this.all), this.bar), this.items);
     bindList(this.items, ".inbox-item", signal);
-    if (!place.isTravelling()) this.#bindKeys(signal);
+    if (!whyNotWrite()) this.#bindKeys(signal);
   }
 
   get waiting() {
@@ -67,8 +68,9 @@ export class List {
     if (selected.length) {
       fill(this.bar, h("b.grow", `${number(selected.length)} selected`), this.#sharedChoices(selected).map(offer));
     } else {
-      const about = h("span.grow.faint.small", place.isTravelling() ? "What waited then" : "Select all");
-      fill(this.bar, about, !place.isTravelling() && h("span.inbox-hints.faint.small", hints));
+      const forNow = isReadOnly() ? READ_ONLY : "Select all";
+      const about = h("span.grow.faint.small", place.isTravelling() ? "What waited then" : forNow);
+      fill(this.bar, about, !whyNotWrite() && h("span.inbox-hints.faint.small", hints));
     }
     if (hadFocus) this.all.focus();
   }

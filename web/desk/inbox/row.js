@@ -2,7 +2,7 @@
 
 import { fill, h } from "../../lib/dom.js";
 import { badge, writeButton } from "../../lib/parts.js";
-import * as place from "../../lib/place.js";
+import { whyNotWrite } from "../../lib/person.js";
 import { CARDS } from "./cards.js";
 import { TABS } from "./choices.js";
 
@@ -15,7 +15,7 @@ export class Row {
   constructor(type, item, decide) {
     Object.assign(this, { type, decide });
     const label = `Select ${item.id}`;
-    this.box = h("input", { type: "checkbox", "aria-label": label, disabled: place.isTravelling() });
+    this.box = h("input", { type: "checkbox", "aria-label": label, disabled: Boolean(whyNotWrite()) });
     this.body = h("div.inbox-body");
     this.actions = h("div.inbox-actions");
     this.verdict = h("div.inbox-verdict");
@@ -49,7 +49,7 @@ export class Row {
     this.outcome = outcome;
     this.element.classList.toggle("decided", Boolean(outcome));
     this.box.checked &&= !outcome;
-    this.box.disabled = Boolean(outcome) || place.isTravelling();
+    this.box.disabled = Boolean(outcome || whyNotWrite());
     fill(this.verdict, outcome && badge(outcome.text, outcome.tone));
   }
 

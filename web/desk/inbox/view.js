@@ -3,11 +3,12 @@
 import { isBlank, read } from "../../lib/api.js";
 import { fill, h, useStyle } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
-import { keep, kept } from "../../lib/kept.js";
+import { keep, ownName } from "../../lib/kept.js";
 import { bind } from "../../lib/keys.js";
 import * as live from "../../lib/live.js";
 import { toast } from "../../lib/overlays.js";
 import { button, newsButton, segments, viewHead } from "../../lib/parts.js";
+import { isReadOnly } from "../../lib/person.js";
 import * as place from "../../lib/place.js";
 import { empty, loader, paced, welcome } from "../../lib/states.js";
 import { TABS } from "./choices.js";
@@ -22,8 +23,9 @@ const PAGE = 50;
 const IDS_MAX = 500;
 
 function nameField() {
+  if (isReadOnly()) return null;
   const oninput = ({ target }) => keep("name", target.value.trim() || null);
-  const input = h("input.input", { value: kept("name") ?? "", placeholder: "desk", maxlength: 80, size: 12, oninput });
+  const input = h("input.input", { value: ownName(), placeholder: "desk", maxlength: 80, size: 12, oninput });
   return h("label.row.soft.small", "Deciding as", input);
 }
 
