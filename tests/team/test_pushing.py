@@ -102,8 +102,8 @@ def test_history_arrives_with_new_ids_and_its_own_valid_times(engine, team, push
     assert test["assurance"]["trust"] == "human-reviewed"
     assert ci["current"]["provenance"]["from"] == [test["current"]["id"], "n-0002"]
     assert ci["freshness"] == "fresh"
-    assert "Mondays" in team.read("n-0002", version=1)["text"]
-    assert "Tuesdays" in team.read("n-0002")["text"]
+    assert "Mondays" in team.read("n-0002", version=1)["note"]["text"]
+    assert "Tuesdays" in team.read("n-0002")["note"]["text"]
 
 
 def test_a_clash_is_disputed_and_an_equal_value_is_not_doubled(engine, team, push):
@@ -156,7 +156,7 @@ def test_what_the_team_has_confirmed_or_revised_since_is_not_overwritten(engine,
     engine.revise(note, text="Ours.")
     assert push().kept == {note: "n-0001"}
     assert team.belief("f-0001")["disputedBy"] == ["f-0002"]
-    assert team.read("n-0001")["text"] == "Theirs."
+    assert team.read("n-0001")["note"]["text"] == "Theirs."
 
 
 def test_an_undo_on_either_side(engine, team, push):
@@ -184,7 +184,7 @@ def test_relations_bring_their_entities_and_follow_their_notes(engine, team, pus
     first, second = (engine.remember(text, project=SHOP) for text in ("Old plan.", "New plan."))
     relate("checkout", "DEPENDS_ON", "billing")
     relate("diary", "DEPENDS_ON", "backup")
-    relate(second, "SUPERSEDES", first)
+    relate(second, "SUPPORTS", first)
 
     def neighbours(name):
         return [each["id"] for each in team.send({"kind": "related", "id": name})["neighbours"]]
@@ -198,7 +198,7 @@ def test_relations_bring_their_entities_and_follow_their_notes(engine, team, pus
 
 
 def test_conversations_and_notes_to_be_purged_stay_behind(engine, team, push):
-    turn = engine.remember("my prompt", project=SHOP, source="claude-code:abc#1", thread="claude-code:abc")
+    turn = engine.remember("my prompt", project=SHOP, source="claude:abc#1", thread="claude:abc")
     engine.write("forget", noteId=engine.remember("An address.", project=SHOP), purge=True)
     tell(engine, "make test", provenance=inferred(turn))
     assert push().choice.transcripts_left == 1
@@ -222,18 +222,31 @@ def test_items_are_screened_like_any_write(engine, team, push):
 
 
 def test_what_the_team_purged_does_not_come_back(engine, team, push):
-    fact, note = tell(engine, "a private phone"), engine.remember("A private address.", project=SHOP, source="a.md")
+    fact, note = tell(engine, "a private phone"), engine.remember("A private address.", project=SHOP)
     push()
-    assert team.write("purge", session=None, ids=["f-0001", "n-0001"])["kind"] == "purged"
+    theirs = team.remember("Somebody's salary.", project=SHOP, source="pay.md")
+    assert team.write("purge", session=None, ids=["f-0001", "n-0001", theirs])["kind"] == "purged"
     engine.write("confirm", factId=fact, provenance=told())
     engine.revise(note, tags=["x"])
-    push()
+    copy = engine.remember("Somebody's salary.", project=SHOP, source="pay.md")
+    team.write("undo", ANA, session="push-1")
+    assert push("push-2").kept == {note: None, copy: None}
     assert (team.recall()["beliefs"], team.recent()["notes"]) == ([], [])
 
 
-def test_what_was_purged_here_is_not_sent(engine, team, push):
+def test_what_was_purged_here_is_not_sent_and_what_it_superseded_stays_over(engine, team, push):
+    tell(engine, "an old phone")
     gone = [tell(engine, "a private phone"), engine.remember("A private address.", project=SHOP)]
-    tell(engine, "make test")
     assert engine.write("purge", session=None, ids=gone)["kind"] == "purged"
-    assert "private" not in str(push().sent)
-    assert values(team.recall()) == ["make test"]
+    assert [item["kind"] for item in push().sent] == ["fact", "mark"]
+    assert (team.recall()["beliefs"], list(history(team, "test.command"))) == ([], ["an old phone"])
+
+
+def test_a_note_that_was_marked_wrong_or_forgotten_arrives_so(engine, team, push):
+    wrong, over = (engine.remember(text, project=SHOP) for text in ("Wrong.", "Over."))
+    engine.write("demote", id=wrong, reason="It is wrong.")
+    engine.wait(60)
+    engine.write("forget", noteId=over)
+    assert not push().refused
+    assert "It is wrong." in str(team.read("n-0001"))
+    assert team.read("n-0002")["status"] == "forgotten"

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from cairn.contract.names import ALL_PROJECTS, fact_id, note_id
 from cairn.contract.parse import parse_request
+from cairn.memory.erasure.tables import is_purged
 from cairn.memory.facts.tables import find_fact
 from cairn.memory.notes import tables as notes
 from cairn.memory.pushing import tables
@@ -38,9 +39,7 @@ class Arrival:
     def target(self, origin: str) -> int:
         """0 if it was not pushed, or has been erased since."""
         target = (self.landed(origin) or Landed()).target
-        if target > 0:
-            return target if find_fact(self.writing.db, target) else 0
-        return target if row(self.writing.db, "SELECT 1 FROM versions WHERE note = ?", (-target,)) else 0
+        return 0 if is_purged(self.writing.db, target) else target
 
     def step(self, kind: str, /, **fields: Any) -> Any:
         """A write of this push, parsed and screened as if it had been sent by itself."""

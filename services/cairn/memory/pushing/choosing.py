@@ -12,8 +12,10 @@ from cairn.memory.graph.view import View
 from cairn.store.database import Database, column, rows
 
 # How the sources of conversations begin.
-_CONVERSATIONS = ("claude-code:", "codex:", "cursor:")
-_PURGE_ASKED = "SELECT refs ->> 'note' FROM purge_requests CROSS JOIN events USING (position)"
+CONVERSATIONS = ("claude:", "codex:", "cursor:")
+_TO_BE_ERASED = """SELECT refs ->> 'note' FROM purge_requests CROSS JOIN events USING (position)
+                   UNION SELECT -item FROM purged WHERE item < 0"""
+_FACTS = "facts CROSS JOIN slots ON slots.id = slot WHERE facts.id NOT IN (SELECT item FROM purged)"
 
 
 class Scope(NamedTuple):
@@ -32,6 +34,7 @@ class Choice:
         self._shared_slots: dict[int, list[int]] = {}
         self._names = {folded(repository_entity(project)) for project in scope.projects}
         self._sessions: set[str] = set()
+        self._nodes: set[int] = set()
         self._choose_notes(view.db)
         self._choose_facts(view.db)
         self._add_premises(view.db)
@@ -45,7 +48,7 @@ class Choice:
         sql = "SELECT note, project, source, thread FROM versions"
         private = set()
         for note, project, source, thread in rows(db, sql):
-            if any((name or "").startswith(_CONVERSATIONS) for name in (source, thread)):
+            if any((name or "").startswith(CONVERSATIONS) for name in (source, thread)):
                 private.add(note)
             if self._is_ours(project):
                 self.notes.add(note)
@@ -53,14 +56,14 @@ class Choice:
                 self._shared_notes.add(note)
         withheld = set() if self._scope.transcripts else private
         self.transcripts_left = len(self.notes & withheld)
-        withheld |= set(column(db, _PURGE_ASKED))
+        withheld |= set(column(db, _TO_BE_ERASED))
         self.notes -= withheld
         self._shared_notes -= withheld
 
     def _choose_facts(self, db: Database) -> None:
-        sql = """SELECT facts.id, slot, project, entity, document ->> '$.value.entity',
+        sql = f"""SELECT facts.id, slot, project, entity, document ->> '$.value.entity',
                         document ->> '$.provenance.session'
-                 FROM facts CROSS JOIN slots ON slots.id = slot WHERE attribute NOT GLOB ?"""
+                 FROM {_FACTS} AND attribute NOT GLOB ?"""
         for number, slot, project, entity, other, session in rows(db, sql, (f"{RESERVED_ATTRIBUTE_PREFIX}*",)):
             if self._is_ours(project):
                 self.facts.add(number)
@@ -92,7 +95,7 @@ class Choice:
     def _choose_links(self, db: Database) -> tuple[set[int], int]:
         """Relations belong to no project. What was extracted, the team's server extracts again."""
         self._nodes = set(filter(None, map(self._view.called, self._names)))
-        sql = "SELECT facts.id, document FROM facts CROSS JOIN slots ON slots.id = slot WHERE attribute GLOB ?"
+        sql = f"SELECT facts.id, document FROM {_FACTS} AND attribute GLOB ?"
         links = {number: orjson.loads(document) for number, document in rows(db, sql, (f"{LINK}*",))}
         stated = {number: link for number, link in links.items() if link["actor"] != INDEXER.actor}
         chosen = {number for number, link in stated.items() if self._is_wanted(link)}

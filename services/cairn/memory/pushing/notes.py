@@ -6,6 +6,7 @@ from cairn.contract.digests import text_digest
 from cairn.contract.names import ALL_PROJECTS, note_number
 from cairn.contract.team.pushing import MarkItem, NoteItem
 from cairn.contract.times import parse_time
+from cairn.memory.erasure.withholding import Marks
 from cairn.memory.notes import tables
 from cairn.memory.notes.deciding import append_end, append_version, body_of, check_trust, remember
 from cairn.memory.notes.projection import DEFAULTS, content_digest
@@ -26,6 +27,14 @@ def _in_its_place(arrival: Arrival, body: dict[str, Any]) -> Version | None:
     return next((live for note in alike if (live := tables.current(db, note, now)) and live.digest == digest), None)
 
 
+def _was_purged(arrival: Arrival, body: dict[str, Any], at: int) -> bool:
+    """Another person's copy of a file must not bring back what `ingest` would hold back."""
+    marks = Marks(arrival.writing.db)
+    if not (body["source"] and marks.is_in_use):
+        return False
+    return marks.holds(marks.of_source(body["project"], body["source"]), *marks.of_content(body, at))
+
+
 def land_note(arrival: Arrival, item: NoteItem) -> Outcome:
     writing, scope = arrival.writing, {"project": ALL_PROJECTS} if item.get("shared") else {}
     step = arrival.step("remember", note=item["note"], **scope)
@@ -33,11 +42,12 @@ def land_note(arrival: Arrival, item: NoteItem) -> Outcome:
     body = body_of(writing.project(step), DEFAULTS, step["note"])
     first = arrival.landed(item["of"]) if "of" in item else None
     note = -arrival.target(item["of"]) if "of" in item else 0
-    if first and first.target and note <= 0:
-        return Outcome("kept")  # it was erased here
+    at = parse_time(step["note"]["at"]) if "at" in step["note"] else writing.now
+    if (first and first.target and note <= 0) or _was_purged(arrival, body, at):
+        writing.quotes_purged = True
+        return Outcome("kept")
     is_own, other = note > 0 and arrival.owns(-note), _in_its_place(arrival, body)
     if is_own and not (body["source"] and other and other.note != note and tables.current(writing.db, other.note)):
-        at = parse_time(step["note"]["at"]) if "at" in step["note"] else writing.now
         reason = {"reason": item["reason"]} if "reason" in item else {}
         return Outcome("added", Landed(-note, append_version(writing, step, note, body | reason, at)))
     if other and not (body["source"] and arrival.owns(-other.note) and not tables.current(writing.db, other.note)):

@@ -8,6 +8,7 @@ import orjson
 
 from cairn.contract.names import fact_id, fact_number, note_id, note_number
 from cairn.contract.times import format_time
+from cairn.memory.erasure.tables import is_purged
 from cairn.memory.facts import spans
 from cairn.memory.facts.tables import confirmations, get_fact, standing
 from cairn.memory.graph.tables import LINK, node_of
@@ -21,7 +22,7 @@ from cairn.store import log
 from cairn.store.database import Database
 from cairn.store.log import Event
 
-_EVENTS = """SELECT position, type, refs, hash FROM events WHERE body IS NOT NULL AND type IN
+_EVENTS = """SELECT position, type, refs, hash FROM events WHERE type IN
              ('asserted', 'confirmed', 'retracted', 'ended', 'remembered', 'revised', 'forgotten', 'demoted')
              ORDER BY position"""
 
@@ -72,6 +73,11 @@ class Packing:
         chosen, withdrawn = self.choice.facts | self.choice.links | {-note for note in self.choice.notes}, set()
         for position, kind, text, event_hash in self._db.execute(_EVENTS):
             refs = orjson.loads(text)
+            if refs.get("displaced") and is_purged(self._db, refs["fact"]):
+                # It is not sent, so what it hides must be ended.
+                for number in (self.choice.facts - withdrawn).intersection(refs["displaced"]):
+                    if not spans.is_visible(self._db, number, refs["validFrom"], self._now):
+                        yield _Entry(_origin(event_hash + b"%d" % number), position, number, None)
             if (subject := refs.get("fact") or -refs.get("note", 0)) not in chosen or subject in withdrawn:
                 continue
             origin, is_first = _origin(event_hash), subject not in self._firsts
@@ -124,6 +130,9 @@ class Packing:
     def _item(self, entry: _Entry) -> dict[str, Any]:
         event, first = log.event_at(self._db, entry.position), self._firsts[entry.subject]
         refs, body = event.refs, event.body
+        if event.type == "asserted" and refs["fact"] != entry.subject:
+            at = format_time(refs["validFrom"])
+            return {"kind": "mark", "of": first, "mark": "ended", "reason": "It was superseded.", "at": at}
         if event.type == "asserted":
             return self._fact(event)
         if event.type == "confirmed":

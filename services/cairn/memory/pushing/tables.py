@@ -23,8 +23,9 @@ class Landed(NamedTuple):
 
 
 def landed(db: Database, origin: str, now: int) -> Landed | None:
-    """A push that was undone counts for nothing, so that it can be made again."""
-    sql = f"""SELECT target, made FROM pushes p WHERE origin = :origin AND NOT {void_sql("p.position")}
+    """A push that was undone counts for nothing, so that it can be made again, unless that would undo a purge."""
+    sql = f"""SELECT target, made FROM pushes p WHERE origin = :origin
+              AND (NOT {void_sql("p.position")} OR target IN (SELECT item FROM purged))
               ORDER BY position DESC LIMIT 1"""
     found = row(db, sql, {"origin": origin, "known": now})
     return Landed(*found) if found else None
