@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 
 @contextmanager
-def replacing(path: Path, mode: int = 0o600, *, keep_mode: bool = True) -> Iterator[BinaryIO]:
+def replacing(path: Path, mode: int = 0o600) -> Iterator[BinaryIO]:
     """Write a file that appears whole or not at all. An existing one keeps its mode, and a link its target."""
     path = path.resolve()
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
@@ -19,7 +19,7 @@ def replacing(path: Path, mode: int = 0o600, *, keep_mode: bool = True) -> Itera
             yield file
             file.flush()
             os.fsync(descriptor)
-        os.chmod(temporary, stat.S_IMODE(path.stat().st_mode) if keep_mode and path.exists() else mode)
+        os.chmod(temporary, stat.S_IMODE(path.stat().st_mode) if path.exists() else mode)
         os.replace(temporary, path)
     except BaseException:
         os.unlink(temporary)

@@ -9,11 +9,10 @@ from typing import Annotated, BinaryIO, cast
 
 import typer
 
-from cairn.cli.maintaining import local_store
+from cairn.cli.maintaining import destination, local_store
 from cairn.cli.output import counted, say, warn
 from cairn.contract.errors import CairnError, StoreError, StoreHeld
-from cairn.store import lock
-from cairn.store.files import replacing
+from cairn.store import lock, swapping
 from cairn.store.filesystem import prepare_home, require_local
 from cairn.store.lock import Role
 from cairn.store.paths import StorePaths
@@ -26,20 +25,14 @@ _UNDER_COMPOSE = (
 
 @contextmanager
 def _output(file: str, paths: StorePaths) -> Iterator[BinaryIO]:
-    path = Path(file)
-    if file == "-":
-        if sys.stdout.isatty():
-            raise CairnError("A backup is not text. Name a file, or redirect the output (docker compose needs -T).")
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-        return
-    if path.is_dir() or not path.parent.is_dir():
-        raise CairnError(f"Cannot write {file}: name a file in a folder that exists.")
-    if paths.owns(path.resolve()):
-        raise CairnError(f"{file} is part of the store itself; name another file.")
-    # A pipe or a device is written to, never replaced.
-    with path.open("wb") if path.exists() and not path.is_file() else replacing(path, keep_mode=False) as output:
+    if file == "-" and sys.stdout.isatty():
+        raise CairnError("A backup is not text. Name a file, or redirect the output (docker compose needs -T).")
+    with destination(file, paths) as output:
         yield output
+        output.flush()
+        # The new file takes the mode of the one that it replaces.
+        if file != "-" and Path(file).is_file():
+            Path(file).chmod(0o600)
 
 
 def backup(
@@ -87,7 +80,8 @@ def _require_ready(paths: StorePaths, *, is_confirmed: bool) -> None:
             Role.WRITER.value: f"Stop it and any Litestream, restore, and start them again. {_UNDER_COMPOSE}",
         }.get(holder.role, "Wait for it to finish.")
         raise StoreHeld(f"{paths.main} is held by {holder}. {advice}")
-    if not is_confirmed and any(path.exists() for path in (paths.main, paths.control, paths.workspaces_folder)):
+    has_store = any(path.exists() for path in (paths.main, paths.control, paths.workspaces_folder))
+    if not is_confirmed and (has_store or swapping.is_decided(paths)):
         raise CairnError(
             f"There is a store at {paths.main}, and what it learnt since the backup will be gone from it. "
             "Add --yes to replace it; its files are kept aside."
@@ -109,6 +103,9 @@ def restore(
     paths = local_store()
     prepare_home(paths)
     _require_ready(paths, is_confirmed=yes)
+    if swapping.is_decided(paths):
+        with take_over(paths, Role.MAINTENANCE):
+            warn(f"Finished a restore that was interrupted. What it replaced is in {swapping.finish(paths)}.")
     with taking.working_folder(paths) as work:
         try:
             with _input(file) as source:

@@ -55,7 +55,7 @@ def _purged_since(old: Path, new: Path) -> tuple[list[str], set[int]] | None:
             positions = {position for position, _ in refs["erased"] if position <= shared}
             held = [log.refs_at(ours, position) for position in positions]
             for name, spell in (("fact", fact_id), ("note", note_id)):
-                ids += map(spell, {each.get(name) for each in held} & set(refs[f"{name}s"]))
+                ids += map(spell, {each[name] for each in held if name in each} & set(refs[f"{name}s"]))
             erased |= positions
     return ids, erased
 
