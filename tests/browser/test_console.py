@@ -23,6 +23,8 @@ def test_every_kind_has_an_example_that_is_valid(site):
         examples["recall"]
     ).items()
     answers = {name: post(site.url, json.loads(body)) for name, body in examples.items()}
+    # It names a token that was never made.
+    assert answers.pop("revoke-token").json()["error"]["message"].startswith("tokenId: is not the id of a token")
     assert {name: answer.json() for name, answer in answers.items() if answer.status_code != 200} == {}
 
 
