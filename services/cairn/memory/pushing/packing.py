@@ -70,7 +70,8 @@ class Packing:
         return notes.standing(self._db, -subject, self._now) is None
 
     def _read(self) -> Iterator[_Entry]:
-        chosen, withdrawn = self.choice.facts | self.choice.links | {-note for note in self.choice.notes}, set()
+        chosen = self.choice.facts | self.choice.links | {-note for note in self.choice.notes}
+        withdrawn: set[int] = set()
         for position, kind, text, event_hash in self._db.execute(_EVENTS):
             refs = orjson.loads(text)
             if refs.get("displaced") and is_purged(self._db, refs["fact"]):
@@ -139,7 +140,7 @@ class Packing:
             return {"kind": "confirm", "of": first, "reviewed": refs.get("reviewed") or None, **self._stated(body)}
         if "version" in refs:
             note = said_of(body) | {"text": body["text"], "at": format_time(refs["validFrom"])}
-            note["evidence"] = self._evidence(note["evidence"])
+            note["evidence"] = self._evidence(body["evidence"])
             about = {"of": first if first != entry.origin else None, "shared": body["project"] is None or None}
             return {"kind": "note", "note": _given(note), "reason": body.get("reason"), **about}
         mark, at = "gone" if refs.get("gone") else event.type, format_time(refs.get("endsAt", event.at))
