@@ -6,7 +6,6 @@ from typing import NamedTuple
 from cairn.client.target import Remote
 from cairn.contract.errors import CairnError
 from cairn.contract.limits import NAME_CHARS_MAX
-from cairn.contract.names import ALL_PROJECTS
 
 FILE_NAME = ".cairn.toml"
 _BYTES_MAX = 64 * 1024
@@ -29,7 +28,10 @@ def suggestion(root: Path) -> Suggestion:
     """Keys that it does not know are for a newer version."""
     if not (path := root / FILE_NAME).is_file():
         return Suggestion()
+    # Here, since hooks import this module.
     import tomllib
+
+    from cairn.contract.names import ALL_PROJECTS
 
     try:
         if path.stat().st_size > _BYTES_MAX:
