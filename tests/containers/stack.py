@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import ssl
 import subprocess
 import uuid
 from pathlib import Path
@@ -42,17 +43,22 @@ class Stack(DockerCompose):
         super().__init__(ROOT)
         self.name = f"cairn-test-{uuid.uuid4().hex[:8]}"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("COMPOSE_", "CAIRN_"))}
-        # Each is set, because the environment wins over a developer's .env and compose.override.yaml.
+        # A developer's .env and compose.override.yaml must not reach this stack.
         self.env |= {
             "COMPOSE_PROJECT_NAME": self.name,
             "COMPOSE_FILE": str(ROOT / "compose.yaml"),
+            "COMPOSE_PROFILES": "",
+            "COMPOSE_DISABLE_ENV_FILE": "1",
+            "CAIRN_BIND": "127.0.0.1",
             "CAIRN_PORT": "0",
-            "CAIRN_WORKERS": "",
+            "CAIRN_WORKERS": "1",
             "CAIRN_ALLOWED_HOSTS": ALLOWED_HOST,
             "CAIRN_ALLOWED_ORIGINS": ALLOWED_ORIGIN,
             **{f"CAIRN_{name}": "" for name in MODEL_SETTINGS},
         }
         self.url = None
+        # Trusts nobody yet. Without it, each request would load every authority on the machine.
+        self.trusted = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
     def _run_command(self, cmd, context=None):
         # testcontainers takes no environment, and its `down --volumes` must never meet another stack.
@@ -68,6 +74,36 @@ class Stack(DockerCompose):
     def compose(self, *arguments, **options):
         return self.run("docker", "compose", *arguments, **options)
 
+    def start(self):
+        # Not `--wait`: the health checks report some seconds after the services answer.
+        self.compose("up", "--detach")
+        self.wait_until_serving()
+
+    def resume(self):
+        """Start whatever was stopped."""
+        label = f"label=com.docker.compose.project={self.name}"
+        if stopped := self.run("docker", "ps", "--quiet", "--filter", label, "--filter", "status=exited").out.split():
+            self.run("docker", "start", *stopped)
+            self.wait_until_serving()
+
+    def container(self, service):
+        return f"{self.name}-{service}-1"
+
+    def inside(self, service, *command, **options):
+        # `docker` starts in a fraction of the time that `docker compose` takes.
+        return self.run("docker", "exec", self.container(service), *command, **options)
+
+    def logs(self, service):
+        done = self.run("docker", "logs", self.container(service))
+        return done.out + done.err
+
+    def published_port(self):
+        # Docker picks another whenever the gateway starts.
+        def look():
+            return self.inspect("gateway")["NetworkSettings"]["Ports"].get("4721/tcp")
+
+        return int(until(look, what="the gateway's port", pause=0.2)[0]["HostPort"])
+
     def follow_manual(self, heading, folder, **options):
         """Run the commands under one heading of docs/compose.md, as they are written there."""
         section = (ROOT / "docs/compose.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
@@ -77,10 +113,10 @@ class Stack(DockerCompose):
         return self.run("bash", "-ec", script, cwd=folder, **options)
 
     def inspect(self, service):
-        return json.loads(self.run("docker", "inspect", f"{self.name}-{service}-1").out)[0]
+        return json.loads(self.run("docker", "inspect", self.container(service)).out)[0]
 
     def send(self, method, path, **options):
-        return httpx2.request(method, self.url + path, timeout=60, trust_env=False, **options)
+        return httpx2.request(method, self.url + path, timeout=60, trust_env=False, verify=self.trusted, **options)
 
     def ask(self, request, **options):
         return self.send("POST", "/api/cairn", json=request, **options)
@@ -93,18 +129,18 @@ class Stack(DockerCompose):
         return self.send("GET", {"api": "/api/cairn", "canvas": "/api/cairn/canvas"}[service], headers=headers)
 
     def wait_until_serving(self):
-        # Docker picks another port whenever the gateway starts.
-        self.url = f"http://127.0.0.1:{self.get_service_port('gateway', 4721)}"
+        self.url = f"http://127.0.0.1:{self.published_port()}"
 
         def is_serving():
             try:
-                answers = [self.send("GET", "/healthz"), self.probe("bridge"), self.probe("canvas")]
+                checks = (self.send("GET", path) for path in ("/healthz", "/api/cairn/canvas"))
+                return all(check.status_code == 200 for check in checks) and self.probe("bridge").status_code == 200
             except httpx2.TransportError:
                 return False
-            return all(answer.status_code == 200 for answer in answers)
 
-        until(is_serving, what="every service")
+        until(is_serving, 180, "every service", pause=0.2)
 
     def close(self):
-        self.compose("down", "--volumes", "--remove-orphans")
-        self.run("docker", "image", "rm", "--no-prune", f"cairn-ledger:{self.name}", expect=None)
+        self.compose("down", "--volumes", "--remove-orphans", "--timeout", "0")
+        images = (f"cairn-{image}:{self.name}" for image in ("ledger", "replica"))
+        self.run("docker", "image", "rm", "--no-prune", *images, expect=None)

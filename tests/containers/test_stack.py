@@ -65,7 +65,7 @@ def assert_unavailable(response):
 
 
 def verified(stack):
-    verdict = json.loads(stack.exec_in_container(["cairn", "verify", "--json"], "writer")[0])
+    verdict = json.loads(stack.inside("writer", "cairn", "verify", "--json").out)
     assert verdict["ok"], verdict
     return verdict
 
@@ -88,20 +88,20 @@ def test_a_note_written_over_mcp_is_found_by_meaning_and_only_the_indexer_holds_
         assert (found["mode"], found["hits"][0]["id"]) == ("hybrid", note["id"])
     assert search(stack, "car trouble", mode="keyword")["hits"] == []
     maps = ["sh", "-c", "cat /proc/[0-9]*/maps 2>/dev/null || true"]
-    assert [name for name in SERVICES if "onnxruntime" in stack.exec_in_container(maps, name)[0]] == ["indexer"]
+    assert [name for name in SERVICES if "onnxruntime" in stack.inside(name, *maps).out] == ["indexer"]
 
 
 def test_without_the_indexer_keywords_answer_and_it_catches_up(stack):
-    stack.compose("kill", "indexer")
+    stack.run("docker", "kill", stack.container("indexer"))
     note = call_tool(stack, "cairn_remember", {"text": "The physician prescribed antibiotics."})["note"]
 
     found = search(stack, "antibiotics")
     assert (found["mode"], found["hits"][0]["id"]) == ("keyword", note["id"])
     assert found["notices"] == ["Searched by keyword only. The indexer is not running."]
     assert stack.send("GET", "/healthz").status_code == 503
-    stack.compose("exec", "-T", "api", "cairn-healthcheck", "indexer", expect=1)
+    stack.inside("api", "cairn-healthcheck", "indexer", expect=1)
 
-    stack.compose("start", "indexer")
+    stack.run("docker", "start", stack.container("indexer"))
     wait_until_embedded(stack)
     assert search(stack, "doctor gave medicine")["hits"][0]["id"] == note["id"]
 
@@ -204,7 +204,7 @@ def test_each_key_takes_effect_once_though_the_writer_is_killed(stack):
         jobs = [pool.submit(keep_writing, client) for client in range(clients)]
         try:
             wait_for(lambda: len(answered) >= 100, "writes")
-            stack.compose("kill", "writer")
+            stack.run("docker", "kill", stack.container("writer"))
             wait_for(lambda: len(refused) == clients, "every client to be refused")
 
             assert recalled(stack, "before the kill") == ["still here"]
@@ -213,7 +213,7 @@ def test_each_key_takes_effect_once_though_the_writer_is_killed(stack):
             assert stack.send("GET", "/healthz").status_code == 503
 
             so_far = len(answered)
-            stack.compose("start", "writer")
+            stack.run("docker", "start", stack.container("writer"))
             wait_for(lambda: len(answered) >= so_far + 100, "writes to resume")
         finally:
             finish.set()
@@ -232,32 +232,39 @@ def test_each_key_takes_effect_once_though_the_writer_is_killed(stack):
     assert verified(stack)["events"] == events_before + len(answered)
 
 
-@pytest.mark.parametrize("service", SERVICES)
-def test_a_process_that_dies_is_restarted(stack, service):
-    write(stack, asserting("kept", entity=f"restart:{service}"))
-    restarts = stack.inspect(service)["RestartCount"]
+def test_processes_that_die_are_restarted(stack):
+    write(stack, asserting("kept", entity="restart"))
 
-    # Process 1 is the init. The shell may die with its container, so its status says nothing.
-    stack.compose("exec", "-T", service, "sh", "-c", "kill -9 $(cat /proc/1/task/1/children)", expect=None)
+    def die(services):
+        restarts = {service: stack.inspect(service)["RestartCount"] for service in services}
+        for service in services:
+            # Process 1 is the init. The shell may die with its container, so its status says nothing.
+            stack.inside(service, "sh", "-c", "kill -9 $(cat /proc/1/task/1/children)", expect=None)
 
-    def is_back():
-        found = stack.inspect(service)
-        return found["RestartCount"] == restarts + 1 and found["State"]["Status"] == "running"
+        def is_back(service):
+            found = stack.inspect(service)
+            return found["RestartCount"] == restarts[service] + 1 and found["State"]["Status"] == "running"
 
-    until(is_back, what=f"Docker to restart {service}")
-    stack.wait_until_serving()
-    write(stack, asserting("new", on="add", entity=f"restart:{service}"))
-    assert recalled(stack, f"restart:{service}") == ["kept", "new"]
+        until(lambda: all(map(is_back, services)), what=f"Docker to restart {services}", pause=0.2)
+        stack.wait_until_serving()
+
+    # In two groups, so that each side of a connection is seen to outlive the other.
+    die(WEB_ROLES)
+    write(stack, asserting("new", on="add", entity="restart"))
+    die(("writer", "indexer", "gateway"))
+    write(stack, asserting("newer", on="add", entity="restart"))
+    assert recalled(stack, "restart") == ["kept", "new", "newer"]
 
 
 @pytest.mark.parametrize("service", WEB_ROLES)
 def test_a_stopped_service_is_unavailable_and_the_others_go_on(stack, service):
-    stack.compose("stop", service)
+    stack.run("docker", "stop", stack.container(service))
 
     for _ in range(2):
-        response = stack.probe(service)
+        response = stack.probe(service, **{"X-Request-Id": "r-1"})
         assert_unavailable(response)
         assert response.json() == unavailable(f"The {service} service did not answer").response()
+        assert response.headers["X-Request-Id"] == "r-1"
         assert response.elapsed.total_seconds() < 5
     for other in set(WEB_ROLES) - {service}:
         assert stack.probe(other).status_code == 200
@@ -265,11 +272,12 @@ def test_a_stopped_service_is_unavailable_and_the_others_go_on(stack, service):
         call_tool(stack, "cairn_assert", {"draft": draft(entity="without api"), "onConflict": "supersede"})
     else:
         write(stack, asserting(entity=f"without {service}"))
+    if service == "bridge":
+        assert_the_gateway_reads_a_whole_body_before_it_asks_the_bridge(stack)
 
 
-def test_the_gateway_reads_a_whole_body_before_it_asks_a_service(stack):
+def assert_the_gateway_reads_a_whole_body_before_it_asks_the_bridge(stack):
     # Otherwise a quick answer can be cut short, too rarely for a test to see: the Caddyfile says why.
-    stack.compose("stop", "bridge")
     head = f"POST /mcp HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: {BODY_BYTES_MAX}\r\n\r\n"
     with socket.create_connection(("127.0.0.1", httpx2.URL(stack.url).port), timeout=10) as connection:
         connection.sendall(head.encode())
@@ -281,10 +289,10 @@ def test_the_gateway_reads_a_whole_body_before_it_asks_a_service(stack):
 
 def test_health_checks_notice_a_stopped_writer_and_start_no_server(stack):
     def check(service, target):
-        return stack.compose("exec", "-T", service, "cairn-healthcheck", target, expect=None).returncode
+        return stack.inside(service, "cairn-healthcheck", target, expect=None).returncode
 
     assert check("writer", "writer") == 0
-    stack.compose("stop", "writer")
+    stack.run("docker", "stop", stack.container("writer"))
 
     assert stack.inspect("writer")["State"]["ExitCode"] == 0
     assert check("canvas", "writer") == 1
@@ -304,7 +312,7 @@ def test_a_second_writer_refuses_and_names_the_first(stack):
 
 @pytest.mark.parametrize("service", SERVICES)
 def test_containers_are_unprivileged(stack, service):
-    lines = stack.exec_in_container(["cat", "/proc/1/status"], service)[0].splitlines()
+    lines = stack.inside(service, "cat", "/proc/1/status").out.splitlines()
     status = {name: value.split() for name, _, value in (line.partition(":") for line in lines)}
     container = stack.inspect(service)
 
@@ -313,8 +321,10 @@ def test_containers_are_unprivileged(stack, service):
     assert status["NoNewPrivs"] == ["1"]
     assert container["HostConfig"]["ReadonlyRootfs"]
     assert container["Image"] == stack.inspect("writer")["Image"]
-    mounted = {mount.get("Name") for mount in container["Mounts"] if mount["Type"] != "tmpfs"}
-    volumes = {"gateway": [], "indexer": ["store", "models"]}.get(service, ["store"])
+    binds = {(mount["Source"], mount["RW"]) for mount in container["Mounts"] if mount["Type"] == "bind"}
+    assert binds <= {("/dev/null", False)}
+    mounted = {mount["Name"] for mount in container["Mounts"] if mount["Type"] == "volume"}
+    volumes = {"gateway": ["certificates"], "indexer": ["store", "models"]}.get(service, ["store"])
     assert mounted == {f"{stack.name}_{volume}" for volume in volumes}
 
 
@@ -327,7 +337,7 @@ def test_only_the_gateway_is_published_and_only_on_loopback(stack):
     ]
     assert published == [("gateway", "127.0.0.1")]
 
-    config = stack.exec_in_container(["caddy", "adapt", "--config", "/etc/caddy/Caddyfile"], "gateway")[0]
+    config = stack.inside("gateway", "cairn-gateway", "adapt").out
     assert json.loads(config)["admin"]["disabled"]
 
 
@@ -345,6 +355,39 @@ def test_settings_are_passed_on(stack, port, workers, published):
     assert models.items() <= services["indexer"]["environment"].items()
 
 
+def test_the_published_address_and_the_teams_settings_reach_every_role(stack):
+    # `config` only prints: nothing listens on this address.
+    team = {f"CAIRN_{name}": "7" for name in ("DOMAIN", "TOKENS", "RATE_LIMIT", "ACCESS_DAYS", "REPLICA_HOURS")}
+    team["CAIRN_BIND"] = "192.0.2.7"
+    env = stack.env | team | {"CAIRN_REPLICA_URL": "file:///replica", "COMPOSE_PROFILES": "replica,anchor"}
+    services = json.loads(stack.compose("config", "--format", "json", env=env).out)["services"]
+
+    assert [found["host_ip"] for found in services.pop("gateway")["ports"]] == ["192.0.2.7"]
+    assert set(services) == {*WEB_ROLES, "writer", "indexer", "replica", "anchor"}
+    for service in services.values():
+        assert (team | {"CAIRN_LOG_FORMAT": "json"}).items() <= service["environment"].items()
+        assert "ports" not in service
+
+
+def stop_with_a_write_in_flight(stack, request):
+    body = json.dumps(request).encode()
+    head = "POST /api/cairn HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\nExpect: 100-continue\r\n"
+    with (
+        socket.create_connection(("127.0.0.1", httpx2.URL(stack.url).port), timeout=60) as connection,
+        connection.makefile("rb") as stream,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        connection.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode())
+        assert stream.readline().startswith(b"HTTP/1.1 100")
+        stops = stack.logs("gateway").count("SIGTERM")
+        stopped = pool.submit(stack.compose, "stop")
+        until(lambda: stack.logs("gateway").count("SIGTERM") > stops, what="the gateway to begin stopping")
+        connection.sendall(body)
+        answer = stream.read()
+        stopped.result()
+    assert b'"kind":"asserted"' in answer
+
+
 def test_down_and_up_keep_facts_receipts_the_layout_and_the_model(stack, tmp_path):
     request = asserting("kept", entity="down and up")
     first = write(stack, request)
@@ -354,7 +397,7 @@ def test_down_and_up_keep_facts_receipts_the_layout_and_the_model(stack, tmp_pat
 
     # An open stream must not hold a container until Docker kills it.
     with httpx2.stream("GET", f"{stack.url}/api/events", trust_env=False):
-        stack.compose("stop")
+        stop_with_a_write_in_flight(stack, asserting("in flight", on="add", entity="down and up"))
     assert {service: stack.inspect(service)["State"]["ExitCode"] for service in SERVICES} == dict.fromkeys(SERVICES, 0)
     stack.compose("down")
     assert stack.get_containers(include_all=True) == []
@@ -364,7 +407,7 @@ def test_down_and_up_keep_facts_receipts_the_layout_and_the_model(stack, tmp_pat
     wait_until_embedded(stack)
 
     assert Counter(container.Health for container in stack.get_containers()) == {"healthy": len(SERVICES)}
-    assert recalled(stack, "down and up") == ["kept"]
+    assert recalled(stack, "down and up") == ["kept", "in flight"]
     assert stack.ask(request).json() == first
     assert stack.probe("canvas").json() == layout
 
@@ -374,17 +417,16 @@ def test_the_manuals_commands_in_containers(stack, tmp_path):
 
     assert "the tables match the log" in printed
     assert recalled(stack, "repo:acme/shop") == ["make test"]
-    assert "make test" in stack.exec_in_container(["cairn", "recall", "repo:acme/shop"], "api")[0]
+    assert "make test" in stack.inside("api", "cairn", "recall", "repo:acme/shop").out
 
 
 def test_the_manuals_rebuild_repairs_a_table(stack, tmp_path):
     write(stack, asserting("kept", entity="rebuild"))
     before = verified(stack)
     damage = "import apsw; apsw.Connection('/data/cairn.db').execute('DELETE FROM facts')"
-    stack.compose("stop", "writer")
-    stack.exec_in_container(["python", "-c", damage], "api")
-    stack.compose("exec", "-T", "api", "cairn", "verify", expect=1)
-    stack.compose("start", "writer")
+    stack.run("docker", "stop", stack.container("writer"))
+    stack.inside("api", "python", "-c", damage)
+    stack.inside("api", "cairn", "verify", expect=1)
 
     stack.follow_manual("Rebuild", tmp_path)
     stack.wait_until_serving()
@@ -400,17 +442,19 @@ def test_the_manuals_backup_and_restore(stack, tmp_path):
     first, before = write(stack, request), verified(stack)
     stack.follow_manual("Back up", tmp_path)
     write(stack, asserting("after the backup", entity="restore"))
-    backup = tmp_path / "cairn.jsonl"
-    whole = backup.read_bytes()
+    backup = tmp_path / "cairn-backup.tar.gz"
+    (tmp_path / "half").write_bytes(backup.read_bytes()[: backup.stat().st_size // 2])
 
-    backup.write_bytes(whole[: len(whole) // 2])
-    assert "Nothing was imported" in stack.follow_manual("Restore", tmp_path, expect=2).err
+    # Only the manual's middle line, since the others would cost a restart.
+    stack.run("docker", "stop", stack.container("writer"))
+    restore = "docker compose run --rm -T --no-deps writer cairn restore - --yes < half"
+    assert "Nothing was restored" in stack.run("bash", "-c", restore, cwd=tmp_path, expect=2).err
     assert recalled(stack, "restore") == ["after the backup"]
 
-    backup.write_bytes(whole)
     stack.follow_manual("Restore", tmp_path)
     stack.wait_until_serving()
 
-    assert verified(stack) == before
+    # The epoch is one more.
+    assert verified(stack)["events"] == before["events"] + 1
     assert recalled(stack, "restore") == ["backed up"]
     assert stack.ask(request).json() == first
