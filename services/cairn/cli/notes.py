@@ -123,6 +123,6 @@ def forget(
 
 
 def purges(limit: Limit = None, cursor: Cursor = None, project: Project = "*", as_json: Json = False) -> None:
-    """List the notes that an administrator was asked to erase. Their text is still in history."""
+    """List the notes that an administrator was asked to erase. `cairn purge` settles a request."""
     with client_for(as_json, project) as client:
         show(client.purges(limit=limit, cursor=cursor), as_json, render_tiers.purges)

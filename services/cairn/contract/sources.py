@@ -40,6 +40,7 @@ class Ingested(TypedDict):
     moved: int
     unchanged: int
     ended: int
+    heldBack: NotRequired[int]  # notes that were purged, if there are any
 
 
 class KnownSource(TypedDict):

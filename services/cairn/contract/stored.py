@@ -15,7 +15,7 @@ from cairn.contract.lessons import LessonText
 from cairn.contract.notes import Standing, Tier, Trust
 from cairn.contract.tiers import MarkedWrong
 
-Status = Literal["live", "scheduled", "superseded", "ended", "retracted", "undone"]
+Status = Literal["live", "scheduled", "superseded", "ended", "retracted", "undone", "purged"]
 
 
 class Moved(TypedDict):
@@ -125,3 +125,6 @@ class Change(TypedDict):
     decision: NotRequired[str]
     error: NotRequired[str]
     name: NotRequired[str]
+    # Some or all of its text was erased, and reads "[purged]".
+    purged: NotRequired[bool]
+    ids: NotRequired[list[str]]  # the first of those that a purge took

@@ -57,7 +57,7 @@ class Following(Stepping):
     def _next(self, db: Database) -> tuple[list[tuple[bytes, bytes | None]], dict[bytes, str]]:
         """The next passages with their stored vectors, and the texts of those that have none."""
         with transaction(db, "DEFERRED"):
-            if not log.still_has(db, self._seen):
+            if not log.only_grew(db, self._seen):
                 self.matrix = Matrix(self._embedder.dimensions)
             self._seen, first = log.head(db), self.matrix.passages + 1
             limit = _EMBEDDED_AT_ONCE if self.is_working else _LOADED_AT_ONCE

@@ -32,7 +32,7 @@ class LessonMiner(Stepping):
 
     def _is_due(self, db: Database) -> bool:
         now, (seen, self._seen) = time.monotonic(), (self._seen, log.head(db))
-        if not log.still_has(db, seen):
+        if not log.only_grew(db, seen):
             self._passed, self._names = 0, Names()
         elif seen.position and len(backlog.next_unmined(db, seen.position, _BULK_NOTES)[0]) == _BULK_NOTES:
             self._bulk_at = now

@@ -16,7 +16,7 @@ _MINED_AT_ONCE = 200
 _ATTRIBUTE = "(SELECT attribute FROM facts CROSS JOIN slots ON slots.id = slot WHERE facts.id = refs ->> 'fact')"
 _NAMING = f"actor != '{INDEXER.actor}' AND {_ATTRIBUTE} IN ('{CLASS}', '{ALIAS}')"
 _UNMINED = f"""SELECT position FROM events WHERE position > :mined
-               AND (type IN ('remembered', 'revised', 'forgotten', 'undone', 'corrected') OR {_NAMING}
+               AND (type IN ('remembered', 'revised', 'forgotten', 'undone', 'corrected', 'purged') OR {_NAMING}
                     OR type IN ('ended', 'retracted') AND {_ATTRIBUTE} GLOB '{LINK}*')"""
 _BEREFT = f"""SELECT note FROM (SELECT note FROM supports WHERE (origin, type, target) = (?1, ?2, ?3)
                                 UNION ALL SELECT note FROM echoes WHERE (origin, type, target) = (?1, ?2, ?3))
@@ -35,7 +35,8 @@ def next_unmined(db: Database, after: int, most: int = _MINED_AT_ONCE) -> tuple[
 
 def notes_of(db: Database, positions: list[int]) -> list[int]:
     """The notes that these events changed."""
-    return list(dict.fromkeys(refs["note"] for refs in refs_touched(db, positions) if "note" in refs))
+    changed = ([refs["note"]] if "note" in refs else refs.get("notes", []) for refs in refs_touched(db, positions))
+    return list(dict.fromkeys(note for notes in changed for note in notes))
 
 
 def notes_bereft(db: Database, positions: list[int]) -> list[int]:

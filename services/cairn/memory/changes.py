@@ -7,6 +7,7 @@ from cairn.contract.scope import project_of
 from cairn.contract.stored import Change
 from cairn.contract.times import format_time
 from cairn.memory.epochs import chain_position, public_position
+from cairn.memory.erasure.showing import add_erasure
 from cairn.memory.facts.projection import fact_of
 from cairn.memory.notes.tables import version_at
 from cairn.memory.paging import Page, resync
@@ -55,6 +56,7 @@ def public_view(db: Database, event: Event) -> Change:
     for name in ("agent", "reason", "undoneSession", "extension", "lessons", "decision", "error", "name"):
         if name in body:
             change[name] = body[name]
+    add_erasure(change, event)
     return change
 
 

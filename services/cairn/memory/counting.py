@@ -9,6 +9,7 @@ from cairn.contract.counts import Detail
 from cairn.contract.requests import Stats
 from cairn.contract.responses import StatsReport
 from cairn.contract.scope import project_of
+from cairn.memory.epochs import public_end
 from cairn.memory.facts.selection import count_by_attribute, count_live
 from cairn.memory.facts.spans import AT_MOMENT
 from cairn.memory.graph.findings import STATUS
@@ -77,7 +78,7 @@ def stats(db: Database, request: Stats, now: int) -> StatsReport:
         "relations": relations.total(),
         # The door asks the indexer.
         "indexing": {"pending": 0, "model": None},
-        "position": head.position,
+        "position": public_end(db),
         "bytes": db.pragma("page_count") * db.pragma("page_size"),
     }
     if request.get("detail"):

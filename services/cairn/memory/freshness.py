@@ -9,6 +9,7 @@ from cairn.contract.facts import Freshness, Validity
 from cairn.contract.names import fact_id, fact_number, note_id, note_number
 from cairn.contract.stored import Assurance, Belief, Note, Reason
 from cairn.contract.times import FOREVER, format_end, format_time, parse_time
+from cairn.memory.erasure.tables import is_purged
 from cairn.memory.evidence.succession import Succession
 from cairn.memory.evidence.verdicts import Verdicts
 from cairn.memory.facts import merges, spans
@@ -150,6 +151,8 @@ class Judge:
         db, (valid, known) = self._db, self.moment
         valid = max(valid, checked_at)
         if not (version := notes.visible(db, number, valid, known)):
+            if is_purged(db, -number):
+                return "was purged", []
             if notes.standing(db, number, known) is None:
                 return "was undone", []
             # A premise that has yet to begin has not changed.
@@ -180,6 +183,8 @@ class Judge:
         stored = get_fact(db, number)
         if not spans.is_visible(db, number, valid, known):
             state = standing(db, number, stored.position, known)
+            if state.purged:
+                return _Premise("was purged", [], [])
             if (state.ends_at <= valid or state.retracted) and (moved := merges.successor(db, number, known)):
                 return _Premise(None, [moved], [])
             if not state.stands:

@@ -17,6 +17,7 @@ from cairn.contract.scope import project_of
 from cairn.contract.times import FOREVER, now_ms
 from cairn.memory import projections
 from cairn.memory.erasure.purging import purge
+from cairn.memory.erasure.scrubbing import Scrubber
 from cairn.memory.evidence.recording import record
 from cairn.memory.facts.amending import confirm, end, retract
 from cairn.memory.facts.asserting import assert_fact
@@ -50,6 +51,8 @@ from cairn.store.receipts import Receipt
 logger = logging.getLogger(__name__)
 
 _RECHECK_MS = 10_000
+# For so long after a purge, vectors may arrive that were made of its text.
+_IN_FLIGHT_MS = 600_000
 # Whom the log names for a promotion.
 _WRITER = Caller(actor="writer", administrator=False)
 
@@ -130,6 +133,7 @@ def _answer(writing: Writing, digest: bytes) -> Answer:
         answer = Answer.refusing(rejection)
     # Only answers with status 200 depend on the store; the others leave the key free for a corrected request.
     if answer.status == 200:
+        digest = b"" if writing.quotes_purged else digest
         receipts.insert(writing.db, Receipt(project, key, digest, writing.head.position, answer.body.decode()))
     return answer
 
@@ -155,6 +159,9 @@ class Ledger:
         # Why the last write failed, until one succeeds.
         self.problem: str | None = None
         self._recheck_at = FOREVER
+        self._scrubber = Scrubber(paths, workspace)
+        with database.translated(self.path):
+            self._scrubber.run(self._db, patience=0)
 
     @property
     def _is_gone(self) -> bool:
@@ -165,7 +172,11 @@ class Ledger:
         failed: dict[int, Answer] = {}
         while True:
             try:
-                return self._attempt(jobs, failed)
+                answers = self._attempt(jobs, failed)
+                return [
+                    self._scrubbed(answer) if job.request["kind"] == "purge" else answer
+                    for job, answer in zip(jobs, answers, strict=True)
+                ]
             except _Bug as failure:
                 logger.exception("A %s request failed", jobs[failure.index].request.get("kind"))
                 failed[failure.index] = Answer.refusing(bug())
@@ -178,6 +189,11 @@ class Ledger:
                 is_passing = isinstance(error, apsw.BusyError | apsw.FullError | apsw.IOError)
                 self._recheck_at = self._clock() + _RECHECK_MS if is_passing else FOREVER
                 return [Answer.refusing(unavailable(problem))] * len(jobs)
+
+    def _scrubbed(self, answer: Answer) -> Answer:
+        if (response := orjson.loads(answer.body))["kind"] != "purged":
+            return answer
+        return answer._replace(body=orjson.dumps(response | {"pending": self._scrubber.run(self._db)}))
 
     def _attempt(self, jobs: list[Job], failed: dict[int, Answer]) -> list[Answer]:
         answers = []
@@ -196,6 +212,8 @@ class Ledger:
                     raise
                 except Exception as error:
                     raise _Bug(index) from error
+                if job.request["kind"] == "purge" and writing.head != head:
+                    indexed = passages.last_id(self._db)  # it has made the index anew
                 head = writing.head
             word_index.index_after(self._db, indexed)
         if head != before:
@@ -204,6 +222,8 @@ class Ledger:
 
     def store_vectors(self, model: str, made: list[tuple[bytes, bytes]]) -> None:
         with database.translated(self.path), database.transaction(self._db):
+            if (last := log.last_purge(self._db)) and self._clock() < log.time_of(self._db, last) + _IN_FLIGHT_MS:
+                made = vectors.still_needed(self._db, made)
             vectors.store(self._db, model, made)
 
     @contextmanager
@@ -243,6 +263,7 @@ class Ledger:
                 self.problem = None
 
     def close(self) -> None:
+        self._scrubber.close()
         self.activity.close()
         self._checkpoints.close()
         if not self._is_gone:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from cairn.contract.errors import StoreError
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX
 from cairn.memory import epochs, voids
+from cairn.memory.erasure import tables as erasure
 from cairn.memory.evidence import tables as evidence
 from cairn.memory.facts import merges, similar, tables
 from cairn.memory.facts import projection as facts
@@ -25,7 +26,7 @@ from cairn.store.log import Event, Record
 EVENT_VERSION = 1
 
 _PARTS = (tables, similar, merges, note_tables, passages, sources, lessons, graph, findings, evidence, tiers, voids)
-SCHEMA = "".join(part.SCHEMA for part in (*_PARTS, epochs, pushes))
+SCHEMA = "".join(part.SCHEMA for part in (*_PARTS, epochs, pushes, erasure))
 TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SCHEMA)
 
 
@@ -63,6 +64,8 @@ _APPLIERS: dict[str, Callable[[Database, Event], set[int]]] = {
     **findings.APPLIERS,
     **pushes.APPLIERS,
     "restored": epochs.apply_restored,
+    "purged": erasure.apply_purged,
+    "withheld": erasure.apply_withheld,
     "undone": _apply_undone,
 }
 
@@ -82,6 +85,11 @@ def replay(db: Database, chain: Iterable[Record]) -> int:
     db.execute(SCHEMA)
     position = 0
     for record in log.checked(chain):
-        apply(db, record.event())
+        try:
+            apply(db, record.event())
+        except (ValueError, LookupError, TypeError, AttributeError, AssertionError) as error:
+            if record.is_erased:
+                raise log.unaccounted(record.position) from error
+            raise
         position = record.position
     return position

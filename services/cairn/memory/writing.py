@@ -27,6 +27,8 @@ class Writing:
     request: Mapping[str, Any]
     # How many chains of relations it has followed, which is bounded for a batch as a whole.
     chains: int = 0
+    # Then its receipt keeps no digest of it.
+    quotes_purged: bool = False
 
     @property
     def context(self) -> Mapping[str, Any]:

@@ -1,7 +1,7 @@
 """The hash-chained log. docs/architecture.md gives the format.
 
-The chain covers each header, and a header covers its body through a salted digest, so erasing a body would leave
-every hash as it is. Nothing erases one yet, and `checked` reports a missing body as altered.
+The chain covers each header, and a header covers its body through a salted digest, so erasing a body leaves every
+hash as it is. A purge puts a stand-in in its place, and the header of the `purged` event holds the stand-in's digest.
 """
 
 import hashlib
@@ -15,6 +15,8 @@ from cairn.contract.errors import StoreError
 from cairn.store.database import Database, row
 
 _SALT_BYTES = 16
+# A stand-in is known by its longer salt.
+_STAND_IN_SALT_BYTES = 17
 _COLUMNS = "position, type, version, at, actor, refs, digest, hash, salt, body"
 
 
@@ -48,6 +50,10 @@ class Record(NamedTuple):
     salt: bytes
     body: str
 
+    @property
+    def is_erased(self) -> bool:
+        return len(self.salt or b"") == _STAND_IN_SALT_BYTES
+
     def event(self) -> Event:
         return Event(*self[:5], orjson.loads(self.refs), orjson.loads(self.body))
 
@@ -70,6 +76,30 @@ def hash_at(db: Database, position: int) -> bytes:
 def still_has(db: Database, seen: Head) -> bool:
     """False once the store was restored or replaced, even if it has grown past that event again."""
     return not seen.position or hash_at(db, seen.position) == seen.hash
+
+
+def last_purge(db: Database) -> int:
+    return int(row(db, "SELECT coalesce(max(position), 0) FROM events INDEXED BY purges WHERE type = 'purged'")[0])
+
+
+def time_of(db: Database, position: int) -> int:
+    return int(row(db, "SELECT at FROM events WHERE position = ?", (position,))[0])
+
+
+def only_grew(db: Database, seen: Head) -> bool:
+    """Whether what was read up to that event may still be kept in memory."""
+    return still_has(db, seen) and not 0 < seen.position < last_purge(db)
+
+
+def _stand_in_digest(salt: bytes, body: bytes) -> str:
+    return hashlib.sha256(salt + body).hexdigest()[:32]
+
+
+def erase(db: Database, position: int, stand_in: dict[str, Any]) -> str:
+    """Returns the digest that a `purged` event must list, in the same transaction."""
+    salt, body = os.urandom(_STAND_IN_SALT_BYTES), orjson.dumps(stand_in)
+    db.execute("UPDATE events SET salt = ?, body = ? WHERE position = ?", (salt, body.decode(), position))
+    return _stand_in_digest(salt, body)
 
 
 def seal(event: Event, previous: bytes) -> Record:
@@ -108,15 +138,25 @@ class BrokenChain(StoreError):
     pass
 
 
+def unaccounted(position: int) -> BrokenChain:
+    return BrokenChain(f"Event {position} was altered: its body is not what a purge left there.")
+
+
 def checked(chain: Iterable[Record]) -> Iterator[Record]:
-    """Pass records through, and stop at the first that was altered, removed or moved."""
-    last = Head()
+    """Pass records through, and stop at the first that was altered, removed or moved. Stand-ins are judged last."""
+    last, found, listed = Head(), dict[int, str](), dict[int, str]()
     for record in chain:
         if record.position != last.position + 1:
             raise BrokenChain(f"Event {last.position + 1} is missing or out of order.")
         if record.hash != _link(last.hash, record[:6], record.digest):
             raise BrokenChain(f"Event {record.position} was altered: its header does not match the chain.")
-        if record.digest != hashlib.sha256((record.salt or b"") + (record.body or "").encode()).digest():
+        if record.is_erased:
+            found[record.position] = _stand_in_digest(record.salt, (record.body or "").encode())
+        elif record.digest != hashlib.sha256((record.salt or b"") + (record.body or "").encode()).digest():
             raise BrokenChain(f"Event {record.position} was altered: its body does not match its digest.")
+        if record.type == "purged":
+            listed.update(orjson.loads(record.refs)["erased"])
         last = Head(record.position, record.at, record.hash)
         yield record
+    if wrong := [position for position, _ in found.items() ^ listed.items()]:
+        raise unaccounted(min(wrong))

@@ -50,7 +50,10 @@ STEPS = [
     # Extraction, review, tiers and recorded verdicts. Their tables are projections, which every migration recreates.
     "",
     # The desk's indexes, epochs, pushes and erasures.
-    "",
+    """
+    CREATE INDEX purges ON events (position) WHERE type = 'purged';
+    CREATE TABLE unscrubbed (position INTEGER PRIMARY KEY) STRICT;
+    """,
 ]
 
 

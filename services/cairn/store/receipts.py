@@ -17,8 +17,11 @@ class Receipt(NamedTuple):
     response: str
 
     def is_for(self, digest: bytes) -> bool:
-        """An imported receipt has the digest of each request that it may have answered, one after another."""
-        return digest in self.digest
+        """An imported receipt has the digest of each request that it may have answered, one after another.
+
+        One whose request held purged text has none, and answers any request.
+        """
+        return not self.digest or digest in self.digest
 
 
 def find(db: Database, project: str, key: str) -> Receipt | None:

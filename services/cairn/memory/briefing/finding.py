@@ -83,7 +83,8 @@ class Finder:
         for doubted in (_DISPUTED, _FOUND_STALE):
             chosen += self._among(doubted, self._most // 4)
         if since is not None:
-            newest = f"id > (SELECT max(id) FROM facts) - {_NEWEST} AND asserted_at > :since"
+            oldest = f"SELECT min(id) FROM (SELECT id FROM facts ORDER BY id DESC LIMIT {_NEWEST})"
+            newest = f"id >= ({oldest}) AND asserted_at > :since"
             chosen += self._among(f"SELECT id AS chosen FROM facts WHERE {newest}", self._most // 4, since=since)
         return list(dict.fromkeys(chosen))
 

@@ -21,6 +21,7 @@ from cairn.memory.facts.projection import fact_of
 from cairn.memory.facts.tables import SHARED, StoredFact, confirmations, find_fact, get_fact
 from cairn.memory.writing import Writing
 from cairn.store.database import row, rows
+from cairn.store.log import refs_at
 
 
 class Slot(NamedTuple):
@@ -238,7 +239,9 @@ def move_fact(
     others = set() if takes_many else {span.fact for span in spans.overlapping(db, slot.id or 0, *interval)}
     plan = Plan("add" if takes_many else "dispute", *interval, moved=old)
     plan.disputes = sorted(others - {span.fact for span in held})[-DISPUTES_MAX:]
-    fact = _append(writing, draft, slot, plan, premises_of(writing, draft["provenance"], "from"), sessions)
+    # From the log, since a premise may have been purged.
+    refs = refs_at(db, old.position)
+    fact = _append(writing, draft, slot, plan, Premises(refs["premises"], refs.get("notePremises", [])), sessions)
     return fact_number(fact["id"]) or 0, plan.disputes
 
 

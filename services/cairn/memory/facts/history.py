@@ -42,6 +42,8 @@ def _superseder(db: Database, stored: StoredFact, stop: int, known: int) -> int 
 
 
 def _status(state: Standing, visible: list[Interval], stop: int, superseder: int | None, now: int) -> Status:
+    if state.purged:
+        return "purged"
     if not state.stands:
         return "retracted" if state.retracted else "undone"
     if any(start <= now < end for start, end in visible):

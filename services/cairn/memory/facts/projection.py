@@ -78,7 +78,10 @@ def apply_asserted(db: Database, event: Event) -> set[int]:
         db.execute(sql, (number, refs["movedFrom"]))
         db.execute("INSERT INTO copies VALUES (?, ?)", (refs["movedFrom"], number))
         tiers.inherit(db, refs["movedFrom"], number, event.at)
-    passages.add_fact(db, number, fact)
+    if "purged" in body:
+        passages.add_erased(db, -number, body["passages"])
+    else:
+        passages.add_fact(db, number, fact)
     return set()
 
 

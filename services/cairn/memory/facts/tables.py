@@ -11,6 +11,7 @@ from cairn.contract.names import fact_number
 from cairn.contract.notes import Trust
 from cairn.contract.stored import Fact
 from cairn.contract.times import FOREVER, parse_time
+from cairn.memory.erasure.tables import is_purged, refuse_purged
 from cairn.memory.voids import is_void, void_sql
 from cairn.store.database import Database, row, rows
 from cairn.store.log import event_at
@@ -92,10 +93,11 @@ class Standing(NamedTuple):
     undone: bool  # its assertion is void, and no other session restated it
     voided: bool  # its assertion is void
     ends_at: int
+    purged: bool
 
     @property
     def stands(self) -> bool:
-        return not (self.retracted or self.undone)
+        return not (self.retracted or self.undone or self.purged)
 
     @property
     def may_hide(self) -> bool:
@@ -123,6 +125,7 @@ def find_fact(db: Database, number: int | None) -> StoredFact | None:
 
 def existing_fact(db: Database, name: str, field: str) -> StoredFact:
     if stored := find_fact(db, fact_number(name)):
+        refuse_purged(db, stored.id, name, field)
         return stored
     raise Rejected("unknown-fact", f"{field}: there is no fact {name!r}. Recall to find its id.", factId=name)
 
@@ -137,7 +140,7 @@ def get_fact(db: Database, number: int) -> StoredFact:
 def originals(db: Database, stored: StoredFact) -> Iterator[StoredFact]:
     """The facts that merges copied it from, the nearest first."""
     while "movedFrom" in stored.fact:
-        yield (stored := existing_fact(db, stored.fact["movedFrom"]["factId"], "movedFrom"))
+        yield (stored := get_fact(db, fact_number(stored.fact["movedFrom"]["factId"]) or 0))
 
 
 def standing(db: Database, number: int, position: int, known: int) -> Standing:
@@ -150,6 +153,7 @@ def standing(db: Database, number: int, position: int, known: int) -> Standing:
         undone=voided and not restated,
         voided=voided,
         ends_at=min((ends_at for kind, ends_at in marks if kind == "ended"), default=FOREVER),
+        purged=is_purged(db, number),
     )
 
 

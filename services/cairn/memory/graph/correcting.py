@@ -7,6 +7,7 @@ from cairn.contract.limits import SUMMARY_ITEMS_MAX
 from cairn.contract.names import correction_id, entity_number, fact_id
 from cairn.contract.review import Corrected, Feedback
 from cairn.contract.times import format_time
+from cairn.memory.epochs import public_position
 from cairn.memory.graph import tables
 from cairn.memory.graph.defining import define
 from cairn.memory.graph.stating import Stating, view_now
@@ -59,7 +60,7 @@ def feedback(writing: Writing, request: Feedback) -> Corrected:
     note = existing_note(writing.db, request["noteId"], "noteId").note if "noteId" in request else None
     names = [view.subject(node), *view.entity(node)["aliases"]] if node else [name]
     # A session of its own, so that it can be undone alone.
-    step = {"session": f"feedback-{head + 1}"}
+    step = {"session": f"feedback-{public_position(writing.db, head + 1)}"}
     with writing.revocable():
         notices = _mend(writing, request, node, becomes, step)
     body = {"project": None, "error": request["error"], "name": names[0], "names": names, "class": becomes}
@@ -70,7 +71,7 @@ def feedback(writing: Writing, request: Feedback) -> Corrected:
     view = view_now(writing)
     return {
         "kind": "corrected",
-        "id": correction_id(event.position),
+        "id": correction_id(public_position(writing.db, event.position)),
         "error": request["error"],
         "name": names[0],
         "recordedAt": format_time(event.at),

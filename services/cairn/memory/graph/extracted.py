@@ -172,7 +172,7 @@ class _Recording:
         is_same = all(before[name] == value for name, value in now.items())
         if is_same and (now == _NOTHING or before["of"] == found.version):
             return
-        project = notes.existing_note(self._db, note_id(found.note), "note").fields["project"]
+        project = row(self._db, "SELECT project FROM versions WHERE note = ? LIMIT 1", (found.note,))[0] or None
         refs_of = {"anchor": found.note, "of": found.version, "dropped": dropped, **refs}
         self._writing.append("extracted", refs_of, {"project": project, **body, "sessions": []})
 

@@ -56,6 +56,9 @@ def apply_asserted(db: Database, event: Event) -> None:
     name, attribute, value, fact = (*(event.body[key] for key in ("entity", "attribute", "value")), event.refs["fact"])
     if attribute in (CLASS, ALIAS):
         db.execute(f"INSERT OR IGNORE INTO entities VALUES ({next_sql('entities')}, ?)", (name,))
+    if "purged" in event.body:
+        return
+    if attribute in (CLASS, ALIAS):
         called = folded(name if attribute == CLASS else value["text"])
         db.execute("INSERT INTO entity_names VALUES (?, ?, ?)", (called, fact, node_of(db, name)))
     elif attribute.startswith((LINK, DERIVED)):

@@ -66,7 +66,7 @@ def required(db: Database, text: str, is_error: bool) -> set[int] | None:
 def by_words(db: Database, text: str, is_error: bool) -> dict[int, float]:
     """The share of the text that each lesson holds, for those that hold enough."""
     holders = [_holders(db, term) for term in _whole_terms(topical(text))[:_WORDS_MAX]]
-    total = row(db, "SELECT coalesce(max(id), 0) FROM lessons")[0] + _UNSEEN
+    total = row(db, "SELECT count(*) FROM lessons")[0] + _UNSEEN
     rarities = [math.log(total / (len(lessons) + 1)) for lessons in holders]
     shares: dict[int, float] = {}
     held: Counter[int] = Counter()

@@ -8,8 +8,10 @@ import apsw
 
 from cairn.contract.digests import digest
 from cairn.contract.names import note_id
+from cairn.memory.erasure.tables import is_purged
 from cairn.memory.graph import extracted
 from cairn.memory.lessons.tables import digests_of
+from cairn.memory.notes.tables import version_at
 from cairn.memory.writing import Writing
 from cairn.store import log
 from cairn.store.database import Database, row
@@ -45,11 +47,24 @@ def _record_extracted(writing: Writing, found: extracted.Extracted) -> None:
         logger.exception("Cannot store what was extracted from %s", note_id(found.note))
 
 
+def _without_purged(db: Database, mined: Mined) -> Mined:
+    """The indexer may have read a note just before it was purged."""
+
+    def is_sound(anchor: int, project: object, lessons: object, cites: list[list[int]]) -> bool:
+        cited = (version_at(db, position).note for positions in cites for position in positions)
+        return not any(is_purged(db, -note) for note in (anchor, *cited))
+
+    clues = [clue for clue in mined.clues if not is_purged(db, -clue[-1])]
+    return mined._replace(clues=clues, lessons=[found for found in mined.lessons if is_sound(*found)])
+
+
 def record(writing: Writing, mined: Mined) -> None:
     db, (position, mark) = writing.db, mined.seen
     # Otherwise the store was restored meanwhile, and this is about other notes.
     if log.hash_at(db, position).hex() != mark:
         return
+    if log.last_purge(db):
+        mined = _without_purged(db, mined)
     db.executemany("INSERT OR IGNORE INTO clues VALUES (?, ?, ?, ?, ?)", mined.clues)
     for anchor, project, lessons, cites in mined.lessons:
         if list(map(digest, zip(lessons, cites, strict=True))) != digests_of(db, anchor):

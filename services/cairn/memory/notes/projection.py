@@ -14,6 +14,7 @@ import orjson
 from cairn.contract.digests import text_digest
 from cairn.contract.names import note_id
 from cairn.contract.times import FOREVER, format_time
+from cairn.memory.erasure.tables import is_purged
 from cairn.memory.search import passages
 from cairn.memory.search.folding import gist
 from cairn.memory.tiers.tables import TIERS
@@ -78,7 +79,10 @@ def _gist(body: Mapping[str, Any], text: bytes) -> int | None:
 
 def apply_version(db: Database, event: Event) -> set[int]:
     refs, body = event.refs, event.body
-    first, count = passages.add_note(db, event.position, body["title"], body["text"])
+    if "purged" in body:
+        first, count = passages.add_erased(db, event.position, body["passages"])
+    else:
+        first, count = passages.add_note(db, event.position, body["title"], body["text"])
     note = {
         "id": note_id(refs["note"]),
         "version": refs["version"],
@@ -120,7 +124,8 @@ def apply_purge_requested(db: Database, event: Event) -> set[int]:
 def resettle(db: Database, events: Iterable[Event], at: int) -> None:
     """Bring the spans in line after these events were voided or reinstated."""
     for note in sorted({event.refs["note"] for event in events if "note" in event.refs}):
-        _settle(db, note, -FOREVER, at)
+        if not is_purged(db, -note):
+            _settle(db, note, -FOREVER, at)
 
 
 def _show(db: Database, note: int, version: int, stop: int, at: int) -> None:

@@ -8,6 +8,7 @@ from cairn.contract.errors import Rejected
 from cairn.contract.names import note_number
 from cairn.contract.stored import Note
 from cairn.contract.times import FOREVER
+from cairn.memory.erasure.tables import refuse_purged
 from cairn.memory.voids import void_sql
 from cairn.store.database import Database, column, row
 from cairn.store.log import Event, event_at
@@ -90,6 +91,7 @@ def numbered(db: Database, note: int, number: int) -> Version | None:
 def existing_note(db: Database, name: str, field: str) -> Version:
     """The last version that was written, whatever became of it."""
     if found := _version(db, "note = :note", note=note_number(name)):
+        refuse_purged(db, -found.note, name, field)
         return found
     raise Rejected("unknown-note", f"{field}: there is no note {name!r}. Search to find its id.", noteId=name)
 

@@ -1,6 +1,6 @@
 """What ranking needs to know about every passage, as arrays that follow the store.
 
-An *item* is a note's version or a fact. Nothing here ever changes in the store, so following it only appends.
+An *item* is a note's version or a fact. Only a purge changes any of this, so following the store appends.
 Whether an item is visible does change, and is asked of the store: see eligibility.py.
 """
 
@@ -195,7 +195,7 @@ class Follower:
         with self._lock, transaction(db, "DEFERRED"):
             if (head := log.head(db)) == self._seen:
                 return self._catalog
-            catalog = self._catalog if log.still_has(db, self._seen) else Catalog()
+            catalog = self._catalog if log.only_grew(db, self._seen) else Catalog()
             known_items = len(catalog.key)
             while found := rows(db, _NEW, (len(catalog.item_of), _ROWS_AT_ONCE)):
                 catalog = catalog.extended(found)

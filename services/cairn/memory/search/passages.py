@@ -50,6 +50,12 @@ def add_note(db: Database, position: int, title: str | None, text: str) -> tuple
     return db.last_insert_rowid() - len(passages) + 1, len(passages)
 
 
+def add_erased(db: Database, item: int, count: int) -> tuple[int, int]:
+    """As many as it had, so that other passages keep the ids that a search in progress knows them by."""
+    _add(db, item, "", [markdown.Passage("", "…")] * count)
+    return db.last_insert_rowid() - count + 1, count
+
+
 def add_fact(db: Database, number: int, fact: Fact) -> None:
     if not fact["attribute"].startswith(RESERVED_ATTRIBUTE_PREFIX):
         _add(db, -number, "", [markdown.Passage("", piece) for piece in markdown.pieces(statement(fact))])

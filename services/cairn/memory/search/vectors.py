@@ -1,6 +1,6 @@
 """The stored vectors: a cache of one model's output, by the digest of a passage, so unchanged text is embedded once."""
 
-from cairn.store.database import Database, row, rows
+from cairn.store.database import Database, column, row, rows
 
 
 def _is_model(db: Database, model: str) -> bool:
@@ -12,6 +12,13 @@ def store(db: Database, model: str, vectors: list[tuple[bytes, bytes]]) -> None:
     if not _is_model(db, model):
         db.execute("DELETE FROM vectors; DELETE FROM vector_model; INSERT INTO vector_model VALUES (?)", (model,))
     db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", vectors)
+
+
+def still_needed(db: Database, vectors: list[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
+    """Those of passages that are in the store. It reads them all."""
+    sql = f"SELECT digest FROM passages WHERE digest IN ({', '.join('?' * len(vectors))})"
+    needed = set(column(db, sql, [digest for digest, _ in vectors]))
+    return [made for made in vectors if made[0] in needed]
 
 
 def following(db: Database, model: str, passage: int, limit: int) -> list[tuple[bytes, bytes | None]]:

@@ -6,6 +6,7 @@ from cairn.contract.digests import text_digest
 from cairn.contract.requests import Ingest
 from cairn.contract.sources import Ingested, IngestedNote
 from cairn.contract.times import parse_time
+from cairn.memory.erasure.withholding import Marks
 from cairn.memory.notes import tables as notes
 from cairn.memory.notes.deciding import append_end, append_version, body_of, check_trust
 from cairn.memory.notes.projection import DEFAULTS, content_digest
@@ -20,11 +21,47 @@ def _forgotten_by_somebody(writing: Writing, note: int | None) -> notes.Version 
     return last if last and not notes.last_forgetting(db, last.note, now).refs.get("gone") else None
 
 
+def _time_of(writing: Writing, item: IngestedNote) -> int:
+    """A date in the future would hide the note until then."""
+    return min(parse_time(item["note"]["at"]), writing.now) if "at" in item["note"] else writing.now
+
+
+def _holds_back(writing: Writing, marks: Marks, item: IngestedNote) -> bool:
+    """Whether it is a purged note. Whoever remembers its source anew lets other text from there in again."""
+    body = body_of(writing.project(item), DEFAULTS, item["note"])
+    project, source = body["project"], body["source"]
+    own, former = (marks.of_source(project, name) for name in (source, item.get("movedFrom", source)))
+    is_same = marks.holds(*marks.of_content(body, _time_of(writing, item)))
+    if not (is_same or marks.holds(own, former)):
+        return False
+    if live := notes.current_with_source(writing.db, project, source):
+        return is_same and live.text_digest != text_digest(body["text"])
+    # It may be edited in its new place.
+    if not marks.holds(own):
+        writing.append("withheld", {}, {"project": project, "marks": [own], "sessions": []})
+    return True
+
+
+def _without_purged(writing: Writing, request: Ingest) -> tuple[Ingest, int]:
+    """A file's cursor has digests of its text, so it is held back too, and the next run reads the file again."""
+    if not (marks := Marks(writing.db)).is_in_use:
+        return request, 0
+    kept: list[IngestedNote] = []
+    sources: list[str] = []
+    for item in request.get("notes", ()):
+        if _holds_back(writing, marks, item):
+            sources.append(item["note"]["source"])
+        else:
+            kept.append(item)
+    cursors = {key: marks.cursor(value) for key, value in request.get("cursors", {}).items() if key not in sources}
+    writing.quotes_purged = bool(sources) or cursors != request.get("cursors", {})
+    return request | {"notes": kept, "cursors": cursors}, len(sources)
+
+
 def _mirror(writing: Writing, item: IngestedNote) -> tuple[Literal["added", "revised", "moved", "unchanged"], bool]:
     """Returns what became of the note, and whether its move onto another ended one of the two."""
     db, body = writing.db, body_of(writing.project(item), DEFAULTS, item["note"])
-    # A date in the future would hide the note until then.
-    at = min(parse_time(item["note"]["at"]), writing.now) if "at" in item["note"] else writing.now
+    at = _time_of(writing, item)
     known = notes.with_source(db, body["project"], body["source"], writing.now)
     held = notes.current(db, known) if known else None
     former = item.get("movedFrom", body["source"])
@@ -81,6 +118,9 @@ def ingest(writing: Writing, request: Ingest) -> Ingested:
     counts: Ingested = {"kind": "ingested", "added": 0, "revised": 0, "moved": 0, "unchanged": 0, "ended": 0}
     for index, item in enumerate(request.get("notes", ())):
         check_trust(writing, item["note"], f"notes[{index}].note")
+    request, held_back = _without_purged(writing, request)
+    if held_back:
+        counts["heldBack"] = held_back
     for item in request.get("notes", ()):
         effect, displaced = _mirror(writing, item)
         counts[effect] += 1

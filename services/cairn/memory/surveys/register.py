@@ -1,4 +1,4 @@
-"""What never changes about each fact, kept in memory by each process. It follows the log, and only grows."""
+"""What never changes about each fact, kept in memory by each process. It follows the log, and grows until a purge."""
 
 import threading
 from collections import defaultdict
@@ -10,6 +10,7 @@ import orjson
 
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, fact_number
 from cairn.contract.times import FOREVER, format_time, parse_time
+from cairn.memory.surveys import sharing
 from cairn.store import log
 from cairn.store.database import Database, row
 
@@ -111,7 +112,8 @@ class _Register:
         with self._lock:
             if head.position < self._seen.position and self._covers(db):
                 return self._entries
-            if not log.still_has(db, self._seen):
+            if not log.only_grew(db, self._seen):
+                sharing.forget()
                 self._entries, self._seen = {}, log.Head()
             for found in db.execute(_NEW, (self._seen.position,)):
                 entry = _entry(*found)

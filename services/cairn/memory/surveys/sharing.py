@@ -34,6 +34,11 @@ _lock = threading.Lock()
 _kept: deque[Findings] = deque(maxlen=_KEPT_MAX)
 
 
+def forget() -> None:
+    with _lock:
+        _kept.clear()
+
+
 def findings(key: Hashable, moment: Moment, still_hold: Callable[[Findings], bool]) -> Findings:
     """`still_hold` is asked about those of another valid time."""
     with _lock:
