@@ -118,7 +118,10 @@ def _answer(writing: Writing, digest: bytes) -> Answer:
     adopt_captures(request)
     if request.get("dryRun"):
         with writing.revocable(keep=False):
-            return Answer(orjson.dumps(handler(writing, request)))
+            try:
+                return Answer(orjson.dumps(handler(writing, request)))
+            except Rejected as rejection:
+                return Answer.refusing(rejection)
 
     project, key = project_of(request) or "", request["idempotencyKey"]
     if earlier := receipts.find(writing.db, project, key):

@@ -69,6 +69,8 @@ def empty_wal(db: Database, database: Path, tainted: bytes) -> bool:
     Litestream always reads, so under it the log is never truncated; but it does start over.
     """
     try:
+        # Until a connection has read, it has not opened the log, and its checkpoints do nothing.
+        db.pragma("schema_version")
         db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_PASSIVE)
         if wal_round(database) == tainted:
             db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
