@@ -27,6 +27,7 @@ LAYOUT = "/api/cairn/canvas"
 OF_THE_SERVER = {"create-workspace", "delete-workspace"}
 OF_ADMINISTRATORS = {"tokens", "workspaces", "accesses", "purge", "offboard", *OF_THE_SERVER}
 OF_ADMINISTRATORS |= {"create-token", "create-sign-in", "revoke-token", "extend"}
+NOT_OVER_MCP = {"record", "sweep", *OF_ADMINISTRATORS}
 # Their answers hold no stored text here, so the absence of a mark proves less for them.
 UNMARKED = {"health", "stats", "overview"}
 
@@ -128,7 +129,7 @@ def test_every_kind_of_the_contract_has_a_case():
 async def test_no_request_sees_or_changes_another_workspace(team, http, default, door):
     one, other = (Tenant(team, http, f"{mark}{door}") for mark in ("tapir", "ibex"))
     everyone, untouched = (one, other, default), default.state()
-    refused = OF_THE_SERVER if door == "http" else OF_ADMINISTRATORS
+    refused = OF_THE_SERVER if door == "http" else NOT_OVER_MCP
     # A case that is rejected for some other reason would show nothing.
     expected = {"revoke-token": "invalid-request"} | dict.fromkeys(refused, "forbidden")
     problems = {}
@@ -216,7 +217,9 @@ async def test_every_kind_against_every_right(team, http):
     operator = team.token("root", "admin")
     answers = [team.ask(operator, cases[kind]) for kind in sorted(OF_THE_SERVER)]
     assert list(map(outcome, answers)) == ["done", "done"], answers
-    for rights, forbidden in (("read", refused["read"]), ("admin", OF_ADMINISTRATORS)):
+    # Where the keys are still unused.
+    name = team.workspace("agents")
+    for rights, forbidden in (("read", refused["read"]), ("admin", NOT_OVER_MCP)):
         async with agent_of(team, bearer(team.token("bo", rights, name))) as ask:
             assert {kind: gate(await ask(case)) for kind, case in cases.items()} == table(forbidden), rights
 

@@ -19,17 +19,21 @@ const HINTS = { ids: "n-0012 f-0345", actor: "A token's owner", ofProject: "gith
 const amount = ({ erased }) => `${count(erased.facts, "fact")} and ${count(erased.notes, "note")}`;
 
 function points(title, texts) {
-  const items = texts.map((text) => h("li.stored", text));
+  const items = texts.map((text) =>
+    h(
+      "li.stored",
+      text.split("`").map((part, at) => (at % 2 ? h("code", part) : part)),
+    ),
+  );
   return texts.length > 0 && h("section", h("h3", title), h("ul.admin-points.soft.small", items));
 }
 
-function remains({ pending, stays, backups, replicaUntil, notices }) {
-  const copies = backups.map(({ at, path }) => `${path}, made on ${moment(at)}, until you delete it.`);
-  if (replicaUntil) copies.push(`The replica's history, until ${moment(replicaUntil)}.`);
+function remains({ pending, stays, backups, notices }) {
+  const copies = backups.map(({ at, path }) => `${path}, made on ${moment(at)}`);
   return [
     notices.map((text) => notice(text, "warn")),
     points("Still pending", pending),
-    points("Backups that still hold it", copies),
+    points("Backups", copies),
     points("What stays", stays),
   ];
 }
