@@ -188,5 +188,5 @@ def test_a_purge_is_previewed_and_leaves_every_open_page(site, team):
     expect(page.get_by_text("No requests")).to_be_visible()
     expect(dialog).to_contain_text("Erased 0 facts and 1 note")
     expect(onlooker.get_by_role("complementary")).to_contain_text("This was erased")
-    expect(onlooker.get_by_role("main")).to_contain_text("Erased")
+    expect(onlooker.get_by_role("main")).to_contain_text("Nothing is remembered yet")
     assert "A private matter" not in onlooker.content()

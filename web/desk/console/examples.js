@@ -87,7 +87,7 @@ export const EXAMPLES = {
     whoami: {},
     accesses: { limit: 3 },
     push: { offer: ["0123456789abcdef"], dryRun: true },
-    purge: { ids: [NOTE], dryRun: true },
+    purge: { ofProject: "example.com/console", dryRun: true },
     offboard: { owner: "example", dryRun: true },
     workspaces: {},
     tokens: {},
