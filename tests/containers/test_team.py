@@ -80,7 +80,10 @@ def test_each_web_role_has_its_metrics(stack, admin):
 @pytest.mark.parametrize(
     ("settings", "said"),
     [
-        ({"CAIRN_DOMAIN": "cairn.example.com", "CAIRN_TLS": "", "CAIRN_PORT": "443"}, '"challenges":{"http":{"disabled":true}'),
+        (
+            {"CAIRN_DOMAIN": "cairn.example.com", "CAIRN_TLS": "", "CAIRN_PORT": "443"},
+            '"challenges":{"http":{"disabled":true}',
+        ),
         ({"CAIRN_DOMAIN": "cairn.example.com"}, '"issuers":[{"module":"internal"}]'),
         ({"CAIRN_TLS": "acme"}, "Set CAIRN_PORT=443"),
         ({"CAIRN_TLS": "files"}, "needs CAIRN_TLS_CERT and CAIRN_TLS_KEY"),
