@@ -123,6 +123,14 @@ def variables():
         ("docs/contract.md", [f"`{m.upper()} {path}`" for path, item in document()["paths"].items() for m in item]),
         ("docs/mcp.md", [f"`{tool['name']}`" for tool in tools.TOOLS]),
         ("docs/cli.md", [f"| `cairn {command.name}" for command in app.registered_commands]),
+        (
+            "docs/cli.md",
+            [
+                f"`cairn {group.name} {command.name or command.callback.__name__.rstrip('_')}"
+                for group in app.registered_groups
+                for command in group.typer_instance.registered_commands
+            ],
+        ),
         ("docs/sources.md", [f"`{name}`" for name in registry.names()]),
         ("docs/settings.md", [f"`{variable}`" for variable in variables()]),
         ("README.md", [f"(docs/{path.name})" for path in (ROOT / "docs").glob("*.md")]),

@@ -27,7 +27,10 @@ OTHERS = [
     ("PUT", "/api/cairn/canvas"),
     ("GET", "/api/mcp/v1"),
     ("GET", "/healthz"),
+    ("DELETE", "/api/session"),
 ]
+# They need a real token, or answer in lines: tests/team has them.
+ELSEWHERE = [("POST", "/api/session"), ("GET", "/api/export")]
 ENDLESS = [("GET", "/api/events"), ("GET", "/canvas/events")]
 ANSWERS = {
     "Assert": "asserted",
@@ -76,6 +79,18 @@ ANSWERS = {
     "Pods": "pods",
     "Projects": "projects",
     "Health": "health",
+    "WhoAmI": "identity",
+    "Tokens": "tokens",
+    "CreateToken": "token-created",
+    "RevokeToken": "token-revoked",
+    "CreateSignIn": "sign-in-created",
+    "Workspaces": "workspaces",
+    "CreateWorkspace": "workspace-created",
+    "DeleteWorkspace": "workspace-deleted",
+    "Offboard": "offboarded",
+    "Accesses": "accesses",
+    "Purge": "purged",
+    "Push": "pushed",
 }
 NUMBERS = count()
 
@@ -152,6 +167,7 @@ def grounded(client, document, request):
         "aliases",
         "relations",
         "ids",
+        "workspace",
     }
 
     def new_fact():
@@ -178,6 +194,15 @@ def grounded(client, document, request):
         for source in (f"{text}.md", f"{text}.txt"):
             client.post("/api/cairn", json=remembering(text, source=source))
         return client.post("/api/cairn", json={"kind": "tidy", "why": ["duplicate"]}).json()["found"][0]["item"]
+
+    def new_workspace():
+        request = {"kind": "create-workspace", "workspace": f"w{next(NUMBERS)}"}
+        client.post("/api/cairn", json=request)
+        return request["workspace"]
+
+    def new_token():
+        request = {"kind": "create-token", "owner": "somebody", "rights": "read"}
+        return client.post("/api/cairn", json=request).json()["token"]["id"]
 
     def sent(part):
         return {name: part[name] for name in ("idempotencyKey", "session", "reason", "context") if name in part}
@@ -215,17 +240,25 @@ def grounded(client, document, request):
         if part.get("kind") == "record":
             fact = client.post("/api/cairn", json=asserting(entity=new_person(), evidence=[{"path": "a"}])).json()
             part["verdicts"] = [each | {"factId": fact["fact"]["id"], "index": 0} for each in part["verdicts"]]
+        if part.get("kind") == "lineage":
+            part["id"] = new_fact()
+        if part.get("kind") == "revoke-token":
+            part["tokenId"] = new_token()
+        if part.get("kind") in ("create-workspace", "delete-workspace"):
+            part["workspace"] = new_workspace() if part["kind"] == "delete-workspace" else f"w{next(NUMBERS)}"
+        if part.get("kind") == "purge":
+            part = {"kind": "purge", "ids": [new_note()], "dryRun": next(NUMBERS) % 4 > 0}
         return part
 
     request = mended(request)
-    if "idempotencyKey" in request or request["kind"] == "undo":
+    if "idempotencyKey" in request or request["kind"] in ("undo", "purge", "push"):
         request["idempotencyKey"] = f"k-{next(NUMBERS)}"
     return request | {"context": {"session": "s-1", **request.get("context", {})}}
 
 
 def test_every_operation_and_kind_of_request_is_covered(document):
     documented = {(method.upper(), path) for path, methods in document["paths"].items() for method in methods}
-    assert documented == {REQUESTS, *ENDLESS, *OTHERS}
+    assert documented == {REQUESTS, *ENDLESS, *ELSEWHERE, *OTHERS}
     request = document["paths"]["/api/cairn"]["post"]["requestBody"]["content"]["application/json"]["schema"]
     assert {form["$ref"].rpartition("/")[2].removesuffix("Input") for form in request["oneOf"]} == ANSWERS.keys()
 

@@ -10,13 +10,14 @@ from fastapi import Request, Response
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from cairn.api.parameters import EVENT_PARAMETERS, as_number, from_query
-from cairn.contract.caller import Caller
+from cairn.contract.caller import Answer, Caller
 from cairn.contract.errors import RETRY_AFTER_SECONDS, Rejected, StoreError, unavailable
 from cairn.contract.parse import parse_request
 from cairn.contract.requests import Changes
 from cairn.contract.responses import Changed
 from cairn.memory import epochs
 from cairn.memory.paging import resync
+from cairn.memory.reads import ids_shown
 from cairn.service.dispatch import Dispatcher
 from cairn.service.guard import caller_of
 from cairn.store import database
@@ -42,6 +43,8 @@ async def _follow(dispatcher: Dispatcher, changes: Changes, position: int, calle
                 await asyncio.sleep(_POLL_SECONDS)
                 continue
             page = cast(Changed, await dispatcher.read({**changes, "since": position}, caller))
+            if page["events"]:
+                dispatcher.accessed.add(caller, "changes", Answer(b""), ids_shown(page))
             position, seen = page["position"], None if "nextCursor" in page else end
             yield b"".join(_event(id=str(e["position"]), data=orjson.dumps(e).decode()) for e in page["events"])
     except Rejected as rejection:

@@ -54,7 +54,9 @@ def _health_routes(dispatcher: Dispatcher) -> APIRouter:
 
     @router.api_route("/healthz", methods=["GET", "HEAD"])
     async def healthz(request: Request) -> Response:
-        report = await dispatcher.health(caller_of(request.scope))
+        report = await dispatcher.health(caller := caller_of(request.scope))
+        if caller.is_stranger:
+            report["components"] = {}
         return reply(Answer(orjson.dumps(report), 200 if report["ok"] else 503))
 
     @router.get("/metrics")
