@@ -11,7 +11,7 @@ import { empty, loader } from "../../lib/states.js";
 await useStyle(import.meta.resolve("./view.css"));
 
 const PAGE = 50;
-const IDS_SHOWN = 6;
+const IDS_SHOWN = 5;
 const TYPED = { actor: "Who", kind: "Request", id: "Id", token: "Token id" };
 const TIMES = { since: "From", until: "Before" };
 const NAMES = Object.keys({ ...TYPED, ...TIMES });
@@ -51,6 +51,12 @@ function ids(entry) {
   return h("div.audit-ids", entry.ids.slice(0, IDS_SHOWN).map(link), more > 0 && rest);
 }
 
+/** Narrows the list to one value. The row will be gone, so the focus moves to the filter. */
+function only(name, value) {
+  const onclick = () => document.querySelector(`.audit-filters [name="${name}"]`).focus();
+  return h("a.stored", { href: place.href({ [name]: value }), onclick }, value);
+}
+
 function row(entry) {
   const when = h("time.soft", { datetime: entry.at }, CLOCK.format(new Date(entry.at)));
   if (entry.kind === "gap") {
@@ -62,7 +68,6 @@ function row(entry) {
       h("div.audit-gap", badge("gap", "warn"), `${lost} went unrecorded`),
     );
   }
-  const only = (name, value) => h("a.stored", { href: place.href({ [name]: value }) }, value);
   const through = [entry.token, entry.door === "mcp" && "MCP"].filter(Boolean).join(" · ");
   const outcome = entry.outcome !== "ok" && badge(entry.outcome, entry.outcome === "replayed" ? null : "bad");
   return h(
