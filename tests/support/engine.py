@@ -5,6 +5,7 @@ import json
 from cairn.contract.caller import Caller
 from cairn.contract.errors import Rejected
 from cairn.contract.parse import parse_request
+from cairn.contract.rights import require_right
 from cairn.contract.times import format_time, parse_time
 from cairn.indexer.extracting.names import Names
 from cairn.indexer.stretch import Stretch
@@ -47,6 +48,7 @@ class Engine:
     def send(self, request, caller=PERSON):
         try:
             parsed = parse_request(request)
+            require_right(parsed, caller)
             if parsed["kind"] in reads.HANDLERS:
                 return reads.read(self.reader, parsed, self.now)
             if parsed["kind"] == "search":

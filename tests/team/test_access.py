@@ -62,6 +62,12 @@ def test_the_owner_is_the_actor_and_rights_bound_what_a_token_does(team, browser
         assert code(team.ask(admin, {"kind": "create-token", "owner": owner, "rights": "read"})) == "invalid-request"
 
 
+def test_mcp_is_not_given_the_receipt_of_a_record(team):
+    secret, record = team.token(), {"kind": "record", "verdicts": [], "idempotencyKey": "checked"}
+    assert team.ask(secret, record)["kind"] == "recorded"
+    assert post(team.url, record, headers=bearer(secret) | {"Cairn-Door": "mcp"}).status_code == 403
+
+
 def test_a_service_cannot_say_that_a_person_reviewed(team):
     service, person = team.token("ci", "admin", service=True), team.token()
     step = {"kind": "remember", "note": {"text": "Deploys wait for green.", "trust": "human-reviewed"}}

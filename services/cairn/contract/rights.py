@@ -15,6 +15,10 @@ _KINDS: dict[Rights, str] = {
         delete-workspace offboard""",
 }
 NEEDED: dict[str, Rights] = {kind: rights for rights, kinds in _KINDS.items() for kind in kinds.split()}
+_NOT_OVER_MCP = {
+    "record": "no MCP tool can record verdicts. Run `cairn check --record`.",
+    "sweep": "over MCP, tidying can only be previewed. A person runs `cairn tidy --yes`.",
+}
 
 
 def require(rights: Rights, caller: Caller, what: str) -> None:
@@ -44,6 +48,8 @@ def require_right(request: Mapping[str, Any], caller: Caller) -> None:
     if needed == "read" and not caller.is_stranger:
         return
     require(needed, caller, f"kind: {kind}")
+    if caller.over_mcp and kind in _NOT_OVER_MCP:
+        raise Rejected("forbidden", f"kind: {_NOT_OVER_MCP[kind]}")
     if not caller.is_service:
         return
     # A push carries its history's reviews along, and a person's token or link could grant them.

@@ -2,7 +2,7 @@
 
 from cairn.contract.checking import Record, Recorded
 from cairn.contract.envelope import Verdict
-from cairn.contract.errors import Rejected, invalid
+from cairn.contract.errors import invalid
 from cairn.memory.evidence.tables import recorded
 from cairn.memory.facts.tables import confirmations, evidence_of, existing_fact
 from cairn.memory.notes import tables as notes
@@ -31,8 +31,6 @@ def _said(verdict: Verdict) -> tuple[str, bool, str]:
 
 def record(writing: Writing, request: Record) -> Recorded:
     """Only what differs from the last record is appended, so a check on every push does not grow the log."""
-    if writing.caller.over_mcp:
-        raise Rejected("forbidden", "kind: no MCP tool can record verdicts. Run `cairn check --record`.")
     verdicts, messages = [], []
     for place, verdict in enumerate(request["verdicts"]):
         basis, index = _basis(writing, verdict, f"verdicts[{place}]"), verdict["index"]

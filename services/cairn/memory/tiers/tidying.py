@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import get_args
 
 from cairn.contract import limits
-from cairn.contract.errors import Rejected, conflict, invalid
+from cairn.contract.errors import conflict, invalid
 from cairn.contract.scope import project_of
 from cairn.contract.tiers import Clutter, Sweep, Swept, Tidy, TidyList, Untidy, Why
 from cairn.contract.times import format_time
@@ -125,8 +125,6 @@ def _checked(writing: Writing, inspection: Inspection, item: Clutter, field: str
 
 
 def sweep(writing: Writing, request: Sweep) -> Swept:
-    if writing.caller.over_mcp:
-        raise Rejected("forbidden", "kind: over MCP, tidying can only be previewed. A person runs `cairn tidy --yes`.")
     names = [item["id"] for item in request["items"]]
     if len(going := set(names)) < len(names):
         raise invalid("items", "names one id twice")
