@@ -1,6 +1,8 @@
 """A laptop, a team's server that wants tokens, and the real commands between them."""
 
 import json
+import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -32,6 +34,10 @@ def team(tmp_path_factory):
 def shop(machine, monkeypatch):
     monkeypatch.setenv("HOME", str(machine.home))
     return machine.repository("shop", "https://github.com/acme/shop")
+
+
+def in_background(machine, folder, *job):
+    return subprocess.call([sys.executable, "-m", "cairn.cli.background", *job], cwd=folder, env=machine.env)
 
 
 @pytest.mark.anyio
@@ -68,6 +74,38 @@ async def test_join_push_and_leave(machine, team, shop):
     machine.run("leave", cwd=shop)
     assert token not in (machine.home / ".cairn/teams.json").read_text()
     assert find_target(shop).main == shop / ".cairn/cairn.db"
+
+
+def test_a_refresh_reads_only_this_checkout_and_says_what_a_purge_holds_back(machine, team, shop):
+    mine, theirs = (team.token(name, "admin", "default") for name in ("di", "ed"))
+    joining.join(shop, Membership(team.url, mine, "di", "default"))
+    (diary := machine.home / "diary").mkdir()
+    (diary / "monday.md").write_text("The albatross is private.")
+    (shop / "doors.md").write_text("Use the blue door.")
+    machine.run("ingest", "markdown", cwd=shop)
+    source = {"source": "markdown", "place": "anywhere", "options": {"path": str(diary)}, "outcome": {"ok": True}}
+    named = {"kind": "ingest", **source, "project": "github.com/acme/shop", "session": "s", "idempotencyKey": "theirs"}
+    assert team.ask(theirs, named)["kind"] == "ingested"
+    machine.run("purge", "n-0001", "--yes", cwd=shop)
+    (shop / "doors.md").write_text("Use the blue door.\n\n")
+
+    assert in_background(machine, shop, "refresh") == 0
+    (shop / "doors.md").write_text("Use the blue door.\n")
+    synced = machine.run("sync", "--all", cwd=shop)
+    assert "1 held back by a purge" in synced.out and "cairn undo" not in synced.out
+    assert "Left out: 1 source" in synced.err
+    assert team.ask(mine, {"kind": "recent"})["notes"] == []
+
+
+def test_a_hook_sends_no_conversation_that_began_in_another_repository(machine, team, shop):
+    token = team.token("fay", workspace=team.workspace("fourth"))
+    joining.join(shop, Membership(team.url, token, "fay", "fourth", transcripts=True))
+    for began, said in ((machine.repository("diary"), "Why is the albatross sad?"), (shop, "Why is the till slow?")):
+        agent = Conversation(machine, began)
+        agent.write("user", said)
+        assert in_background(machine, shop, "ingest", "claude-sessions", agent.transcript) == 0
+    sent = json.dumps(team.ask(token, {"kind": "recent"}))
+    assert "till" in sent and "albatross" not in sent
 
 
 def test_a_kept_brief_goes_with_age_or_with_a_refusal(machine, team, shop):

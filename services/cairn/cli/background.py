@@ -73,7 +73,7 @@ def _has_learnt(client: CheckoutClient) -> bool:
 def _refresh() -> None:
     """Only what the user has set up: the sources that were read for this repository, and `learn` if it was run."""
     from cairn.client.client import random_name
-    from cairn.ingest import running
+    from cairn.ingest import confining, running
     from cairn.ingest.feeds import Feed
     from cairn.ingest.learning.running import learn
 
@@ -90,7 +90,8 @@ def _refresh() -> None:
                     client.ingest(source, place, project=project or ALL_PROJECTS, remove=True)
             elif is_here and project in (client.project, None):
                 with _recording(f"refresh of {source}"):
-                    _run(Feed.again(source, project, known["options"]), client.session)
+                    if confining.may_refresh(client.target, known, client.root):
+                        _run(Feed.again(source, project, known["options"]), client.session)
         if _has_learnt(client):
             learn(client)
 
@@ -108,9 +109,13 @@ def _run(feed: Feed, session: str) -> None:
 def _ingest(source: str, transcript: str) -> None:
     from cairn.cli.feeding import named_project, options_here
     from cairn.client.client import random_name
+    from cairn.client.target import find_target
+    from cairn.ingest.confining import began_here
     from cairn.ingest.feeds import Feed
 
     feed = Feed.of(source, options_here(Path(transcript)), named_project(None))
+    if not began_here(find_target(), feed, Path.cwd()):
+        return
     _queued().take(state.digest(feed.source.place))
     _run(feed, random_name("ingest", 4))
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from cairn.checkout.connection import connect
 from cairn.checkout.project import repository_root
 from cairn.cli import render_sources
-from cairn.cli.output import say_json, warn
+from cairn.cli.output import counted, say_json, warn
 from cairn.cli.progress import Progress
 from cairn.client.client import Client, random_name
 from cairn.client.target import find_target, variable
 from cairn.contract.errors import CairnError, without_advice
 from cairn.contract.names import ALL_PROJECTS
-from cairn.ingest import cleaning, registry, running
+from cairn.ingest import cleaning, confining, registry, running
 from cairn.ingest.feeds import Feed, Summary
 from cairn.ingest.source import Options, SourceError
 from cairn.store.paths import StorePaths
@@ -62,12 +62,18 @@ def fitting(path: Path, project: str | None, **wishes: object) -> list[Planned]:
 
 def remembered(client: Client) -> list[Planned]:
     planned: list[Planned] = []
+    others = 0
     for known in running.known_sources(client):
+        if not confining.may_refresh(client.target, known, Path.cwd()):
+            others += 1
+            continue
         try:
             planned.append(Feed.again(known["source"], known["project"], known["options"]))
         except CairnError as error:
             advice = f"`cairn sources --remove {known['place']}` stops refreshing it."
             planned.append(Summary(known["source"], known["place"], known["project"], error=f"{error} {advice}"))
+    if others:
+        warn(f"Left out: {counted(others, 'source')} of the team's, outside this checkout. Name one to read it.")
     return _allowed(client, planned)
 
 

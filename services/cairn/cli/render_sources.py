@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from cairn.contract.sources import KnownSource
     from cairn.ingest.feeds import Summary
 
+_WORDS = {"heldBack": "held back by a purge"}
+
 
 def _result(run: Summary) -> str:
     if run.planned is not None:
         notes, ended = (sum(counts[index] for _, *counts in run.planned) for index in (0, 1))
         return f"would read {counted(notes, 'note')}" + f" and end {ended:,}" * bool(ended)
-    counts = ", ".join(f"{number:,} {name}" for name, number in run.counts.items() if number)
+    counts = ", ".join(f"{number:,} {_WORDS.get(name, name)}" for name, number in run.counts.items() if number)
     return counts or ("nothing stored" if run.error or run.failures else "nothing new")
 
 

@@ -10,10 +10,10 @@ from cairn.contract.secrets import redact
 from cairn.ingest import registry
 from cairn.ingest.source import Options, Problem, Source
 
-COUNTS = ("added", "revised", "moved", "unchanged", "ended")
+COUNTS = ("added", "revised", "moved", "unchanged", "ended", "heldBack")
 
 
-def _recalled(remembered: dict[str, str]) -> Options:
+def recalled(remembered: dict[str, str]) -> Options:
     path = Path(remembered["path"]) if "path" in remembered else None
     texts = {option: remembered.get(option) for option in ("repo", "since", "encoding")}
     return Options(Path(remembered.get("folder", ".")).resolve(), path, okf="okf" in remembered, **texts)
@@ -33,12 +33,12 @@ class Feed(NamedTuple):
 
     @classmethod
     def again(cls, name: str, project: str | None, remembered: dict[str, str]) -> "Feed":
-        options = _recalled(remembered)
+        options = recalled(remembered)
         return cls(name, registry.create(name, options, is_rerun=True), project, "project" in remembered)
 
     def keeping(self, remembered: dict[str, str]) -> "Feed":
         """With the options of an earlier run, where it was given none."""
-        return self._replace(source=registry.create(self.name, _recalled(remembered | self.remembered)))
+        return self._replace(source=registry.create(self.name, recalled(remembered | self.remembered)))
 
     @property
     def remembered(self) -> dict[str, str]:
@@ -67,7 +67,7 @@ class Summary:
 
     @property
     def has_changed(self) -> bool:
-        return self.counts.total() > self.counts["unchanged"]
+        return self.counts.total() > self.counts["unchanged"] + self.counts["heldBack"]
 
     def as_json(self) -> dict[str, Any]:
         planned = [{"name": name, "notes": notes, "ended": ended} for name, notes, ended in self.planned or ()]

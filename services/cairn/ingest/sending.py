@@ -67,7 +67,7 @@ class Sender:
                 answer: Any = self._client.ingest(
                     feed.name, self._summary.place, **fields_of(steps), options=feed.remembered, **more
                 )
-                return self._summary.counts.update({name: answer[name] for name in COUNTS})
+                return self._summary.counts.update({name: answer.get(name, 0) for name in COUNTS})
             except Rejected as rejection:
                 steps = self._without_refused(steps, rejection)
 
