@@ -1,9 +1,15 @@
 """When tokens are required, and what holds when a part of the server fails."""
 
+import asyncio
+
 import pytest
 
+from cairn.contract.errors import Rejected
+from cairn.indexer.steps import Stepping
 from cairn.memory.lessons.recording import progress
+from cairn.service.readers import Readers
 from cairn.service.settings import Settings
+from cairn.service.sites import Sites
 from cairn.store.database import open_reader
 from tests.support.machine import post, until
 from tests.support.requests import asserting, key, noting, recalling
@@ -22,6 +28,44 @@ WHOAMI = {"kind": "whoami"}
 )
 def test_the_settings_decide_whether_tokens_are_required(settings, is_required):
     assert Settings(**settings).tokens_required is is_required
+
+
+@pytest.mark.parametrize(
+    ("settings", "dev_url", "url"),
+    [
+        ({"domain": "cairn.example", "port": 443}, None, "https://cairn.example"),
+        ({"domain": "cairn.example", "port": 8443}, None, "https://cairn.example:8443"),
+        ({"domain": "cairn.example", "port": 4721}, "http://127.0.0.1:4721", "https://cairn.example"),
+        ({"bind": "0.0.0.0", "port": 80}, None, "http://localhost:80"),
+    ],
+)
+def test_a_sign_in_link_has_the_published_port(settings, dev_url, url):
+    assert Settings(**settings).public_url(dev_url) == url
+
+
+def test_a_role_that_needs_no_token_refuses_an_exposed_gateway():
+    def through(bind):
+        return {b"host": b"localhost", b"cairn-gateway-bind": bind}
+
+    Sites(Settings()).check(through(b"127.0.0.1"))
+    Sites(Settings(bind="0.0.0.0")).check(through(b"0.0.0.0"))
+    with pytest.raises(Rejected, match="same CAIRN_BIND"):
+        Sites(Settings()).check(through(b"0.0.0.0"))
+
+
+@pytest.mark.anyio
+async def test_a_bug_in_the_indexer_logs_no_stored_text(engine, caplog):
+    class Stumbling(Stepping):
+        verb = "mine lessons"
+
+        async def _step(self):
+            raise KeyError("quokka")
+
+    work = Stumbling("default", Readers(engine.paths), None)
+    running = asyncio.create_task(work.run())
+    await asyncio.sleep(0)
+    running.cancel()
+    assert caplog.messages == [work.problem] == ["Cannot mine lessons: KeyError."]
 
 
 def test_a_role_will_not_listen_beyond_loopback_without_tokens(machine):

@@ -41,6 +41,7 @@ def test_a_deleted_workspace_leaves_nothing_and_its_name_starts_empty(team):
     assert team.ask(new, search)["hits"] == []
     assert team.ask(new, asserting("jam"))["fact"]["id"] == "f-0001"
     assert values(team.ask(new, {"kind": "beliefs"})) == ["jam"]
+    assert "Cannot mine" not in team.process.log.read_text()
 
 
 def test_only_an_administrator_of_default_reaches_other_workspaces(team):

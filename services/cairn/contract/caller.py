@@ -9,6 +9,8 @@ from cairn.contract.errors import Rejected
 DEFAULT_WORKSPACE = "default"
 # A stdio bridge marks its requests with this header. It can only take rights away.
 DOOR_HEADER = "Cairn-Door"
+# A gateway names the address that it is published on. It too can only take rights away.
+GATEWAY_HEADER = "Cairn-Gateway-Bind"
 REPLAYED_HEADER = "Idempotent-Replayed"
 VERSION_HEADER = "Cairn-Version"
 # With it, whoever runs the server acts in another workspace.

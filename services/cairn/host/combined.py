@@ -103,7 +103,7 @@ def serve(
         writer, indexer = Writer(paths, wants_to_stop=host.finish), Indexer(paths, settings)
         host.is_working = lambda: indexer.is_working
         if public and settings.tokens_required:
-            print_sign_in(writer.first_sign_in(), settings.public_url(public.getsockname()[1]))
+            print_sign_in(writer.first_sign_in(), settings.public_url(settings.direct_url(public.getsockname()[1])))
         with _on_thread(writer, host), _on_thread(indexer, host), private_socket(paths.http_socket) as private:
             writer.watch(paths.http_socket)
             host.run([private, public] if public else [private])

@@ -41,15 +41,23 @@ class Stepping(ABC):
         if answer.status != 200:
             raise Rejected.from_response(orjson.loads(answer.body))
 
+    def _report(self, error: Exception) -> None:
+        # Another kind of error may quote the stored text that it stumbled over.
+        cause = without_advice(error) if isinstance(error, CairnError | OSError) else type(error).__name__
+        problem = f"Cannot {self.verb}: {cause.rstrip('.')}."
+        if problem != self.problem:
+            fields = {"workspace": self._workspace}
+            logger.warning("%s", problem, exc_info=not isinstance(error, CairnError), extra={"fields": fields})
+        self.problem = problem
+
     async def run(self) -> None:
         while True:
             try:
                 was_busy, self.problem = await self._step(), None
             except Exception as error:
-                problem = f"Cannot {self.verb}: {without_advice(error).rstrip('.')}."
-                if problem != self.problem:
-                    logger.warning("%s", problem, exc_info=not isinstance(error, CairnError))
-                self.problem = problem
+                # The indexer is about to drop the work of a workspace that was deleted.
+                if self._readers.has(self._workspace):
+                    self._report(error)
                 self._stalled()
                 await asyncio.sleep(_RETRY_SECONDS)
             else:

@@ -14,7 +14,7 @@ from typing import TypeVar
 import apsw
 
 from cairn.contract.caller import DEFAULT_WORKSPACE
-from cairn.memory.surveys import register, sharing
+from cairn.memory.surveys import register
 from cairn.store import database
 from cairn.store.database import Database
 from cairn.store.paths import StorePaths
@@ -61,6 +61,9 @@ class Readers:
         # Each is told, on the sweeper's thread, of a workspace that was deleted or replaced.
         self.on_gone: list[Callable[[str], object]] = []
 
+    def has(self, workspace: str) -> bool:
+        return self._paths.has(workspace)
+
     def _sweep(self) -> None:
         """Nobody asks for a deleted workspace again, and its bytes stay on the disk while a connection is open."""
         while not self._closing.wait(_SWEEP_SECONDS):
@@ -69,8 +72,7 @@ class Readers:
                 if database.identity(path) != seen:
                     del self._seen[workspace]
                     self._close_idle(workspace)
-                    register._registers.pop(str(path), None)
-                    sharing.forget()
+                    register.forget(str(path))
                     for listener in self.on_gone:
                         listener(workspace)
 

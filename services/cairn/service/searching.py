@@ -24,6 +24,7 @@ class Searcher:
         self._readers = readers
         self._indexer = indexer
         self._followers: dict[str, Follower] = defaultdict(Follower)
+        readers.on_gone.append(lambda workspace: self._followers.pop(workspace, None))
 
     async def search(self, request: Search, workspace: str) -> Found:
         loop, follower = asyncio.get_running_loop(), self._followers[workspace]

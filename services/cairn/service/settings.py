@@ -66,9 +66,12 @@ class Settings(BaseSettings):
         host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         return f"http://{host}:{port}"
 
-    def public_url(self, port: int) -> str:
+    def public_url(self, dev_url: str | None = None) -> str:
         """Where a browser finds this server, as far as the settings tell."""
-        return f"https://{self.domain}" if self.domain else self.direct_url(port)
+        if not self.domain:
+            return dev_url or self.direct_url(self.port)
+        # `cairn dev` speaks no TLS, so its port is not that of the proxy in front of it.
+        return f"https://{self.domain}" if dev_url or self.port in (0, 443) else f"https://{self.domain}:{self.port}"
 
     @model_validator(mode="before")
     @classmethod

@@ -1,16 +1,27 @@
-"""Refuse requests that a foreign web page could have made."""
+"""Refuse requests that a foreign web page could have made, or that a gateway lets in by mistake."""
 
 import re
 from functools import lru_cache
 
+from cairn.contract.caller import GATEWAY_HEADER
 from cairn.contract.errors import Rejected
 from cairn.contract.secrets import safe_to_quote
-from cairn.service.settings import Settings
+from cairn.service.settings import Settings, is_loopback
 
 Headers = dict[bytes, bytes]
 
 _LOOPBACK = {"localhost", "127.0.0.1", "[::1]"}
+_GATEWAY = GATEWAY_HEADER.lower().encode()
+_EXPOSED = (
+    "The gateway is published beyond loopback, but this service was started before that, and needs no token. "
+    "Start every service with the same CAIRN_BIND: docker compose up -d"
+)
 _AUTHORITY = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9._-]+)(:\d+)?")
+
+
+@lru_cache(maxsize=4)
+def _is_loopback(address: bytes) -> bool:
+    return is_loopback(address.decode("latin-1"))
 
 
 def _is_same_server(origin: str, host: re.Match[str]) -> bool:
@@ -26,15 +37,15 @@ class Sites:
 
     def __init__(self, settings: Settings) -> None:
         self._hosts = _LOOPBACK | set(settings.allowed_hosts)
-        # A page that rebinds its own name to this server has neither a token nor the cookie.
-        self._any_host = settings.tokens_required
+        self._tokens_required = settings.tokens_required
         self._origins = {origin.rstrip("/") for origin in settings.allowed_origins}
         self._objection = lru_cache(maxsize=64)(self._object)
 
     def _object(self, raw_host: bytes, raw_origin: bytes | None) -> str | None:
         name = raw_host.decode("latin-1").lower()
         host = _AUTHORITY.fullmatch(name)
-        if not host or not (self._any_host or {host[0], host[1]} & self._hosts):
+        # A page that rebinds its own name to this server has neither a token nor the cookie.
+        if not host or not (self._tokens_required or {host[0], host[1]} & self._hosts):
             return f"Host: {safe_to_quote(name)} is not a name of this server. CAIRN_ALLOWED_HOSTS adds names."
         origin = None if raw_origin is None else raw_origin.decode("latin-1").lower()
         if origin is None or origin in self._origins or _is_same_server(origin, host):
@@ -44,6 +55,8 @@ class Sites:
     def check(self, headers: Headers) -> None:
         if objection := self._objection(headers.get(b"host", b""), headers.get(b"origin")):
             raise Rejected("forbidden", objection)
+        if not self._tokens_required and (bind := headers.get(_GATEWAY)) and not _is_loopback(bind):
+            raise Rejected("forbidden", _EXPOSED)
 
 
 def require_own_page(method: str, headers: Headers) -> None:

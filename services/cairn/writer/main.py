@@ -22,7 +22,7 @@ def serve_writer(paths: StorePaths, settings: Settings) -> None:
     with take_over(paths, Role.WRITER):
         writer = Writer(paths)
         if settings.tokens_required:
-            print_sign_in(writer.first_sign_in(), settings.public_url(settings.port))
+            print_sign_in(writer.first_sign_in(), settings.public_url())
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: writer.stop())
         writer.run(ready=lambda: log.info("Writing %s", paths.main))

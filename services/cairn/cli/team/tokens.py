@@ -110,8 +110,8 @@ def link(owner: Owner, rights: RightsOption = "write", workspace: In = None, as_
     if isinstance(target := find_target(), Remote):
         url = target.base()
     else:
-        settings, holder = load_settings(), lock.holder(target)
-        url = (not settings.domain and holder and holder.url) or settings.public_url(settings.port)
+        holder = lock.holder(target)
+        url = load_settings().public_url(holder.url if holder else None)
     made = change("create-sign-in", as_json, owner=owner, rights=rights, workspace=workspace)
     if "code" not in made:
         raise CairnError("The link was lost on the way. Run this again.")

@@ -130,6 +130,12 @@ def entries(db: Database) -> Mapping[int, Entry]:
     return _registers[db.filename].follow(db)
 
 
+def forget(filename: str) -> None:
+    """All that this process keeps of a store that is gone."""
+    _registers.pop(filename, None)
+    sharing.forget()
+
+
 def in_order(entries: Mapping[int, Entry]) -> list[Entry]:
     """All so far, oldest first, some perhaps later than this read's snapshot. One step, so no thread interferes."""
     return list(entries.values())
