@@ -6,11 +6,12 @@ import platform
 import random
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import uuid
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,13 +78,15 @@ def fill(home, facts):
 
 
 @contextmanager
-def _running(*arguments, **settings):
+def running(*arguments, **settings):
     env = {name: value for name, value in os.environ.items() if not name.startswith("CAIRN_")} | settings
-    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], env=env, stderr=subprocess.DEVNULL) as process:
+    command = [sys.executable, "-m", *map(str, arguments)]
+    with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL, process_group=0) as process:
         try:
             yield process
         finally:
-            process.terminate()
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGTERM)
 
 
 def _listens(port):
@@ -94,7 +97,7 @@ def _listens(port):
 @contextmanager
 def empty_route():
     port = free_port()
-    with _running("bench.empty_route", port):
+    with running("bench.empty_route", port):
         until(lambda: _listens(port))
         yield f"http://127.0.0.1:{port}"
 
@@ -105,9 +108,9 @@ def stack(home, writer_module="cairn", semantic=False):
     port, settings = free_port(), {"CAIRN_HOME": str(home), "CAIRN_SEMANTIC": str(semantic)}
     url = f"http://127.0.0.1:{port}"
     with (
-        _running(writer_module, "serve", "writer", **settings) as writer,
-        _running("cairn", "serve", "api", "--port", port, **settings) as api,
-        _running("cairn", "serve", "indexer", **settings) if semantic else nullcontext() as indexer,
+        running(writer_module, "serve", "writer", **settings) as writer,
+        running("cairn", "serve", "api", "--port", port, **settings) as api,
+        running("cairn", "serve", "indexer", **settings) if semantic else nullcontext() as indexer,
         cairn.Client(url, retry_seconds=60) as client,
     ):
         until(lambda: client.health()["ok"])

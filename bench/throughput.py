@@ -57,7 +57,7 @@ def _api(home, token, **settings):
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     with (
-        harness._running("cairn", "serve", "api", "--port", port, CAIRN_HOME=home, CAIRN_SEMANTIC="off", **settings),
+        harness.running("cairn", "serve", "api", "--port", port, CAIRN_HOME=home, CAIRN_SEMANTIC="off", **settings),
         cairn.Client(url, token=token, project="bench", retry_seconds=60) as client,
     ):
         until(lambda: client.health()["ok"])
@@ -66,15 +66,8 @@ def _api(home, token, **settings):
 
 def _signed_load(client, mode, seconds):
     """With proof that no request was refused, and that each assert is in the log."""
-    url, token = client.target
-    options = [
-        "-t1",
-        f"-c{CONNECTIONS}",
-        f"-d{seconds}s",
-        "--timeout=30s",
-        "-s",
-        Path(__file__).with_name("signed.lua"),
-    ]
+    url, token = client.target.url, client.target.token
+    options = ["-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "--timeout=30s", "-s", SCRIPT]
     options += ["-H", f"Authorization: Bearer {token}"] if token else []
     arguments = [mode, str(harness.slots_of(FACTS)), str(random.getrandbits(31))]
     before = client.stats()["position"]
@@ -88,7 +81,7 @@ def _signed_load(client, mode, seconds):
 def team_against_open(home, options):
     """Two APIs before one writer, so that both meet the same store."""
     with (
-        harness._running("cairn", "serve", "writer", CAIRN_HOME=home, CAIRN_SEMANTIC="off"),
+        harness.running("cairn", "serve", "writer", CAIRN_HOME=home, CAIRN_SEMANTIC="off"),
         _api(home, None, CAIRN_ACCESS_DAYS="0") as off,
     ):
         token = off.request({"kind": "create-token", "owner": "bench", "rights": "write"})["secret"]

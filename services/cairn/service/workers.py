@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+import signal
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -27,6 +28,12 @@ class _Logger(Logger):  # type: ignore[misc]
 
 class Worker(UvicornWorker):  # type: ignore[misc]
     CONFIG_KWARGS = UvicornWorker.CONFIG_KWARGS | UVICORN_OPTIONS
+
+    async def callback_notify(self) -> None:
+        # uvicorn's worker would serve for ever after its master was killed, and keep the port.
+        if os.getppid() != self.ppid:
+            signal.raise_signal(signal.SIGTERM)
+        await super().callback_notify()
 
 
 class _Application(BaseApplication):  # type: ignore[misc]
