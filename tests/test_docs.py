@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from cairn.api.openapi import document
-from cairn.cli.main import app
+from cairn.cli.main import build
 from cairn.contract import tools
 from cairn.contract.errors import CODES
 from cairn.contract.requests import Request
@@ -122,12 +122,12 @@ def variables():
         ("docs/contract.md", [f"`{code}`" for code in CODES]),
         ("docs/contract.md", [f"`{m.upper()} {path}`" for path, item in document()["paths"].items() for m in item]),
         ("docs/mcp.md", [f"`{tool['name']}`" for tool in tools.TOOLS]),
-        ("docs/cli.md", [f"| `cairn {command.name}" for command in app.registered_commands]),
+        ("docs/cli.md", [f"| `cairn {command.name}" for command in build().registered_commands]),
         (
             "docs/cli.md",
             [
                 f"`cairn {group.name} {command.name or command.callback.__name__.rstrip('_')}"
-                for group in app.registered_groups
+                for group in build().registered_groups
                 for command in group.typer_instance.registered_commands
             ],
         ),

@@ -4,6 +4,8 @@ import gc
 import sys
 import time
 
+_FIRST_COLLECTION = 50_000
+
 
 def main() -> None:
     command, *arguments = sys.argv[1:] or [""]
@@ -14,6 +16,8 @@ def main() -> None:
         from cairn.harness.hooks.running import answer
 
         answer(command, arguments, started)
+    # Imports make many objects and free few, so looking for garbage after every 700 is a fifth of their time.
+    gc.set_threshold(_FIRST_COLLECTION)
     if command == "mcp" and arguments in ([], ["--tools", "knowmind"], ["--tools", "knowledgine"]):
         from cairn.cli.bridging import serve_mcp
 

@@ -5,61 +5,36 @@ import io
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from cairn.cli import (
-    briefing,
-    checking,
-    doctoring,
-    explaining,
-    graph,
-    hooks,
-    importing,
-    ingesting,
-    installing,
-    learning,
-    maintaining,
-    notes,
-    reading,
-    reviewing,
-    searching,
-    serving,
-    setup,
-    tiers,
-    writing,
-)
 from cairn.cli.output import warn
-from cairn.cli.team import auditing, backups, joining, offboarding, purging, pushing, tokens, workspaces
 from cairn.contract.errors import CairnError, Rejected
 from cairn.version import VERSION
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-
-def _panel(title: str, *commands: Callable[..., None]) -> None:
-    for command in commands:
-        app.command(command.__name__.rstrip("_"), rich_help_panel=title)(command)
-
-
-_panel("Set up and serve", setup.init, serving.dev, serving.mcp, serving.serve, serving.stop)
-_panel("Clients", installing.install, installing.uninstall, installing.setup, installing.start, doctoring.doctor)
-_panel("Unasked", briefing.brief, hooks.hook, hooks.status, hooks.off, hooks.on)
-_panel("Notes", notes.remember, notes.upload, searching.search, searching.read, searching.recent, notes.forget)
-_panel("Learn", ingesting.sync, ingesting.ingest, ingesting.sources, searching.lessons)
-_panel("Code", learning.learn, checking.check, explaining.why)
-_panel("Graph", graph.define, graph.link, graph.unlink, graph.merge, graph.related, graph.entities, graph.schema)
-_panel("Review", reviewing.proposals, reviewing.review, reviewing.feedback)
-_panel("Weed out", tiers.demote, tiers.tidy, notes.purges)
-_panel("Write", writing.assert_, writing.confirm, writing.end, writing.retract, writing.undo, writing.request)
-_panel("Read", reading.recall, reading.history, reading.stats, reading.health)
-_panel("Look after a store", maintaining.verify, maintaining.rebuild, maintaining.export, importing.import_)
-_panel("Look after a store", backups.backup, backups.restore, purging.purge, auditing.audit, auditing.anchor)
-_panel("Team", joining.join, joining.login, joining.leave, pushing.push, offboarding.offboard)
-app.add_typer(tokens.app, name="token", rich_help_panel="Team")
-app.add_typer(workspaces.app, name="workspace", rich_help_panel="Team")
+# Each panel of the help, with its commands as module.function. Importing them all would double a command's time.
+_PANELS = {
+    "Set up and serve": "setup.init serving.dev serving.mcp serving.serve serving.stop",
+    "Clients": "installing.install installing.uninstall installing.setup installing.start doctoring.doctor",
+    "Unasked": "briefing.brief hooks.hook hooks.status hooks.off hooks.on",
+    "Notes": "notes.remember notes.upload searching.search searching.read searching.recent notes.forget",
+    "Learn": "ingesting.sync ingesting.ingest ingesting.sources searching.lessons",
+    "Code": "learning.learn checking.check explaining.why",
+    "Graph": "graph.define graph.link graph.unlink graph.merge graph.related graph.entities graph.schema",
+    "Review": "reviewing.proposals reviewing.review reviewing.feedback",
+    "Weed out": "tiers.demote tiers.tidy notes.purges",
+    "Write": "writing.assert_ writing.confirm writing.end writing.retract writing.undo writing.request",
+    "Read": "reading.recall reading.history reading.stats reading.health",
+    "Look after a store": """maintaining.verify maintaining.rebuild maintaining.export importing.import_
+        team.backups.backup team.backups.restore team.purging.purge team.auditing.audit team.auditing.anchor""",
+    "Team": "team.joining.join team.joining.login team.joining.leave team.pushing.push team.offboarding.offboard",
+}
+_COMMANDS = {
+    path.rpartition(".")[2].rstrip("_"): (title, path) for title, paths in _PANELS.items() for path in paths.split()
+}
+_GROUPS = {"token": "team.tokens", "workspace": "team.workspaces"}
 
 
 def _show_version(asked: bool) -> None:
@@ -68,11 +43,23 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def cairn(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Shared, self-hosted memory for AI coding agents and their teams."""
+
+
+def build(wanted: str = "") -> typer.Typer:
+    """With only that command if there is one of its name, else with all."""
+    app = typer.Typer(callback=cairn, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    for name in [wanted] if wanted in _COMMANDS | _GROUPS else [*_COMMANDS, *_GROUPS]:
+        if name in _GROUPS:
+            app.add_typer(import_module(f"cairn.cli.{_GROUPS[name]}").app, name=name, rich_help_panel="Team")
+        else:
+            title, path = _COMMANDS[name]
+            module, _, function = path.rpartition(".")
+            app.command(name, rich_help_panel=title)(getattr(import_module(f"cairn.cli.{module}"), function))
+    return app
 
 
 def main() -> None:
@@ -81,7 +68,7 @@ def main() -> None:
             # A pipe gets UTF-8 whatever the locale; a terminal gets what it can show.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
-        app(prog_name="cairn")
+        build("".join(sys.argv[1:2]))(prog_name="cairn")
     except Rejected as rejection:
         warn(f"{rejection.code}: {rejection.message}")
         if key := rejection.remedy.get("idempotencyKey"):

@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, cast
 
 from cairn.cli.output import counted, say, warn
-from cairn.contract import stored
 from cairn.contract.wording import statement
 
 if TYPE_CHECKING:
-    from cairn.contract import responses
+    from cairn.contract import responses, stored
     from cairn.contract.counts import Detail
     from cairn.contract.facts import Provenance
 

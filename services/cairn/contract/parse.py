@@ -1,6 +1,7 @@
 """From decoded JSON to a request that is well formed and holds no credential."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any, Generic, TypeVar, cast
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -10,7 +11,7 @@ from cairn.contract.explain import Path, explain, field_name, located
 from cairn.contract.limits import FACT_TEXT_BYTES_MAX, JSON_DEPTH_MAX
 from cairn.contract.requests import Lessons, Request, Search
 from cairn.contract.secrets import find_secret, names_its_secret
-from cairn.contract.shapes import field_names
+from cairn.contract.shapes import field_names, forms_of
 from cairn.contract.team import access
 
 T = TypeVar("T")
@@ -37,9 +38,9 @@ _BULKY = ("batch", "ingest", "merge", "extend", "record", "feedback", "sweep", "
 class Parser(Generic[T]):
     """Validates JSON against one type, by the rules that hold for every request."""
 
-    def __init__(self, shape: Any, *, keep_nulls: bool = False) -> None:
+    def __init__(self, shape: Any, *, keep_nulls: bool = False, known: set[str] | None = None) -> None:
         self._shape = shape
-        self._known = set() if keep_nulls else field_names(shape)
+        self._known = set() if keep_nulls else known or field_names(shape)
         # Wrapped in a tuple, because a config reaches typed dictionaries only from an outer type.
         self._adapter: TypeAdapter[tuple[T]] = TypeAdapter(tuple[shape], config=ConfigDict(extra="forbid", strict=True))
 
@@ -149,7 +150,23 @@ def _check_step(step: Mapping[str, Any], path: Path, has_session: bool) -> None:
         raise located(invalid(field, "is required, here or as context.session"), path)
 
 
-_REQUESTS: Parser[Request] = Parser(Request)
+_FORMS = forms_of(Request)
+
+
+@cache
+def _parser(kind: str | None) -> Parser[Request]:
+    """Made when first needed: validators for all kinds would be a fifth of a server's start."""
+    return Parser(_FORMS[kind] if kind else Request, known=_known_fields())
+
+
+@cache
+def _known_fields() -> set[str]:
+    return field_names(Request)
+
+
+def _parse(data: Any) -> Request:
+    kind = data.get("kind") if isinstance(data, dict) else None
+    return _parser(kind if isinstance(kind, str) and kind in _FORMS else None).parse(data)
 
 
 def is_bulky(request: Mapping[str, Any]) -> bool:
@@ -162,7 +179,7 @@ def is_bulky(request: Mapping[str, Any]) -> bool:
 def _parse_query(data: dict[str, Any]) -> Search | Lessons:
     """Any string is a valid query, such as an error that holds a token: it is never stored or repeated."""
     query = data["query"].encode(errors="replace").decode()
-    request = cast(Search | Lessons, _REQUESTS.parse({**data, "query": " " * len(query)}))
+    request = cast(Search | Lessons, _parse({**data, "query": " " * len(query)}))
     request["query"] = query
     return request
 
@@ -170,7 +187,7 @@ def _parse_query(data: dict[str, Any]) -> Search | Lessons:
 def parse_request(data: Any) -> Request:
     if isinstance(data, dict) and data.get("kind") in ("search", "lessons") and isinstance(data.get("query"), str):
         return _parse_query(data)
-    request = _REQUESTS.parse(data)
+    request = _parse(data)
     has_session = "session" in request or "session" in request.get("context", {})
     if request["kind"] == "batch":
         for index, step in enumerate(request["requests"]):

@@ -35,6 +35,14 @@ def form_of(shape: Any, value: Any) -> Any:
 
 def field_names(shape: Any) -> set[str]:
     """Every field name used at any depth."""
-    fields = fields_of(bare(shape))
-    inner = fields.values() or get_args(bare(shape))
-    return set(fields).union(*(field_names(part) for part in inner if not isinstance(part, str)))
+    names: set[str] = set()
+    waiting, seen = [shape], set()
+    while waiting:
+        part = bare(waiting.pop())
+        if not is_typeddict(part):
+            waiting += get_args(part)
+        elif part not in seen:
+            seen.add(part)
+            names.update(fields_of(part))
+            waiting += fields_of(part).values()
+    return names
