@@ -1,27 +1,33 @@
 """Looking after a store: verify, rebuild, export, import, and stores that must not be opened."""
 
+import io
 import json
+import shutil
 import sqlite3
 import sys
 from contextlib import closing
 
 import apsw
 import pytest
+from typer.testing import CliRunner
 
-from cairn.contract.errors import StoreError
+from cairn.cli.main import app
+from cairn.contract.errors import CairnError, StoreError
 from cairn.memory import maintenance, projections
+from cairn.memory.restoring import begin_epoch
 from cairn.store import filesystem, lock, migrations
 from tests.support.engine import Engine
 from tests.support.machine import until
-from tests.support.requests import asserting, ids, inferred, recalling, told
+from tests.support.requests import asserting, ids, inferred, key, pushing, recalling, told
 
 REMEMBERED = {**asserting("Größe \u2028 🙂"), "idempotencyKey": "remembered"}
+WITHOUT_PURGES = "DROP INDEX purges; DROP TABLE unscrubbed;"
 
 
-@pytest.fixture
-def store(machine):
-    """A closed store with every kind of event."""
-    with closing(Engine(machine.paths.home)) as engine:
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    """A closed store with every kind of event, and a row in every table."""
+    with closing(Engine(tmp_path_factory.mktemp("original"))) as engine:
         engine.send(REMEMBERED)
         engine.tell("20", attribute="node", project="host/shop", provenance=told("rogue"))
         engine.tell("22", "dispute", attribute="node", project="host/shop", provenance=inferred("f-0001"))
@@ -53,7 +59,39 @@ def store(machine):
         engine.mine()
         engine.tell("x", entity="person:ana")
         engine.write("merge", **{"from": "person:ana"}, into="ana")
+        pushed = engine.send(pushing("A secret.", source="secret.md"))["landings"][0]["id"]
+        engine.send({"kind": "purge", "ids": [pushed], "idempotencyKey": key()})
+    begin_epoch(engine.paths, "default", engine.now, "A test.")
+    with closing(Engine(engine.paths.home)) as engine:
+        engine.tell("after", attribute="epoch")
+    return engine.paths
+
+
+@pytest.fixture
+def store(machine, original):
+    shutil.copytree(original.home, machine.paths.home)
     return machine.paths.main
+
+
+@pytest.fixture(scope="module")
+def exported(original):
+    maintenance.export(original.main, file := io.BytesIO())
+    return file.getvalue().decode().rstrip().split("\n")
+
+
+@pytest.fixture
+def command(machine, monkeypatch):
+    """`cairn` inside this process, for the many cases of one command. Returns what it said."""
+    monkeypatch.chdir(machine.work)
+
+    def run(*arguments, expect=0, **env):
+        done = CliRunner().invoke(app, arguments, env=machine.env | env)
+        is_error = isinstance(done.exception, CairnError)
+        assert is_error or isinstance(done.exception, SystemExit | None), done.exception
+        assert (2 if is_error else done.exit_code) == expect, (done.output, done.exception)
+        return str(done.exception) if is_error else done.output
+
+    return run
 
 
 def edit(path, sql):
@@ -80,23 +118,24 @@ def counted(path, table):
         ("DELETE FROM events WHERE position = (SELECT max(position) FROM events)", "Event {last} is missing"),
     ],
 )
-def test_a_broken_chain_is_named_and_neither_exported_nor_rebuilt_from(machine, store, sql, finding):
+def test_a_broken_chain_is_named_and_neither_exported_nor_rebuilt_from(machine, command, store, sql, finding):
     finding = finding.format(last=counted(store, "events"))
-    assert machine.json("verify") | {"head": ""} == {
+    sound = {"events": counted(store, "events"), "head": maintenance.verify(store).head, "findings": []}
+    workspaces = [{"workspace": "default", **sound, "links": 0, "stamps": 0, "notices": []}]
+    assert json.loads(command("verify", "--json")) == {
         "kind": "verified",
         "ok": True,
-        "events": counted(store, "events"),
-        "head": "",
-        "findings": [],
+        **sound,
+        "workspaces": workspaces,
     }
-    machine.run("export", "backup.jsonl")
+    command("export", "backup.jsonl")
     backup = (machine.work / "backup.jsonl").read_bytes()
     edit(store, sql)
     before = contents(store)
-    assert finding in machine.run("export", "backup.jsonl", expect=2).err
+    assert finding in command("export", "backup.jsonl", expect=2)
     assert (machine.work / "backup.jsonl").read_bytes() == backup
-    assert finding in machine.run("verify", expect=1).out
-    assert finding in machine.run("rebuild", expect=2).err
+    assert finding in command("verify", expect=1)
+    assert finding in command("rebuild", expect=2)
     assert contents(store) == before
 
 
@@ -108,12 +147,13 @@ def test_verify_compares_every_projection(store, table):
 
 
 @pytest.mark.parametrize("sql", ["INSERT INTO words (words) VALUES ('delete-all')", "DROP TABLE words"])
-def test_a_damaged_keyword_index_is_named_and_rebuilt(machine, store, sql):
+def test_a_damaged_keyword_index_is_named_and_rebuilt(store, sql):
     edit(store, sql)
     [finding] = maintenance.verify(store).findings
     assert finding.startswith("The keyword index")
     maintenance.rebuild(store)
-    assert machine.json("search", "Größe")["hits"][0]["id"] == "f-0001"
+    with closing(Engine(store.parent)) as engine:
+        assert engine.search("Größe")["hits"][0]["id"] == "f-0001"
 
 
 def test_rebuild_recreates_the_projections_and_keeps_the_receipts(machine, store):
@@ -147,7 +187,10 @@ def test_search_answers_alike_after_a_rebuild_and_an_import(machine, store):
 def test_the_notes_of_a_store_from_before_lessons_are_mined(machine):
     with closing(Engine(machine.paths.home)) as engine:
         engine.remember("Problem: KeyError: 'cart'\nFix: create it on login")
-    edit(machine.paths.main, "DROP TABLE runs; DROP TABLE mining; DROP TABLE clues; PRAGMA user_version = 2")
+    edit(
+        machine.paths.main,
+        WITHOUT_PURGES + "DROP TABLE runs; DROP TABLE mining; DROP TABLE clues; PRAGMA user_version = 2",
+    )
     assert until(lambda: machine.json("lessons", "KeyError: 'cart'")["lessons"])[0]["source"] == "n-0001"
     assert maintenance.verify(machine.paths.main).findings == []
 
@@ -160,7 +203,10 @@ def test_a_store_from_before_notes_is_migrated_and_its_facts_are_found(machine):
     added = ("versions", "forgettings", "note_spans", "passages", "word_places", "words", "vectors", "vector_model")
     added += ("feeds", "feed_events", "cursors", "runs", "lessons", "citations", "lesson_keys", "mining", "clues")
     added += ("entities", "entity_names", "edges", "extensions", "merges", "moves")
-    edit(machine.paths.main, "".join(f"DROP TABLE {table};" for table in added) + "PRAGMA user_version = 1")
+    edit(
+        machine.paths.main,
+        "".join(f"DROP TABLE {table};" for table in added) + WITHOUT_PURGES + "PRAGMA user_version = 1",
+    )
     assert ids(machine.json("search", "ship")) == ["f-0003"]
     assert machine.request(REMEMBERED) == first
     assert maintenance.verify(machine.paths.main).findings == []
@@ -173,18 +219,19 @@ def test_rebuild_takes_over_from_an_on_demand_server(machine, store):
     assert machine.json("recall")["beliefs"] == before
 
 
-def test_export_and_import_round_trip_a_store(machine, store):
+def test_export_and_import_round_trip_a_store(machine, command, store):
     recalled = machine.request(recalling())["beliefs"]
     machine.run("export", "memory.jsonl")
     copy = {"CAIRN_HOME": str(machine.root / "copy")}
     events, receipts = counted(store, "events"), counted(store, "receipts")
-    assert f"{events} events and {receipts} receipts" in machine.run("import", "memory.jsonl", **copy).out
+    imported = machine.run("import", stdin=(machine.work / "memory.jsonl").read_bytes(), **copy)
+    assert f"{events} events and {receipts} receipts" in imported.out and "use `cairn restore`" in imported.err
     assert contents(machine.root / "copy" / "cairn.db") == contents(store)
     assert machine.run("export", **copy).stdout == (machine.work / "memory.jsonl").read_bytes()
     assert machine.request(recalling(), **copy)["beliefs"] == recalled
     assert machine.request(REMEMBERED, **copy)["fact"]["id"] == "f-0001"
-    assert f"already holds {events} events" in machine.run("import", "memory.jsonl", expect=2, **copy).err
-    assert "the store itself" in machine.run("export", store, expect=2).err
+    assert f"already holds {events} events" in command("import", "memory.jsonl", expect=2, **copy)
+    assert "the store itself" in command("export", str(store), expect=2)
     assert machine.run("export", "/dev/stdout").stdout == machine.run("export").stdout
 
 
@@ -196,9 +243,9 @@ def test_export_and_import_round_trip_a_store(machine, store):
         lambda lines: "\n".join(json.dumps(json.loads(line), sort_keys=True) for line in lines).encode(),
     ],
 )
-def test_an_export_is_read_however_it_was_saved(machine, store, resave):
-    lines = machine.run("export").out.rstrip().split("\n")
-    machine.run("import", stdin=resave(lines), CAIRN_HOME="copy")
+def test_an_export_is_read_however_it_was_saved(machine, command, store, exported, resave):
+    (machine.work / "saved").write_bytes(resave(exported))
+    command("import", "saved", CAIRN_HOME="copy")
     assert contents(machine.work / "copy" / "cairn.db") == contents(store)
 
 
@@ -216,9 +263,9 @@ def test_an_export_is_read_however_it_was_saved(machine, store, resave):
         (lambda lines: ['{"type": "entity"}'], "not a Cairn export"),
     ],
 )
-def test_a_damaged_export_imports_nothing(machine, store, damage, cause):
-    lines = machine.run("export").out.rstrip().split("\n")
-    assert cause in machine.run("import", stdin="\n".join(damage(lines)).encode(), expect=2, CAIRN_HOME="copy").err
+def test_a_damaged_export_imports_nothing(machine, command, exported, damage, cause):
+    (machine.work / "damaged").write_bytes("\n".join(damage(exported)).encode())
+    assert cause in command("import", "damaged", expect=2, CAIRN_HOME="copy")
     assert not any(contents(machine.work / "copy" / "cairn.db").values())
 
 
@@ -243,11 +290,11 @@ def replace_with_the_typescript_store(path):
         (replace_with_the_typescript_store, "TypeScript Cairn"),
     ],
 )
-def test_a_store_that_cannot_be_trusted_is_named_and_left_untouched(machine, store, spoil, message):
+def test_a_store_that_cannot_be_trusted_is_named_and_left_untouched(machine, command, store, spoil, message):
     spoil(store)
     before = store.read_bytes()
-    for command in (["recall"], ["serve", "writer"], ["rebuild"], ["init"]):
-        error = machine.run(*command, expect=2).err
+    of_writer = machine.run("serve", "writer", expect=2).err
+    for error in (of_writer, *(command(name, expect=2) for name in ("recall", "rebuild", "init"))):
         assert message in error
         assert str(store) in error
     assert store.read_bytes() == before

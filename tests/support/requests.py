@@ -48,6 +48,11 @@ def remembering(text, **fields):
     return {**noting(text, **fields), "idempotencyKey": key()}
 
 
+def pushing(text, **fields):
+    item = {"kind": "note", "origin": "a" * 32, "note": {"text": text, **fields}}
+    return {"kind": "push", "items": [item], "idempotencyKey": key(), "session": "push-1"}
+
+
 def recalling(kind="all", **fields):
     names = {name: fields.pop(name) for name in ("entity", "attribute") if name in fields}
     return {"kind": "recall", "query": {"kind": kind, **names}, **fields}

@@ -134,6 +134,18 @@ def test_stamped_events_that_a_restore_lost_are_reported_as_that(engine, tsa):
     assert "it differs at event 2" in report(paths, tsa).findings[0]
 
 
+def test_a_moved_workspace_keeps_its_stamps(engine, tsa):
+    paths = engine.paths
+    tell(engine, 2)
+    statement = present(paths, "default", now_ms() - 500)[0]._replace(workspace="acme")
+    keep(paths, "default", made := Authority(tsa.url, load_certificates(tsa.ca)).stamp(statement))
+    assert "is not about this workspace" in report(paths, tsa).findings[0]
+    begin_epoch(paths, "default", now_ms(), "Moved.")
+    assert [each[4:] for each in verify(paths, None, 90, load_certificates(tsa.ca), [made])] == [(1, [], [])]
+    rewrite(paths.main, by_another(2))
+    assert "it differs at event 2" in report(paths, tsa).findings[0]
+
+
 def test_a_reply_is_checked_before_it_is_kept_and_again_by_verify(engine, tsa):
     paths, at = engine.paths, now_ms()
     tell(engine, 1)
@@ -176,12 +188,14 @@ def test_every_workspace_is_stamped_on_a_schedule_and_verifies_after_a_purge(mac
     checked = tsa.openssl("ts", "-verify", "-data", file.with_suffix(".json"), "-in", file, "-CAfile", tsa.ca)
     assert b"Verification: OK" in checked
     assert team.ask(secret, {"kind": "accesses"})["stamps"][0]["events"] == 1
-    assert team.ask(secret, {"kind": "purge", "ids": ["f-0001"], "idempotencyKey": "k"})["erased"]["facts"] == 1
+    assert machine.json("audit", "--id", "f-0001", "--workspace", "other")["entries"][0]["actor"] == "ana"
+    assert machine.json("purge", "f-0001", "--yes", "--workspace", "other")["erased"]["facts"] == 1
     verified = machine.json("verify", "--stamps", "stamps")
     assert [(each["workspace"], bool(each["stamps"])) for each in verified["workspaces"]] == [
         ("default", True),
         ("other", True),
     ]
+    assert "The last purge was by" in verified["workspaces"][1]["notices"][0]
     team.operate({"kind": "delete-workspace", "workspace": "other"})
     assert "other: It was stamped, but is gone" in machine.run("verify", "--stamps", "stamps", expect=1).out
 

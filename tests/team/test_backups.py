@@ -16,6 +16,8 @@ import pytest
 from cairn.contract.caller import Caller
 from cairn.contract.errors import CairnError
 from cairn.contract.parse import parse_request
+from cairn.host.replica.litestream import Litestream
+from cairn.host.replica.restoring import prepare
 from cairn.memory import maintenance
 from cairn.memory.backups import returning, taking
 from cairn.memory.ledger import Job, Ledger
@@ -87,6 +89,7 @@ def test_a_running_store_is_backed_up_and_restored_by_the_commands(machine):
 
     assert "--yes" in machine.run("restore", file, expect=2).err
     assert "What was there is in" in machine.run("restore", "-", "--yes", stdin=file.read_bytes()).out
+    assert '"standard input"' in (machine.paths.home / "backups.jsonl").read_text()
     assert machine.request(kept) == answer
     assert len(machine.request(asserting("new", "supersede"))["fact"]["id"]) > len(lost)
     assert history(machine.paths) == ["kept", "restored", "new"]
@@ -217,6 +220,15 @@ def test_a_restore_that_dies_at_any_move_is_finished_by_the_writer(store, tmp_pa
         assert history(StorePaths.in_home(*swapping.replaced(paths)), "other") == ["theirs", "lost"]
         moves += 1
     assert moves >= 4
+
+
+def test_a_replica_waits_for_an_interrupted_restore(store, tmp_path):
+    swapping.staging(store).make_home()
+    swapping.decide(store, [store.main], "test")
+    store.main.unlink()
+    with pytest.raises(CairnError, match="A restore was interrupted"):
+        prepare(store, Litestream(f"file://{tmp_path}/replica", tmp_path))
+    assert not store.main.exists()
 
 
 def test_a_workspace_is_copied_before_it_is_migrated(store, monkeypatch):

@@ -107,6 +107,15 @@ def test_lost_positions_and_old_cursors_stay_refused_and_the_whole_log_can_be_re
         assert (followed["events"], followed["position"]) == (paged[index:], positions[-1])
 
 
+def test_corrections_and_stats_use_the_positions_that_clients_see(engine, restored):
+    Graph(engine)
+    restore, wrong = restored(engine), {"error": "wrong-type", "name": "shop", "class": "Host"}
+    lost = engine.write("feedback", **wrong)
+    after = restore(engine.now + 1000)
+    assert number(after.write("feedback", **wrong)["id"]) > number(lost["id"]) + 10**9
+    assert after.send({"kind": "stats"})["position"] == after.send({"kind": "changes"})["position"]
+
+
 def test_reads_and_writes_work_across_a_jump(engine, restored):
     old_note = engine.remember("The gateway retries twice.", thread="t")
     Graph(engine)

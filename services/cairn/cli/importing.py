@@ -42,6 +42,7 @@ def _restore(file: Opened) -> None:
         except (BadArchive, BrokenChain) as error:
             raise CairnError(f"Nothing was imported from {file.name}. {error}") from None
     say(f"Imported {counted(totals.events, 'event')} and {counted(totals.receipts, 'receipt')} into {paths.main}.")
+    warn("If the original was written to after this export, use `cairn restore`: an import reuses those writes' ids.")
 
 
 def _undoing(session: str, report: Report) -> str:

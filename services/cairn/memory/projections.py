@@ -83,7 +83,7 @@ def replay(db: Database, chain: Iterable[Record]) -> int:
     for table in TABLES:
         db.execute(f"DROP TABLE IF EXISTS main.{table}")
     db.execute(SCHEMA)
-    position = 0
+    position, erased = 0, []
     for record in log.checked(chain):
         try:
             apply(db, record.event())
@@ -92,4 +92,8 @@ def replay(db: Database, chain: Iterable[Record]) -> int:
                 raise log.unaccounted(record.position) from error
             raise
         position = record.position
+        if record.is_erased:
+            erased.append(position)
+    for event in log.events_at(db, erased):
+        erasure.check_stand_in(db, event)
     return position

@@ -18,6 +18,10 @@ def staging(paths: StorePaths) -> StorePaths:
     return StorePaths(paths.home / f"{paths.main.name}.incoming" / paths.main.name)
 
 
+def staging_lock(paths: StorePaths) -> Path:
+    return paths.home / f"{paths.main.name}.backup"
+
+
 def _plan(paths: StorePaths) -> Path:
     return paths.home / f"{paths.main.name}.swap"
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from cairn.cli.maintaining import Certificate, existing_store
-from cairn.cli.options import Cursor, Json, Limit, client_for, show
+from cairn.cli.options import Cursor, InWorkspace, Json, Limit, client_for, show
 from cairn.cli.output import counted, say, warn
 from cairn.client.target import variable
 from cairn.contract.errors import CairnError, Rejected
@@ -50,6 +50,7 @@ def audit(
     id_: Annotated[str | None, typer.Option("--id", help="Only requests that showed or changed this.")] = None,
     since: Annotated[str | None, typer.Option(help="From this date or time.")] = None,
     until: Annotated[str | None, typer.Option(help="Before this date or time.")] = None,
+    workspace: InWorkspace = None,
     limit: Limit = None,
     cursor: Cursor = None,
     as_json: Json = False,
@@ -61,7 +62,7 @@ def audit(
     wanted = {"actor": actor, "token": token, "kind": kind, "id": id_, "since": since, "until": until}
     request = {"filter": {name: value for name, value in wanted.items() if value is not None}}
     paging = {name: value for name, value in {"limit": limit, "cursor": cursor}.items() if value is not None}
-    with client_for(as_json) as client:
+    with client_for(as_json, workspace=workspace) as client:
         response = client.request({"kind": "accesses", **request, **paging})
         if response["kind"] == "rejected":
             raise Rejected.from_response(response)

@@ -9,12 +9,9 @@ from typing import Annotated, BinaryIO, cast
 
 import typer
 
-from cairn.cli.maintaining import destination, local_store
+from cairn.cli.maintaining import destination, existing_store, local_store
 from cairn.cli.output import counted, say, warn
 from cairn.contract.errors import CairnError, StoreError, StoreHeld
-from cairn.store import lock, swapping
-from cairn.store.filesystem import prepare_home, require_local
-from cairn.store.lock import Role
 from cairn.store.paths import StorePaths
 
 _UNDER_COMPOSE = (
@@ -35,6 +32,10 @@ def _output(file: str, paths: StorePaths) -> Iterator[BinaryIO]:
             Path(file).chmod(0o600)
 
 
+def _place(file: str, stream: str) -> str:
+    return stream if file == "-" else str(Path(file).resolve())
+
+
 def backup(
     file: Annotated[str, typer.Argument(help="Where to write; - is standard output.")],
     workspace: Annotated[
@@ -47,17 +48,13 @@ def backup(
     """
     from cairn.memory.backups import taking
 
-    paths = local_store()
-    require_local(paths.main)
-    if not paths.main.exists():
-        raise StoreError(f"There is no store at {paths.main}. `cairn init` creates one.")
+    paths = existing_store()
     try:
         with _output(file, paths) as output:
             manifest = taking.take(paths, output, workspace)
     except (StoreError, OSError) as error:
         raise CairnError(f"No backup was made; keep your earlier ones. {error}") from None
-    place = "standard output" if file == "-" else str(Path(file).resolve())
-    taking.record(paths, manifest.at, place)
+    taking.record(paths, manifest.at, place := _place(file, "standard output"))
     what = f"the workspace {workspace}" if workspace else counted(len(manifest.workspaces), "workspace")
     warn(f"Backed up {what} to {place}.")
 
@@ -74,6 +71,9 @@ def _input(file: str) -> Iterator[io.BufferedReader]:
 
 
 def _require_ready(paths: StorePaths, *, is_confirmed: bool) -> None:
+    from cairn.store import lock, swapping
+    from cairn.store.lock import Role
+
     if (holder := lock.holder(paths)) and holder.role != Role.ON_DEMAND:
         advice = {
             Role.DEV.value: "Stop it (Ctrl-C, or `cairn stop`), restore, and start it again.",
@@ -99,6 +99,9 @@ def restore(
     """
     from cairn.client.launcher import take_over
     from cairn.memory.backups import returning, taking
+    from cairn.store import swapping
+    from cairn.store.filesystem import prepare_home
+    from cairn.store.lock import Role
 
     paths = local_store()
     prepare_home(paths)
@@ -117,6 +120,8 @@ def restore(
         _require_ready(paths, is_confirmed=yes)
         with take_over(paths, Role.MAINTENANCE):
             restored = returning.install(paths, work, prepared)
+    # On a new machine nothing else tells a purge of this copy.
+    taking.record(paths, prepared.at, _place(file, "standard input"))
     say(f"Restored {counted(len(restored.floors), 'workspace')} to {paths.home}, as of {prepared.at}.")
     say(f"New ids lie above {min(restored.floors.values())}, so none of a lost write is given again.")
     if restored.aside:

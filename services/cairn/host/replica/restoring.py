@@ -9,6 +9,7 @@ from cairn.contract.errors import CairnError
 from cairn.host.replica.litestream import Litestream
 from cairn.host.replica.manifest import NAME, Manifest, databases, on_disk
 from cairn.memory.restoring import MARKER
+from cairn.store import swapping
 from cairn.store.database import column, open_writable
 from cairn.store.files import sync
 from cairn.store.paths import StorePaths
@@ -18,6 +19,8 @@ log = logging.getLogger(__name__)
 
 def prepare(paths: StorePaths, replica: Litestream) -> None:
     """Afterwards the volume holds a store that may write to this replica."""
+    if swapping.is_decided(paths):
+        raise CairnError("A restore was interrupted, so nothing is replicated. Run `cairn restore` again.")
     staging = paths.home / ".restore"
     if staging.exists():
         shutil.rmtree(staging)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from contextlib import closing
 from typing import NamedTuple
 
+from cairn.contract.caller import DEFAULT_WORKSPACE
 from cairn.contract.errors import StoreError
 from cairn.contract.times import format_time, now_ms
 from cairn.memory import maintenance
@@ -13,7 +14,7 @@ from cairn.memory.audit.statements import Mark, Statement, mark_at
 from cairn.store import access_chain as chain
 from cairn.store import database, log
 from cairn.store.access_chain import Stamp
-from cairn.store.database import Database, rows, transaction, translated
+from cairn.store.database import Database, row, rows, transaction, translated
 from cairn.store.paths import StorePaths
 
 
@@ -83,15 +84,25 @@ def _compare(kept: _Chain, stamped: list[_Stamped], findings: list[str], notices
         )
 
 
+def _restores(db: Database) -> list[Mark]:
+    return list(map(Mark._make, rows(db, "SELECT position, at, '' FROM events WHERE type = 'restored' ORDER BY 1")))
+
+
+def _is_about(said: Statement, workspace: str, restores: list[Mark]) -> bool:
+    """A workspace that moves to a host of its own is restored there as `default`. Its hashes are still compared."""
+    has_moved = workspace == DEFAULT_WORKSPACE and any(restore.at >= said.at for restore in restores)
+    return said.workspace == workspace or has_moved
+
+
 def _statements(
-    workspace: str, stamps: list[Stamp], trusted: Certificates | None, findings: list[str]
+    workspace: str, restores: list[Mark], stamps: list[Stamp], trusted: Certificates | None, findings: list[str]
 ) -> list[tuple[int, Statement]]:
     """Those that an authority vouches for, each once and with its time."""
     sound = []
     for stamp in {(stamp.statement, stamp.reply): stamp for stamp in stamps}.values():
         try:
             at, said = checked_time(stamp.statement, stamp.reply, trusted), Statement.parse(stamp.statement)
-            if not said or said.workspace != workspace:
+            if not said or not _is_about(said, workspace, restores):
                 raise BadStamp("is not about this workspace")
             if stamp.at not in (0, at):
                 raise BadStamp(f"was really made at {format_time(at)}")
@@ -102,8 +113,7 @@ def _statements(
 
 
 def _against_stamps(db: Database, accesses: Database, sound: list[tuple[int, Statement]], report: Report) -> None:
-    sql = "SELECT position, at, '' FROM events WHERE type = 'restored' ORDER BY position"
-    restores = list(map(Mark._make, rows(db, sql)))
+    restores = _restores(db)
     events, links = [], []
     for at, said in sound:
         restore = next((each for each in restores if each.at >= said.at), None)
@@ -114,6 +124,12 @@ def _against_stamps(db: Database, accesses: Database, sound: list[tuple[int, Sta
     pruned = Mark(pruning.last.position, pruning.last.at, pruning.last.hash.hex()) if pruning else None
     kept = _Chain(accesses, "links", "Link", "the access log", chain.head(accesses).position, pruned)
     _compare(kept, links, report.findings, report.notices)
+    if last := log.last_purge(db):
+        actor, at = row(db, "SELECT actor, at FROM events WHERE position = ?", (last,))
+        report.notices.append(
+            f"The stamps do not vouch for what is left of purged events. The last purge was by {actor}, "
+            f"at {format_time(at)}."
+        )
 
 
 def _verify(paths: StorePaths, workspace: str, days: float, trusted: Certificates | None, given: list[Stamp]) -> Report:
@@ -123,12 +139,14 @@ def _verify(paths: StorePaths, workspace: str, days: float, trusted: Certificate
     try:
         # The stamps first, so that the log is read at a moment when it has all that they name.
         with chain.snapshot(paths.access(workspace)) as accesses:
-            sound = _statements(workspace, chain.stamps(accesses) + given, trusted, report.findings)
-            report = report._replace(links=chain.head(accesses).position, stamps=len(sound))
+            stamps = chain.stamps(accesses) + given
+            report = report._replace(links=chain.head(accesses).position)
             if fault := first_fault(accesses, days, now_ms()):
                 report.findings.append(fault)
-            if sound:
+            if stamps:
                 with closing(database.open_reader(path)) as db, translated(path), transaction(db, "DEFERRED"):
+                    sound = _statements(workspace, _restores(db), stamps, trusted, report.findings)
+                    report = report._replace(stamps=len(sound))
                     _against_stamps(db, accesses, sound, report)
     except StoreError as error:
         if str(error) not in report.findings:
@@ -141,15 +159,26 @@ def _verify(paths: StorePaths, workspace: str, days: float, trusted: Certificate
     return report
 
 
+def _former_names(paths: StorePaths) -> set[str]:
+    """What the stamps in `default` call it. `_verify` judges them, and reports a file that cannot be read."""
+    try:
+        with chain.snapshot(paths.access()) as accesses:
+            return {said.workspace for stamp in chain.stamps(accesses) if (said := Statement.parse(stamp.statement))}
+    except StoreError:
+        return set()
+
+
 def verify(
     paths: StorePaths, only: str | None, days: float, trusted: Certificates | None, given: list[Stamp]
 ) -> list[Report]:
     """Safe beside a running writer. `given` are stamps that were kept elsewhere."""
     names = paths.workspaces()
     about: dict[str, list[Stamp]] = defaultdict(list)
+    former = _former_names(paths) - set(names)
     for stamp in given:
         said = Statement.parse(stamp.statement)
-        about[said.workspace if said else only or names[0]].append(stamp)
+        name = said.workspace if said else only or DEFAULT_WORKSPACE
+        about[DEFAULT_WORKSPACE if name in former else name].append(stamp)
     reports = []
     for name in [only] if only else dict.fromkeys([*names, *about]):
         try:

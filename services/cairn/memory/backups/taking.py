@@ -36,7 +36,7 @@ def opened(path: Path, flags: int = apsw.SQLITE_OPEN_READONLY) -> Iterator[Datab
 def working_folder(paths: StorePaths) -> Iterator[StorePaths]:
     """Backups and restores take turns in one folder, so each clears away what a killed one left there."""
     work = swapping.staging(paths)
-    with lock.exclusive(paths.home / f"{paths.main.name}.backup", _TURN_SECONDS):
+    with lock.exclusive(swapping.staging_lock(paths), _TURN_SECONDS):
         if swapping.is_decided(paths):
             raise StoreError("A restore was interrupted. Start the store's server, which finishes it; then try again.")
         shutil.rmtree(work.home, ignore_errors=True)
@@ -94,5 +94,7 @@ def take(paths: StorePaths, output: BinaryIO, only: str | None = None) -> Manife
 
 def record(paths: StorePaths, at: str, place: str) -> None:
     """So that a purge can say which copies still hold what it erased."""
-    with os.fdopen(os.open(paths.home / RECORD, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "w") as file:
-        file.write(json.dumps({"at": at, "path": place}) + "\n")
+    line = json.dumps({"at": at, "path": place}).encode() + b"\n"
+    with os.fdopen(os.open(paths.home / RECORD, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "r+b") as file:
+        if line not in file.readlines():
+            file.write(line)

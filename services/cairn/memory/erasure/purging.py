@@ -16,6 +16,7 @@ from cairn.memory.search import word_index
 from cairn.memory.writing import Writing
 from cairn.store import log, rewriting
 from cairn.store.database import Database, column
+from cairn.store.paths import DATABASE_NAME, StorePaths
 
 _OWN_ACTORS = (INDEXER.actor, "writer")
 _REBUILT_PER_SECOND = 3000
@@ -86,8 +87,10 @@ def _carry_out(writing: Writing, plan: _Plan) -> None:
 
 
 def _home(database: Path) -> Path:
-    is_other = database.parent.parent.name == "workspaces" and (database.parents[2] / database.name).exists()
-    return database.parents[2] if is_other else database.parent
+    """Of the store that this is a workspace of."""
+    folder = database.parent.parent
+    main = folder.parent / (folder.name.removesuffix("workspaces").removesuffix(".") or DATABASE_NAME)
+    return main.parent if StorePaths(main).workspaces_folder == folder and main.exists() else database.parent
 
 
 def purge(writing: Writing, request: Purge) -> Purged:

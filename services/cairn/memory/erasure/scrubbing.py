@@ -1,6 +1,7 @@
 """Finish a committed purge: the write-ahead log and the files beside the store. It goes on until all is done."""
 
 import logging
+import shutil
 import threading
 import time
 from collections.abc import Callable
@@ -13,7 +14,7 @@ import orjson
 from cairn.contract.errors import StoreError
 from cairn.contract.names import fact_id, note_id
 from cairn.memory.erasure.choosing import AMONG, listed
-from cairn.store import rewriting
+from cairn.store import rewriting, swapping
 from cairn.store.database import Database, column, row, transaction
 from cairn.store.files import replacing
 from cairn.store.lock import exclusive
@@ -51,6 +52,7 @@ class Scrubber:
                 self._position, self._round = position, rewriting.wal_round(self._path)
                 self._steps = {
                     "Copies from before a migration, and the last tidy list, are not removed yet.": self._copies,
+                    "The copy that a backup or a restore works on is not removed yet.": self._working_copy,
                     "canvas.json still names the pods of what was purged.": self._canvas,
                     "activity.db still records who read what was purged.": self._activity,
                     _WAL: lambda own: rewriting.empty_wal(own, self._path, self._round),
@@ -98,6 +100,16 @@ class Scrubber:
     def _copies(self, db: Database) -> bool:
         for path in (*self._path.parent.glob(f"{escape(self._path.name)}.format-*"), self._paths.tidy_preview):
             path.unlink(missing_ok=True)
+        return True
+
+    def _working_copy(self, db: Database) -> bool:
+        """A backup that was killed leaves a copy of the whole store. One that is running removes its own."""
+        if (folder := swapping.staging(self._paths).home).exists():
+            with exclusive(swapping.staging_lock(self._paths), _POLL_SECONDS):
+                if swapping.is_decided(self._paths):
+                    return False
+                if folder.exists():
+                    shutil.rmtree(folder)
         return True
 
     def _canvas(self, db: Database) -> bool:

@@ -72,7 +72,7 @@ class StandIns:
         going: set[str] = set()
         staying: set[str] = set()
         for fact, slot, entity, attribute, target, text in self._db.execute(_FACTS):
-            names = (entity, attribute, target, text if attribute == ALIAS else None)
+            names = (entity, attribute, target, text if attribute == ALIAS else "")
             if fact in self._chosen.facts:
                 self._slot_of[fact] = slot
                 self._first.setdefault(slot, fact)

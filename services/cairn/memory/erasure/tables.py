@@ -2,7 +2,7 @@
 
 from cairn.contract.errors import Rejected
 from cairn.store.database import Database, row
-from cairn.store.log import Event
+from cairn.store.log import Event, unaccounted
 
 SCHEMA = """
 -- `item` is a fact's number, or the negative of a note's.
@@ -22,6 +22,24 @@ def is_purged(db: Database, item: int) -> bool:
 def refuse_purged(db: Database, item: int, name: str, field: str) -> None:
     if is_purged(db, item):
         raise Rejected("purged", f"{field}: {name} was purged, and its text is gone.", id=name)
+
+
+def check_stand_in(db: Database, event: Event) -> None:
+    """After a replay. Stamps do not cover a stand-in, so a forged purge must not pass one off as what was said."""
+    body, refs = event.body, event.refs
+    match event.type:
+        case "asserted":
+            is_blank = is_purged(db, refs["fact"]) and body["value"].get("text") == ERASED
+        case "remembered" | "revised":
+            is_blank = is_purged(db, -refs["note"]) and body["text"] == ERASED
+        case "confirmed":
+            is_blank = body["provenance"].get("by") == ERASED and "evidence" not in body
+        case "extended" | "pushed" | "purged" | "withheld":
+            is_blank = False
+        case _:
+            is_blank = body.get("reason", ERASED) == ERASED
+    if not (is_blank and body.get("purged") is True):
+        raise unaccounted(event.position)
 
 
 def apply_withheld(db: Database, event: Event) -> set[int]:
