@@ -112,5 +112,6 @@ def test_offboarding_lists_what_rests_on_one_word_and_revokes(team):
     printed = team.machine.run("offboard", "ann").out
     assert "Revoked 1 token and 1 sign-in" in printed
     assert "Mind the gap." in printed
+    assert "its own ids" in printed
     assert [team.post(secret, recalling()).status_code for secret in (ana, bo)] == [401, 200]
     assert httpx2.post(f"{team.url}/api/session", json={"code": link}, trust_env=False).status_code == 401

@@ -7,6 +7,7 @@ import typer
 from cairn.cli.options import Json, Limit
 from cairn.cli.output import counted, say, warn
 from cairn.cli.team.tokens import change, describe
+from cairn.contract.caller import DEFAULT_WORKSPACE
 
 
 def offboard(
@@ -33,5 +34,7 @@ def offboard(
         say(f"  and {more:,} more; --limit {done['total']} lists all.")
     if done["total"]:
         say("Keep a fact with `cairn confirm ID`, or withdraw it with `cairn retract ID`.")
+    if any(item["workspace"] != DEFAULT_WORKSPACE for item in done["resting"]):
+        say("Each workspace has its own ids, so do that with a token of the item's workspace.")
     for notice in done["notices"]:
         warn(notice)
