@@ -125,6 +125,7 @@ services:
       - {type: bind, source: "${CAIRN_TLS_CERT:-/dev/null}", target: /etc/cairn/cert.pem, read_only: true}
       - {type: bind, source: "${CAIRN_TLS_KEY:-/dev/null}", target: /etc/cairn/key.pem, read_only: true}
     environment:
+      CAIRN_BIND: *bind
       CAIRN_DOMAIN: ${CAIRN_DOMAIN:-}
       CAIRN_PORT: *port
       CAIRN_TLS: ${CAIRN_TLS:-}

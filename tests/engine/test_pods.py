@@ -74,9 +74,7 @@ def test_pods_and_the_facts_of_one_come_in_pages(engine):
 
 def test_time_alone_changes_a_census_that_is_kept(engine):
     engine.tell(attribute="a", validity=TTL)
-    note = engine.send(remembering("Use Node 22.", validity={**TTL, "staleAfterSeconds": 200}))["note"][
-        "id"
-    ]
+    note = engine.send(remembering("Use Node 22.", validity={**TTL, "staleAfterSeconds": 200}))["note"]["id"]
     engine.tell(attribute="b", provenance=inferred(note))
     start = parse_time(engine.wait(1))
     engine.tell(attribute="c", validity={"kind": "expires", "at": format_time(start + 300_000)})

@@ -83,7 +83,8 @@ def test_undoing_oneself_twice_brings_nothing_back(engine):
 
 def test_only_an_administrator_undoes_another_actor(engine):
     engine.send(asserting(), Caller(actor="ana"))
-    assert engine.write("undo", Caller(actor="bo", administrator=False))["voided"] == 0
+    refused = engine.write("undo", Caller(actor="bo", administrator=False))
+    assert refused["voided"] == 0 and "somebody else's" in refused["notices"][0]
     assert engine.write("undo", Caller(actor="bo"))["voided"] == 1
 
 

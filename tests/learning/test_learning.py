@@ -170,3 +170,11 @@ def test_a_folder_with_no_git_needs_a_name(machine):
     write(machine.work, {"Makefile": MAKEFILE})
     assert "CAIRN_PROJECT" in machine.run("learn", expect=2).err
     assert "repo:shop: 2 facts (2 added)" in machine.run("learn", CAIRN_PROJECT="shop").out
+
+
+def test_what_was_purged_is_not_learnt_again(shop):
+    shop.learn({"Makefile": MAKEFILE, "AGENTS.md": RULES})
+    learnt = {each["current"]["value"]["text"]: each["current"]["id"] for each in shop.beliefs({"kind": "all"})}
+    shop.purge(ids=[learnt.pop(text) for text in list(learnt) if "cents" in text or text == "make lint"])
+    assert sum("was purged" in notice for notice in running.learn(shop).notices) == 2
+    assert {each["current"]["value"]["text"] for each in shop.beliefs({"kind": "all"})} == learnt.keys()

@@ -106,6 +106,24 @@ def test_history_arrives_with_new_ids_and_its_own_valid_times(engine, team, push
     assert "Tuesdays" in team.read("n-0002")["note"]["text"]
 
 
+def test_a_fact_keeps_its_age(engine, team, push):
+    ttl = {"kind": "ttl", "staleAfterSeconds": 10 * DAY}
+    _, checked, lately = (tell(engine, name, attribute=name, validity=ttl) for name in ("old", "checked", "lately"))
+    engine.write("confirm", factId=checked, provenance=told())
+    engine.wait(20 * DAY)
+    engine.write("confirm", factId=lately, provenance=told())
+    engine.wait(5 * DAY)
+
+    def states(store):
+        recalled = [belief["freshness"] for belief in store.recall()["beliefs"]]
+        return recalled, store.send({"kind": "inbox"})["counts"]["stale"]
+
+    assert push().aged == []
+    assert states(team) == states(engine) == (["stale", "stale", "fresh"], 2)
+    team.wait(6 * DAY)
+    assert states(team)[0] == ["stale"] * 3
+
+
 def test_a_clash_is_disputed_and_an_equal_value_is_not_doubled(engine, team, push):
     theirs, same = tell(team, "just test"), tell(team, "3.12", attribute="python")
     team.remember("Use the blue door.", project=SHOP, source="doors.md")

@@ -1,73 +1,52 @@
-"""MCP over streamable HTTP. Stateless, so that any worker can answer any call."""
+"""The bridge's routes. The MCP SDK is loaded by the first call, since it would double the start of `cairn dev`."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any, cast
+from contextlib import asynccontextmanager
+from importlib import import_module
 
-import orjson
-from fastapi import APIRouter, FastAPI, Request
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.server.transport_security import TransportSecuritySettings
+from fastapi import APIRouter, FastAPI
 from starlette.routing import Route
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from cairn.bridge.server import Call, build_server
-from cairn.bridge.surrogates import shield
-from cairn.client.target import is_set
-from cairn.contract import toolsets
-from cairn.contract.limits import BODY_BYTES_MAX
 from cairn.service.dispatch import Dispatcher
-from cairn.service.guard import caller_of
-from cairn.service.replies import read_body
 
 
-def _context(call: Call) -> dict[str, str]:
-    """The server sees no checkout, so the client's configuration names the project: `/mcp?project=` or a header."""
-    http = cast(Request, call.request)
-    found = {name: http.headers.get(f"cairn-{name}") or http.query_params.get(name) for name in ("project", "session")}
-    return {name: value for name, value in found.items() if value and is_set(value)}
+class _OnFirstCall:
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+        self._ready: asyncio.Future[ASGIApp] | None = None
+        self._holder: asyncio.Task[None] | None = None
+        self._stopped = asyncio.Event()
 
-
-class _Endpoint:
-    """Reads the body first, so that one too large or not Unicode gets the contract's rejection, not the SDK's."""
-
-    def __init__(self, managers: dict[str, StreamableHTTPSessionManager]) -> None:
-        self._managers = managers
+    async def _hold(self, ready: "asyncio.Future[ASGIApp]") -> None:
+        """A task of its own: the SDK's task groups must be left by the task that entered them."""
+        try:
+            module = await asyncio.to_thread(import_module, "cairn.bridge.endpoint")
+            async with module.serving(self._dispatcher) as endpoint:
+                ready.set_result(endpoint)
+                await self._stopped.wait()
+        except Exception as error:
+            if ready.done():
+                raise
+            ready.set_exception(error)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        unread: list[Message] = [{"type": "http.request", "body": shield(await read_body(receive)).encode()}]
+        if self._ready is None:
+            self._ready = asyncio.get_running_loop().create_future()
+            self._holder = asyncio.create_task(self._hold(self._ready))
+        endpoint = await asyncio.shield(self._ready)
+        await endpoint(scope, receive, send)
 
-        async def receive_again() -> Message:
-            return unread.pop() if unread else await receive()
-
-        tool_set = toolsets.chosen(Request(scope).query_params.get("tools"))
-        await self._managers[tool_set].handle_request(scope, receive_again, send)
+    @asynccontextmanager
+    async def lifespan(self, app: FastAPI) -> AsyncIterator[None]:
+        yield
+        self._stopped.set()
+        if self._holder:
+            await self._holder
 
 
 def bridge_routes(dispatcher: Dispatcher) -> APIRouter:
-    async def send(request: dict[str, Any], call: Call) -> dict[str, Any]:
-        answer = await dispatcher.answer(request, caller_of(cast(Request, call.request).scope).as_agent())
-        return dict(orjson.loads(answer.body))
-
-    # One each, because a server has one text of instructions.
-    managers = {
-        name: StreamableHTTPSessionManager(
-            build_server(send, _context, name),
-            stateless=True,
-            json_response=True,
-            max_request_body_size=BODY_BYTES_MAX,
-            # The application's guard makes these checks for every route, and answers as the contract says.
-            security_settings=TransportSecuritySettings(enable_dns_rebinding_protection=False),
-        )
-        for name in toolsets.INSTRUCTIONS
-    }
-
-    @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        async with AsyncExitStack() as running:
-            for manager in managers.values():
-                await running.enter_async_context(manager.run())
-            yield
-
-    endpoint = _Endpoint(managers)
-    return APIRouter(routes=[Route(path, endpoint, methods=["POST"]) for path in ("/mcp", "/mcp/")], lifespan=lifespan)
+    endpoint = _OnFirstCall(dispatcher)
+    routes = [Route(path, endpoint, methods=["POST"]) for path in ("/mcp", "/mcp/")]
+    return APIRouter(routes=[*routes], lifespan=endpoint.lifespan)

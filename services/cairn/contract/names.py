@@ -6,6 +6,7 @@ from typing import Any
 
 ALL_PROJECTS = "*"
 RESERVED_ATTRIBUTE_PREFIX = "cairn."
+LEARN_COMMAND = "cairn learn"
 
 _ID = re.compile(r"([eflnp])-([0-9]{4}|[1-9][0-9]{4,17})")
 
@@ -70,4 +71,4 @@ def repository_entity(project: str) -> str:
 def is_learnt_rule(fact: Mapping[str, Any]) -> bool:
     """Whether `cairn learn` took it from an agent's rule file."""
     attribute, command = str(fact["attribute"]), str(fact["provenance"].get("command"))
-    return attribute.startswith("rule.") and command.startswith("cairn learn")
+    return attribute.startswith("rule.") and command.startswith(LEARN_COMMAND)

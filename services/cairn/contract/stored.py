@@ -39,6 +39,7 @@ class Fact(TypedDict):
     project: str | None
     actor: str
     movedFrom: NotRequired[Moved]
+    firstAssertedAt: NotRequired[str]  # in the store that it was pushed from
 
 
 Interval = TypedDict("Interval", {"from": str, "to": str | None})

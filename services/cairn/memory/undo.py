@@ -91,7 +91,9 @@ def undo(writing: Writing, step: UndoStep) -> Undone:
         refs = {"targets": targets, "voided": voided, "reinstated": reinstated}
         body = {"project": None, "undoneSession": session, "reason": step["reason"], "sessions": sorted(map(str, own))}
         restored = move_restored(writing, writing.append("undone", refs, body)[1])
-    if not voided:
+    if not (targets or writing.caller.administrator) and voids.events_of(db, session, None):
+        notices.append("This session is somebody else's, so only an administrator can undo it.")
+    elif not voided:
         notices.append("This session is already undone." if targets else "This session has written nothing.")
 
     after = _standings(writing, positions)

@@ -75,7 +75,9 @@ async def metrics(dispatcher: Dispatcher, caller: Caller) -> Response:
         free = shutil.disk_usage(dispatcher.paths.home).free
         found.append(GaugeMetricFamily("cairn_disk_free_bytes", "Room beside the store.", free))
         found += _traffic(dispatcher.tally.of_all_workers())
-    found += await _stores(dispatcher, list(dispatcher.paths.workspaces()) if caller.runs_server else [caller.workspace])
+    found += await _stores(
+        dispatcher, list(dispatcher.paths.workspaces()) if caller.runs_server else [caller.workspace]
+    )
     registry = CollectorRegistry()
     registry.register(_Collected(found))
     return Response(generate_latest(registry), headers={"Content-Type": CONTENT_TYPE_LATEST})

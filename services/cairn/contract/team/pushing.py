@@ -32,6 +32,7 @@ class FactItem(_Item):
     onConflict: Literal["fail", "supersede", "add", "dispute"]  # towards the sender's own facts only
     draft: Draft
     isRetracted: NotRequired[bool]  # a later item says so; until then it displaces nothing for good
+    checkedAt: NotRequired[Time]  # when it was asserted there; it ages from then
 
 
 class NoteItem(_Item):
@@ -71,6 +72,7 @@ class ConfirmItem(_Item):
     provenance: Provenance
     evidence: NotRequired[EvidenceList]
     reviewed: NotRequired[bool]
+    checkedAt: NotRequired[Time]
 
 
 class MarkItem(_Item):

@@ -11,6 +11,7 @@ from cairn.checkout.connection import CheckoutClient
 from cairn.checkout.evidence.outcome import Outcome
 from cairn.checkout.evidence.tree import Tree
 from cairn.contract.errors import Rejected
+from cairn.contract.names import LEARN_COMMAND
 from cairn.ingest.learning.branches import Branches
 from cairn.ingest.learning.clues import Claim
 from cairn.ingest.learning.wanted import RULES_MAX, Slot, Wanted, normal
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from cairn.contract.facts import Observed
     from cairn.contract.stored import Fact
 
-PROVENANCE: Observed = {"kind": "observed", "command": "cairn learn"}
+PROVENANCE: Observed = {"kind": "observed", "command": LEARN_COMMAND}
 
 Action = Literal["added", "superseded", "confirmed", "ended", "unchanged", "differs", "deferred", "kept", "omitted"]
 

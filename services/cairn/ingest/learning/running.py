@@ -66,6 +66,9 @@ def _send(client: CheckoutClient, learnt: Learnt, places: list[int]) -> None:
             if rejection.code == "conflict" and change.claim and (current := rejection.remedy.get("current")):
                 agrees = says(current, change.claim)
                 learnt.changes[place] = change._replace(action="unchanged" if agrees else "differs", held=current)
+            elif rejection.code == "purged":
+                learnt.changes[place] = change._replace(action="kept")
+                learnt.notices.append(f"{' '.join(change.slot)} was purged, and is not learnt again.")
             else:
                 learnt.changes[place] = change._replace(action="kept")
                 learnt.problems.append(f"{' '.join(change.slot)} was refused: {rejection.message}")

@@ -14,7 +14,6 @@ _BY_DESIGN = (
     "So that ingest can hold a note back, the store keeps salted digests of its source and, "
     "from 40 characters up, of its text.",
     "Other facts and notes that say the same in their own words stay. Search for them.",
-    "`cairn learn`, which hooks rerun unasked, stores anew what the repository still says. Change that first.",
     "Out of reach: the source itself, exports, laptops' own stores and caches, agents' transcripts, "
     "and the freed blocks of this disk and of memory.",
 )

@@ -7,7 +7,7 @@ from typing import Any
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, entity_id, fact_id, proposal_id
 from cairn.memory.erasure.choosing import AMONG, Chosen, listed
 from cairn.memory.erasure.tables import ERASED
-from cairn.memory.erasure.withholding import Marks, without_summary
+from cairn.memory.erasure.withholding import Marks, is_learnt, without_summary
 from cairn.memory.graph import findings
 from cairn.memory.graph.tables import ALIAS, CLASS, folded, number_of
 from cairn.memory.notes.projection import DEFAULTS
@@ -45,7 +45,7 @@ class StandIns:
         self._gone: set[int] = set()
         self._lessons: set[int] = set()
         self._survey_facts()
-        self._survey_notes()
+        self._survey_sources()
         sql = """SELECT feed FROM feed_events CROSS JOIN events USING (position) CROSS JOIN feeds ON id = feed
                  GROUP BY feed HAVING min(actor IS ? OR project IS ?)"""
         self._feeds = set(column(db, sql, (chosen.actor, chosen.project)))
@@ -90,7 +90,7 @@ class StandIns:
         self.names = {name for name in going - staying if name and not name.startswith(("[purged", "cairn."))}
         self._folded = set(map(folded, self.names))
 
-    def _survey_notes(self) -> None:
+    def _survey_sources(self) -> None:
         self.marks, self.withheld = Marks(self._db), set[str]()
         self._sources: set[tuple[str | None, str]] = set()
         self._conversations: set[str] = set()
@@ -104,6 +104,9 @@ class StandIns:
                 self._conversations.add(note["thread"].partition(":")[2])
         self.withheld.update(self.marks.of_source(*source) for source in self._sources)
         self.withheld.update(map(self.marks.of_conversation, self._conversations))
+        sql = f"SELECT position FROM facts WHERE id {AMONG}"
+        facts = (event.body for event in events_at(self._db, column(self._db, sql, listed(self._chosen.facts))))
+        self.withheld.update(self.marks.of_learnt(fact["project"], fact) for fact in facts if is_learnt(fact))
 
     def _is_about_purged(self, event: Event) -> bool:
         refs, chosen = event.refs, self._chosen

@@ -1,4 +1,4 @@
-"""Keep `ingest` from bringing a purged note back. It is known by *marks*: salted digests that hold no text."""
+"""Keep `ingest` and `cairn learn` from bringing back what was purged. It is known by *marks*: salted digests."""
 
 import hashlib
 import os
@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from cairn.contract.digests import text_digest
+from cairn.contract.names import LEARN_COMMAND
 from cairn.store.database import Database, row
 
 # A shorter text could be found by trying candidates against its digest, so it is known by its file's name or time.
@@ -28,6 +29,10 @@ def without_summary(cursor: str, is_purged: Callable[[str], bool]) -> str:
     return orjson.dumps(bookmark).decode()
 
 
+def is_learnt(fact: Mapping[str, Any]) -> bool:
+    return bool(fact["provenance"].get("command") == LEARN_COMMAND)
+
+
 class Marks:
     def __init__(self, db: Database) -> None:
         found = row(db, "SELECT salt FROM withheld_salt")
@@ -39,6 +44,9 @@ class Marks:
 
     def of_source(self, project: str | None, source: str) -> str:
         return self._mark("source", project, source)
+
+    def of_learnt(self, project: str | None, fact: Mapping[str, Any]) -> str:
+        return self._mark("learnt", project, fact["entity"], fact["attribute"])
 
     def of_conversation(self, name: str) -> str:
         return self._mark("conversation", name)

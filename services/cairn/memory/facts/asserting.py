@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, cast
 
 from cairn.contract.digests import value_digest
-from cairn.contract.errors import conflict, invalid, too_large
+from cairn.contract.errors import Rejected, conflict, invalid, too_large
 from cairn.contract.facts import Draft
 from cairn.contract.limits import DISPUTES_MAX
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, fact_id, fact_number
@@ -14,6 +14,7 @@ from cairn.contract.responses import Asserted, Similar
 from cairn.contract.stored import Fact
 from cairn.contract.times import FOREVER, format_time, parse_time
 from cairn.memory.epochs import next_number
+from cairn.memory.erasure.withholding import Marks, is_learnt
 from cairn.memory.facts import merges, similar, spans
 from cairn.memory.facts.amending import Premises, append_confirmation, live_head, premises_of
 from cairn.memory.facts.intervals import Interval, without
@@ -41,6 +42,7 @@ class Plan:
     notices: list[str] = field(default_factory=list)
     number: int | None = None  # if it is not the next
     moved: StoredFact | None = None  # the fact that it takes over from
+    first_at: int | None = None  # if its age counts from before now
 
 
 def _choose_slot(writing: Writing, draft: Draft, project: str | None) -> Slot:
@@ -150,6 +152,7 @@ def _append(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: Pr
         "disputes": plan.disputes,
         "premises": premises.facts,
         **({"notePremises": premises.notes} if premises.notes else {}),
+        **({"firstAt": plan.first_at} if plan.first_at is not None else {}),
         **({"movedFrom": plan.moved.id, "firstAt": plan.moved.first_asserted_at} if plan.moved else {}),
     }
     body = {
@@ -183,11 +186,13 @@ def _fill_in(writing: Writing, draft: Draft, slot: Slot, plan: Plan, premises: P
     return first
 
 
-def assert_fact(writing: Writing, step: AssertStep) -> Asserted:
+def assert_fact(writing: Writing, step: AssertStep, first_at: int | None = None) -> Asserted:
     if renamed := merges.renamed(writing.db, step["draft"], writing.now, writing.now):
         step = step | {"draft": cast(Draft, {**step["draft"], **renamed})}
     draft, project = step["draft"], writing.project(step)
-    plan = Plan(step["onConflict"], *_interval(writing, draft))
+    if is_learnt(draft) and (marks := Marks(writing.db)).holds(marks.of_learnt(project, draft)):
+        raise Rejected("purged", "What was learnt there was purged, and is not learnt again. State it yourself.")
+    plan = Plan(step["onConflict"], *_interval(writing, draft), first_at=first_at)
     plan.notices += (f"That {field} was merged into {name}." for field, name in renamed.items())
     premises = premises_of(writing, draft["provenance"], "draft.provenance")
     slot = _choose_slot(writing, draft, project)

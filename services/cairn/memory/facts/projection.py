@@ -37,6 +37,8 @@ def fact_of(event: Event) -> Fact:
     }
     if "movedFrom" in refs:
         fact["movedFrom"] = {"factId": fact_id(refs["movedFrom"]), "assertedAt": format_time(refs["firstAt"])}
+    elif "firstAt" in refs:
+        fact["firstAssertedAt"] = format_time(refs["firstAt"])
     return fact
 
 
@@ -91,7 +93,7 @@ def apply_mark(db: Database, event: Event) -> set[int]:
     flags = (refs.get("reviewed", False), refs.get("restated", False), "evidence" in event.body)
     db.execute(
         "INSERT INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (refs["fact"], event.type, event.position, event.at, refs.get("endsAt"), *flags),
+        (refs["fact"], event.type, event.position, event.at, refs.get("endsAt", refs.get("checkedAt")), *flags),
     )
     _link_disputes(db, event)
     return set() if event.type == "confirmed" else resettle(db, [event], event.at)

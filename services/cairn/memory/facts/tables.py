@@ -65,6 +65,8 @@ CREATE TABLE premises (
 HIDING_FACTS = "facts INDEXED BY hiding_facts"
 OTHER_FACTS = "facts INDEXED BY other_facts"
 
+# A pushed confirmation keeps, in `ends_at`, the time at which it was made.
+LAST_CHECK = "max(coalesce(ends_at, at)) FILTER (WHERE coalesce(ends_at, at) <= :valid)"
 _STANDING_MARKS = f"marks m WHERE m.fact = :fact AND m.at <= :known AND NOT {void_sql('m.position')}"
 
 
@@ -84,8 +86,9 @@ class StoredFact(NamedTuple):
 
     @property
     def first_asserted_at(self) -> int:
-        """A merge does not make a fact any fresher."""
-        return parse_time(self.fact["movedFrom"]["assertedAt"]) if "movedFrom" in self.fact else self.asserted_at
+        """Neither a merge nor a push makes a fact any fresher."""
+        first = self.fact["movedFrom"]["assertedAt"] if "movedFrom" in self.fact else self.fact.get("firstAssertedAt")
+        return parse_time(first) if first else self.asserted_at
 
 
 class Standing(NamedTuple):
@@ -159,8 +162,7 @@ def standing(db: Database, number: int, position: int, known: int) -> Standing:
 
 def confirmations(db: Database, number: int, known: int, valid: int = FOREVER) -> Confirmations:
     """All that are known count; only those made by `valid` have restarted the clock."""
-    sql = f"""SELECT count(*), coalesce(max(reviewed), 0), max(at) FILTER (WHERE at <= :valid),
-                     max(position) FILTER (WHERE cites)
+    sql = f"""SELECT count(*), coalesce(max(reviewed), 0), {LAST_CHECK}, max(position) FILTER (WHERE cites)
               FROM {_STANDING_MARKS} AND kind = 'confirmed'"""
     return Confirmations(*row(db, sql, {"fact": number, "known": known, "valid": valid}))
 

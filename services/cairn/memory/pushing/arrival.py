@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from cairn.contract.names import ALL_PROJECTS, fact_id, note_id
 from cairn.contract.parse import parse_request
+from cairn.memory.epochs import public_position
 from cairn.memory.erasure.tables import is_purged
 from cairn.memory.facts.tables import find_fact
 from cairn.memory.notes import tables as notes
@@ -28,7 +29,9 @@ def id_of(target: int) -> str:
 class Arrival:
     def __init__(self, writing: Writing) -> None:
         self.writing = writing
-        self.session = next(iter(writing.sessions({})), f"push-{writing.head.position + 1}")
+        self.session = next(iter(writing.sessions({})), None) or (
+            f"push-{public_position(writing.db, writing.head.position + 1)}"
+        )
         self.project = writing.project({})
         # This request's, which the log learns of at its end.
         self.origins: dict[str, Landed] = {}

@@ -51,6 +51,11 @@ def asserted(arrival: Arrival, number: int, since: int, disputes: list[int]) -> 
     return Outcome("same", Landed(number), clashes)
 
 
+def _checked_at(writing: Writing, item: FactItem | ConfirmItem) -> int | None:
+    """Never later than now, whatever the sender's clock says."""
+    return min(parse_time(item["checkedAt"]), writing.now) if "checkedAt" in item else None
+
+
 def land_fact(arrival: Arrival, item: FactItem) -> Outcome:
     writing, mode = arrival.writing, "dispute" if item["onConflict"] == "fail" else item["onConflict"]
     given = {**item["draft"], "provenance": arrival.provenance(item["draft"]["provenance"])}
@@ -77,7 +82,7 @@ def land_fact(arrival: Arrival, item: FactItem) -> Outcome:
         if last.stop >= stop:
             return Outcome("same", Landed(last.fact))
         draft["validFrom"] = format_time(last.stop)
-    since, response = writing.head.position, assert_fact(writing, step)
+    since, response = writing.head.position, assert_fact(writing, step, _checked_at(writing, item))
     disputes = [fact_number(name) or 0 for name in response["disputes"]]
     return asserted(arrival, fact_number(response["fact"]["id"]) or 0, since, disputes)
 
@@ -92,7 +97,8 @@ def land_confirmation(arrival: Arrival, item: ConfirmItem) -> Outcome:
     provenance = arrival.provenance(item["provenance"])
     sessions = writing.sessions({"session": arrival.session}, provenance)
     stored, reviewed = get_fact(writing.db, number), item.get("reviewed", False)
-    append_confirmation(writing, stored, provenance, item.get("evidence"), sessions, reviewed=reviewed)
+    refs = {} if (at := _checked_at(writing, item)) is None else {"checkedAt": at}
+    append_confirmation(writing, stored, provenance, item.get("evidence"), sessions, reviewed=reviewed, **refs)
     return Outcome("added", Landed(number))
 
 

@@ -31,7 +31,7 @@ class Parcel(NamedTuple):
     item: dict[str, Any]
     name: str  # the id, in this store, of what it is about
     is_live: bool
-    # The team's server counts a fact's age from its arrival.
+    # It is stale here, but the team's server counts its age from its arrival.
     is_aged: bool = False
 
 
@@ -128,6 +128,13 @@ class Packing:
         is_retracted = standing(self._db, refs["fact"], event.position, self._now).retracted or None
         return {"kind": "fact", "onConflict": refs["onConflict"], "draft": _given(draft), "isRetracted": is_retracted}
 
+    def _checked(self, event: Event) -> dict[str, str]:
+        """For a fact that ages. Not one that rests on a note, which would seem to have been revised since."""
+        fact: Any = get_fact(self._db, event.refs["fact"]).fact
+        if "staleAfterSeconds" not in fact["validity"] or any(map(note_number, fact["provenance"].get("from", ()))):
+            return {}
+        return {"checkedAt": format_time(event.refs.get("firstAt", event.refs.get("checkedAt", event.at)))}
+
     def _item(self, entry: _Entry) -> dict[str, Any]:
         event, first = log.event_at(self._db, entry.position), self._firsts[entry.subject]
         refs, body = event.refs, event.body
@@ -135,9 +142,10 @@ class Packing:
             at = format_time(refs["validFrom"])
             return {"kind": "mark", "of": first, "mark": "ended", "reason": "It was superseded.", "at": at}
         if event.type == "asserted":
-            return self._fact(event)
+            return self._fact(event) | self._checked(event)
         if event.type == "confirmed":
-            return {"kind": "confirm", "of": first, "reviewed": refs.get("reviewed") or None, **self._stated(body)}
+            said = {"reviewed": refs.get("reviewed") or None, **self._stated(body), **self._checked(event)}
+            return {"kind": "confirm", "of": first, **said}
         if "version" in refs:
             note = said_of(body) | {"text": body["text"], "at": format_time(refs["validFrom"])}
             note["evidence"] = self._evidence(body["evidence"])
@@ -162,7 +170,8 @@ class Packing:
                 item = _given({"origin": entry.origin, **self._item(entry)})
                 if subject > 0:
                     is_live = spans.is_visible(db, subject, now, now)
-                    yield Parcel(item, name, is_live, is_live and item["kind"] == "fact" and self._is_aged(subject))
+                    restarts = is_live and item["kind"] == "fact" and "checkedAt" not in item
+                    yield Parcel(item, name, is_live, restarts and self._is_aged(subject))
                 else:
                     live = notes.current(db, -subject, now)
                     yield Parcel(item, name, live is not None and live.position == entry.position)

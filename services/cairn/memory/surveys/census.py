@@ -18,7 +18,7 @@ from cairn.contract.names import fact_number
 from cairn.contract.notes import Trust
 from cairn.contract.times import FOREVER
 from cairn.memory.facts.spans import AT_MOMENT, Span
-from cairn.memory.facts.tables import Confirmations
+from cairn.memory.facts.tables import LAST_CHECK, Confirmations
 from cairn.memory.freshness import Judge
 from cairn.memory.paging import Moment
 from cairn.memory.surveys import register
@@ -35,7 +35,7 @@ T = TypeVar("T")
 _UNCONFIRMED = Confirmations()
 _VISIBLE = f"SELECT json_group_array(fact) FROM spans INDEXED BY spans_by_time WHERE {AT_MOMENT}"
 _CONFIRMED = f"""
-SELECT fact, count(*), max(reviewed), max(at) FILTER (WHERE at <= :valid), max(position) FILTER (WHERE cites)
+SELECT fact, count(*), max(reviewed), {LAST_CHECK}, max(position) FILTER (WHERE cites)
 FROM marks m WHERE kind = 'confirmed' AND at <= :known AND NOT {void_sql("m.position")} GROUP BY fact"""
 _NEXT = """SELECT min(valid_from) FILTER (WHERE valid_from > :valid), min(valid_to),
                   (SELECT min(ends_at) FROM marks WHERE ends_at > :valid)
