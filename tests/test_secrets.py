@@ -38,6 +38,7 @@ BY_FORM = {
         *(f"gh{kind}_{mixed(36)}" for kind in "ousr"),
         "github" + "_pat_" + mixed(22) + "_" + mixed(59),
     ],
+    "a Cairn token": ["cairn" + "_" + hexadecimal(48)],
     "a GitLab token": ["gl" + kind + mixed(20) for kind in ("pat-", "rt-", "dt-")],
     "an AWS access key": ["AK" + "IA" + mixed(16).upper(), "AS" + "IA" + mixed(16).upper()],
     "an Azure signature": ["https://files.example/a?sv=2026&si" + "g=" + mixed(43) + "%3D"],

@@ -198,11 +198,14 @@ def test_the_assert_schema_keeps_up_with_the_contract():
 def test_the_note_schemas_keep_up_with_the_contract():
     offered = {tool["name"]: tool["inputSchema"]["properties"] for tool in tools.TOOLS}
     filled_in = {"kind", "context", "project", "session", "maxBytes"}
+    for_people = {"explain", "render"}
     by_an_agent = fields_of(notes.NoteDraft).keys() - fields_of(notes.Standing)
     assert offered["cairn_remember"].keys() == {*by_an_agent, "relations", "idempotencyKey"}
-    assert offered["cairn_search"].keys() == fields_of(requests.Search).keys() - filled_in
+    assert offered["cairn_search"].keys() == fields_of(requests.Search).keys() - filled_in - for_people
     assert offered["cairn_search"]["filter"]["properties"].keys() == fields_of(notes.Filter).keys()
-    assert offered["cairn_read"].keys() == fields_of(requests.ReadOne).keys() - filled_in
+    # A hit from the past names its version, which is all that an agent needs to read it.
+    by_version = fields_of(requests.ReadOne).keys() - {"validAt", "knownAt"}
+    assert offered["cairn_read"].keys() == by_version - filled_in - for_people
 
 
 async def test_stdio_starts_the_server_survives_its_stop_and_replays_across_restarts(machine):

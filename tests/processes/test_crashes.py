@@ -111,7 +111,8 @@ def check_that_nothing_was_lost(machine, url, make_room, **env):
     time.sleep(0.2)
     make_room()
     assert post(url, refused).json()["kind"] == "asserted"
-    assert is_healthy(url)
+    # The access log is well again when its door has sent the waiting entries.
+    until(lambda: is_healthy(url), what="health to recover", pause=0.1)
     assert machine.json("verify", **env)["events"] == written + 1
 
 

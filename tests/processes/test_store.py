@@ -11,7 +11,7 @@ import apsw
 import pytest
 from typer.testing import CliRunner
 
-from cairn.cli.main import app
+from cairn.cli.main import build
 from cairn.contract.errors import CairnError, StoreError
 from cairn.memory import maintenance, projections
 from cairn.memory.restoring import begin_epoch
@@ -85,7 +85,7 @@ def command(machine, monkeypatch):
     monkeypatch.chdir(machine.work)
 
     def run(*arguments, expect=0, **env):
-        done = CliRunner().invoke(app, arguments, env=machine.env | env)
+        done = CliRunner().invoke(build(arguments[0]), arguments, env=machine.env | env)
         is_error = isinstance(done.exception, CairnError)
         assert is_error or isinstance(done.exception, SystemExit | None), done.exception
         assert (2 if is_error else done.exit_code) == expect, (done.output, done.exception)

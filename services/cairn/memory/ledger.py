@@ -136,7 +136,7 @@ def _answer(writing: Writing, digest: bytes) -> Answer:
         answer = Answer.refusing(rejection)
     # Only answers with status 200 depend on the store; the others leave the key free for a corrected request.
     if answer.status == 200:
-        digest = b"" if writing.quotes_purged else digest
+        digest = receipts.ANY_REQUEST if writing.quotes_purged else digest
         receipts.insert(writing.db, Receipt(project, key, digest, writing.head.position, answer.body.decode()))
     return answer
 

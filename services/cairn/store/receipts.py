@@ -7,6 +7,8 @@ from cairn.contract.names import ALL_PROJECTS
 from cairn.store.database import Database, row
 
 _COLUMNS = "project, key, digest, position, response"
+# In place of the digest of a request that held purged text.
+ANY_REQUEST = b"*"
 
 
 class Receipt(NamedTuple):
@@ -17,11 +19,8 @@ class Receipt(NamedTuple):
     response: str
 
     def is_for(self, digest: bytes) -> bool:
-        """An imported receipt has the digest of each request that it may have answered, one after another.
-
-        One whose request held purged text has none, and answers any request.
-        """
-        return not self.digest or digest in self.digest
+        """An imported receipt has the digest of each request that it may have answered, one after another."""
+        return self.digest == ANY_REQUEST or digest in self.digest
 
 
 def find(db: Database, project: str, key: str) -> Receipt | None:

@@ -10,6 +10,7 @@ import orjson
 from cairn.contract.caller import Answer
 from cairn.contract.errors import Rejected
 from cairn.store.database import Database
+from cairn.store.receipts import ANY_REQUEST
 
 _MESSAGE = "idempotencyKey: this request was answered before, and its answer was purged. Nothing is written again."
 _PURGED = Answer.refusing(Rejected("purged", _MESSAGE)).body.decode()
@@ -51,7 +52,7 @@ class Quoting:
 def affected(db: Database, quoting: Quoting, erased: list[int], has_notes: bool) -> list[tuple[str, int]]:
     """Each new response with its receipt's row. `erased` has the positions of requests' events, in order."""
     found, answered = [], 0
-    sql = "SELECT rowid, position, response, length(digest) FROM receipts ORDER BY position, rowid"
+    sql = "SELECT rowid, position, response, length(digest) > 1 FROM receipts ORDER BY position, rowid"
     for number, position, text, has_digest in db.execute(sql):
         # A request wrote the events since the one before it.
         wrote = bisect_left(erased, answered + 1) < bisect_left(erased, position + 1)
@@ -67,4 +68,5 @@ def affected(db: Database, quoting: Quoting, erased: list[int], has_notes: bool)
 
 
 def erase(db: Database, found: list[tuple[str, int]]) -> None:
-    db.executemany("UPDATE receipts SET response = ?, digest = x'' WHERE rowid = ?", found)
+    sql = "UPDATE receipts SET digest = ?, response = ? WHERE rowid = ?"
+    db.executemany(sql, [(ANY_REQUEST, *each) for each in found])
