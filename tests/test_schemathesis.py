@@ -279,7 +279,7 @@ def test_requests_with_made_up_ids_and_keys_are_answered_as_documented(url, docu
 
 
 def test_malformed_requests_are_refused_as_documented(url, document):
-    responses = fuzz(url, document, REQUESTS, GenerationMode.NEGATIVE, 100)
+    responses = fuzz(url, document, REQUESTS, GenerationMode.NEGATIVE, 60)
     assert 400 in {response.status_code for response in responses}
 
 

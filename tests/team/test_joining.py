@@ -134,7 +134,8 @@ def test_a_kept_brief_goes_with_age_or_with_a_refusal(machine, team, shop):
 
 
 def test_init_explains_a_server_that_wants_a_token(machine, team, shop):
-    (shop / ".cairn.toml").write_text(f'server = "{URL}"\n')
+    # As Windows PowerShell saves it.
+    (shop / ".cairn.toml").write_text(f'server = "{URL}"\r\n', "utf-16")
     said = machine.run("init", "--yes", "--no-clients", cwd=shop, CAIRN_PORT=team.url.rpartition(":")[2]).out
     assert f"cairn join {team.url}" in said and f"suggests the server {URL}" in said and "Created the store" in said
     assert "cairn login" in machine.run("init", "--server", team.url, expect=2).err

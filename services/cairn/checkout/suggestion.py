@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cairn.client.target import Remote
-from cairn.contract.errors import CairnError
+from cairn.contract.errors import CairnError, Rejected
 from cairn.contract.limits import NAME_CHARS_MAX
 
 FILE_NAME = ".cairn.toml"
@@ -31,13 +31,14 @@ def suggestion(root: Path) -> Suggestion:
     # Here, since hooks import this module.
     import tomllib
 
+    from cairn.checkout.decoding import decode
     from cairn.contract.names import ALL_PROJECTS
 
     try:
         if path.stat().st_size > _BYTES_MAX:
             raise CairnError(f"{path} is larger than {_BYTES_MAX // 1024} KiB.")
-        given = tomllib.loads(path.read_text("utf-8-sig"))
-    except (OSError, ValueError, RecursionError) as error:
+        given = tomllib.loads(decode(FILE_NAME, path.read_bytes()).text)
+    except (OSError, ValueError, RecursionError, Rejected) as error:
         raise CairnError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
     if _holds_token(given):
         advice = "Take it out, have it revoked if it was committed, and give yours to `cairn join`."
