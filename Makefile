@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIOME ?= biome
 BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip
 INSTALLED := $(VENV)/.installed
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header pyproject.toml
 
@@ -11,16 +12,17 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml requirements/dev.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --require-hashes -r requirements/dev.txt
-	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	$(PIP) install --quiet --require-hashes -r requirements/dev.txt
+	$(PIP) install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
 dev: install
 	$(BIN)/cairn dev $(ARGS)
 
 # Many tests wait on a process or a container, so there are more workers than CI has cores.
+# Files start in the order of these paths, not by their number of tests, which would leave the slow ones for last.
 test: install
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder -o 'testpaths=tests/test_*.py tests/[a-z]*/' $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,7 +1,6 @@
 """A team's stack, with TLS, tokens and a replica in S3, and the loss of its machine. bench/recovery.py uses it too."""
 
 import json
-import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -22,8 +21,8 @@ HOST = (*SERVICES, "replica")
 class TeamStack(Stack):
     def __init__(self):
         super().__init__()
+        self.add_file("s3.yaml")
         self.env |= {
-            "COMPOSE_FILE": os.pathsep.join(str(ROOT / name) for name in ("compose.yaml", "tests/containers/s3.yaml")),
             "COMPOSE_PROFILES": "replica",
             "CAIRN_DOMAIN": "localhost",
             "CAIRN_TLS": "internal",
@@ -38,7 +37,8 @@ class TeamStack(Stack):
     def start(self):
         self.run(ROOT / ".ci/make-test-image")
         self.compose("up", "--detach", "s3")
-        self.compose("build")
+        with self.building():
+            self.compose("build")
         create = ("timeout", "60", "sh", "-c", "echo s3.bucket.create -name cairn | weed shell")
         until(lambda: "created bucket" in self.inside("s3", *create, expect=None).out, 180, "a bucket", pause=0.5)
         self.boot()

@@ -1,11 +1,13 @@
 """The repository's Compose stack, under a name, port, volume and image tag of its own."""
 
+import fcntl
 import json
 import os
 import re
 import ssl
 import subprocess
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
@@ -56,6 +58,7 @@ class Stack(DockerCompose):
             "CAIRN_ALLOWED_ORIGINS": ALLOWED_ORIGIN,
             **{f"CAIRN_{name}": "" for name in MODEL_SETTINGS},
         }
+        self.add_file("quiet.yaml")
         self.url = None
         # Trusts nobody yet. Without it, each request would load every authority on the machine.
         self.trusted = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -74,9 +77,21 @@ class Stack(DockerCompose):
     def compose(self, *arguments, **options):
         return self.run("docker", "compose", *arguments, **options)
 
+    def add_file(self, name):
+        self.env["COMPOSE_FILE"] += os.pathsep + str(Path(__file__).with_name(name))
+
+    @contextmanager
+    def building(self):
+        """One build at a time, so that the next finds its layers in the cache. .ci/run takes this lock too."""
+        with (ROOT / "docker/Dockerfile").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+        self.add_file("built.yaml")
+
     def start(self):
         # Not `--wait`: the health checks report some seconds after the services answer.
-        self.compose("up", "--detach")
+        with self.building():
+            self.compose("up", "--detach")
         self.wait_until_serving()
 
     def resume(self):

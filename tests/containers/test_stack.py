@@ -17,7 +17,7 @@ from cairn import Client
 from cairn.contract.decode import check_size
 from cairn.contract.errors import RETRY_AFTER_SECONDS, Rejected, unavailable
 from cairn.contract.limits import BODY_BYTES_MAX
-from tests.containers.stack import ALLOWED_HOST, ALLOWED_ORIGIN, MCP_HEADERS, MODEL_SETTINGS, SERVICES
+from tests.containers.stack import ALLOWED_HOST, ALLOWED_ORIGIN, MCP_HEADERS, MODEL_SETTINGS, ROOT, SERVICES
 from tests.support.machine import until
 from tests.support.requests import asserting, code, draft, recalling, values
 
@@ -401,8 +401,9 @@ def test_down_and_up_keep_facts_receipts_the_layout_and_the_model(stack, tmp_pat
     assert {service: stack.inspect(service)["State"]["ExitCode"] for service in SERVICES} == dict.fromkeys(SERVICES, 0)
     stack.compose("down")
     assert stack.get_containers(include_all=True) == []
-    # The model is on its volume by now.
-    stack.follow_manual("Start and stop", tmp_path, env=stack.env | {"HF_HUB_OFFLINE": "1"})
+    # With the users' file alone, and so their health checks. The model is on its volume by now.
+    settings = {"COMPOSE_FILE": str(ROOT / "compose.yaml"), "HF_HUB_OFFLINE": "1"}
+    stack.follow_manual("Start and stop", tmp_path, env=stack.env | settings)
     stack.wait_until_serving()
     wait_until_embedded(stack)
 
