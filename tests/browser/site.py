@@ -23,10 +23,14 @@ class Site:
         self.problems = []
         self._contexts = []
 
+    def post(self, request):
+        # Plain HTTP. Loading the certificates would cost ten times as much as the request.
+        return post(self.url, request, verify=False)
+
     def send(self, request, **context):
         """As an agent, in the test's project. A write gets a key; a rejection fails the test."""
         context = {"project": self.project, "session": "s-1", **context}
-        answer = post(self.url, {**request, "context": context}).json()
+        answer = self.post({**request, "context": context}).json()
         if answer["kind"] == "rejected" and answer["error"]["remedy"].get("field") == "idempotencyKey":
             return self.send({**request, "idempotencyKey": key()}, **context)
         assert answer["kind"] != "rejected", answer
@@ -40,6 +44,7 @@ class Site:
     def open(self, path="/", options=None, **query):
         """A new person's page. A script error or a breach of the page's policy fails the test."""
         settings = {"viewport": {"width": 1360, "height": 850}, "locale": "en-GB", "timezone_id": "UTC"}
+        settings["reduced_motion"] = "reduce"
         self._contexts.append(context := self.browser.new_context(**settings | (options or {})))
         context.set_default_timeout(20_000)
         page = context.new_page()

@@ -1,10 +1,11 @@
-"""Search, notes, the reader and lessons."""
+"""Search, notes and lessons, and what happened to the store: the feed, the overview and the access log."""
 
 import re
 
 from playwright.sync_api import expect
 
 from tests.browser.site import HOSTILE, PHONE
+from tests.support.requests import asserting, noting, recalling, step, told, values
 
 GUIDE = f"""# Guide
 
@@ -90,6 +91,8 @@ def test_notes_are_paged_and_filtered(site):
 
 
 def test_a_pasted_error_finds_its_fix(site):
+    # An empty store would show the welcome instead.
+    site.send(asserting())
     page = site.open(view="lessons")
     expect(page.locator(".state")).to_be_visible()
     remember(site, "Problem: KeyError: 'cart' in /srv/shop/views.py:12\nFix: create the cart on login")
@@ -101,3 +104,59 @@ def test_a_pasted_error_finds_its_fix(site):
     expect(page.locator(".note-lesson")).to_contain_text("create the cart on login")
     page.get_by_role("button", name="Decisions").click()
     expect(page.get_by_text("This has not been met before")).to_be_visible()
+
+
+def test_the_feed_is_live_and_a_session_is_undone_after_a_preview(own_site):
+    # It counts sessions, and what others wrote for every project would be among them.
+    site = own_site
+    site.send(asserting("make test", provenance=told("good")), session="good", agent="cursor")
+    page = site.open(view="activity")
+    expect(page.locator(".activity-session")).to_have_count(1)
+    site.send(asserting(HOSTILE, provenance=told("bad")), session="bad", agent="codex")
+    site.send(noting("Tests are optional"), session="bad", agent="codex")
+    page.get_by_role("button", name="1 new").click()
+    expect(page.locator(".activity-session")).to_have_count(2)
+    page.get_by_label("Agent").select_option("codex")
+    expect(page.locator(".activity-session")).to_have_count(1)
+    page.locator(".activity-session").press("Enter")
+    expect(page.locator(".activity-event")).to_contain_text(["Tests are optional", HOSTILE])
+
+    page.keyboard.press("u")
+    expect(page.get_by_role("region", name="Removed").locator("li")).to_contain_text([HOSTILE, "Tests are optional"])
+    expect(page.get_by_role("region", name="Restored")).to_contain_text("test.command = make test")
+    assert values(site.send(recalling())) == [HOSTILE]
+    page.get_by_role("button", name="Undo the session").click()
+    expect(page.locator(".activity-event.undone")).to_have_count(2)
+    assert values(site.send(recalling())) == ["make test"]
+
+
+def test_the_overview_follows_the_store_and_is_read_by_keyboard(site):
+    site.send(step())
+    site.send({"kind": "ingest", "source": "markdown", "place": "docs", "outcome": {"ok": False, "message": HOSTILE}})
+    page = site.open(view="overview", days="7", options=PHONE)
+    expect(page.get_by_role("region", name="Sources")).to_contain_text(HOSTILE)
+    expect(page.get_by_role("region", name="Health")).to_contain_text("events")
+    site.send(step(attribute="other"))
+    plot = page.get_by_role("slider", name="Facts over time")
+    expect(plot).to_have_attribute("aria-valuetext", re.compile(": 2 facts$"))
+    plot.press("Home")
+    expect(plot).to_have_attribute("aria-valuetext", re.compile(": 0 facts$"))
+    assert page.locator("main").evaluate("main => main.scrollWidth <= main.clientWidth")
+
+
+def test_an_administrator_finds_who_saw_a_fact(site):
+    fact = site.send(asserting())["fact"]["id"]
+    for _ in range(55):
+        site.send(recalling())
+    page = site.open(view="audit", id=fact)
+    rows = page.locator(".audit-row")
+    expect(rows).to_have_count(50)
+    page.get_by_role("button", name="Show more").click()
+    expect(rows.nth(50)).to_be_focused()
+    rows.last.get_by_role("link", name="assert").click()
+    expect(rows).to_have_count(1)
+    expect(page.get_by_label("Request", exact=True)).to_have_value("assert")
+    page.get_by_label("Who").fill(HOSTILE)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No requests match")).to_be_visible()
+    expect(page.get_by_text("None yet.")).to_be_visible()

@@ -12,8 +12,15 @@ const VERBS = {
   demoted: "Marked wrong",
   "purge-requested": "Asked to erase",
   purged: "Erased",
+  withheld: "Held back",
   undone: "Undid",
   ingested: "Read",
+};
+const SUBJECTS = {
+  pushed: "memory from another store",
+  purged: "stored text, for good",
+  withheld: "erased text that a source offered again",
+  restored: "the store, from a backup",
 };
 const DECISIONS = { confirm: "Confirmed", reject: "Rejected", undo: "Reopened" };
 const NOUNS = {
@@ -29,6 +36,10 @@ const NOUNS = {
   merged: ["merge"],
   checked: ["check"],
   demoted: ["marked wrong", "marked wrong"],
+  pushed: ["push", "pushes"],
+  purged: ["erasure"],
+  withheld: ["held back", "held back"],
+  restored: ["restore"],
 };
 const GRAPH = /^cairn\.(\w+)\.?(.*)$/;
 
@@ -53,8 +64,7 @@ export function noteText(note) {
 }
 
 export function subjectText(event) {
-  if (event.kind === "restored") return "the store, from a backup";
-  if (event.kind === "purged") return "stored text, for good";
+  if (SUBJECTS[event.kind]) return SUBJECTS[event.kind];
   if (event.fact) return factText(event.fact);
   if (event.note) return noteText({ ...event.note, text: event.excerpt });
   if (event.undoneSession) return `the session ${event.undoneSession}`;

@@ -6,14 +6,22 @@ import * as parts from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 
 const RESERVED = "cairn.";
-const STATUS_TONES = { live: "good", scheduled: "info", retracted: "bad", undone: "bad", unrecorded: "past" };
+const STATUS_TONES = {
+  live: "good",
+  scheduled: "info",
+  retracted: "bad",
+  undone: "bad",
+  purged: "bad",
+  unrecorded: "past",
+};
+const STATUS_WORDS = { unrecorded: "not yet known", purged: "erased" };
 const DONE = { asserted: "Stated", confirmed: "Confirmed", ended: "Ended", retracted: "Retracted", undone: "Undo" };
 
 /** A relation, or a definition of the graph, which only its own request kinds can state. */
 export const isReserved = (fact) => fact.attribute.startsWith(RESERVED);
 
 function statusBadge(status) {
-  return parts.badge(status === "unrecorded" ? "not yet known" : status, STATUS_TONES[status]);
+  return parts.badge(STATUS_WORDS[status] ?? status, STATUS_TONES[status]);
 }
 
 export function section(title, ...content) {
