@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import socket
 import subprocess
+import sys
 
 import httpx2
 import pytest
@@ -10,7 +12,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
-from cairn.contract import facts, notes, requests, tools
+from cairn.contract import facts, limits, notes, requests, tools
 from cairn.contract.shapes import fields_of, forms_of
 from tests.support.agents import OBSERVED, call, over_stdio, strictly_listed, tell
 from tests.support.machine import CAIRN, post, until
@@ -284,3 +286,87 @@ async def test_a_moved_project_is_not_given_a_new_empty_store(machine):
     async with over_stdio(machine, machine.work, CAIRN_HOME=str(machine.work / "moved" / ".cairn")) as agent:
         assert "cairn init --project" in (await call(agent, "cairn_recall", query={"kind": "all"}))["error"]["message"]
     assert not (machine.work / "moved").exists()
+
+
+STATELESS = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
+SDK_ON_STDIO = """
+import anyio, sys
+from mcp.server.stdio import stdio_server
+from cairn.bridge.server import build_server
+
+async def serve(server):
+    async with stdio_server() as streams:
+        await server.run(*streams, server.create_initialization_options())
+
+anyio.run(serve, build_server(None, lambda _: {}, sys.argv[1]))
+"""
+
+
+def rpc(number, method, params=None):
+    return json.dumps({"jsonrpc": "2.0", "id": number, "method": method, "params": params}).encode() + b"\n"
+
+
+def conversation(machine, command, asked):
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=machine.env) as server:
+        for number, (method, params) in enumerate(asked):
+            server.stdin.write(rpc(number, method, params))
+            server.stdin.flush()
+            answer = json.loads(server.stdout.readline())
+            if "error" in answer:
+                answer["error"] = (answer["error"]["code"], answer["error"].get("data") or None)
+            yield answer
+
+
+@pytest.mark.parametrize(("tool_set", "meta"), [("cairn", {}), ("knowmind", {"_meta": STATELESS})])
+def test_stdio_answers_as_the_sdk_would(machine, tool_set, meta):
+    hello = {"capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}}
+    if meta:
+        asked = [("tools/list", {"_meta": STATELESS | {name: "2031-01-01"}}) for name in STATELESS]
+    else:
+        asked = [("initialize", {"protocolVersion": each, **hello}) for each in [*tools.PROTOCOL_VERSIONS, "new"]]
+    methods = ["server/discover", "tools/list", "ping", "prompts/list", "resources/list", "tools/call", "no/such"]
+    asked += [(method, meta) for method in methods]
+    asked += [("tools/call", params | meta) for params in ({"name": "no"}, {"name": 3}, {"name": "a", "arguments": []})]
+    ours = conversation(machine, [CAIRN, "mcp", "--tools", tool_set], asked)
+    assert [*ours] == [*conversation(machine, [sys.executable, "-c", SDK_ON_STDIO, tool_set], asked)]
+
+
+def test_stdio_refuses_what_it_cannot_read_by_its_id_and_goes_on(machine):
+    long = b"x" * limits.MCP_LINE_BYTES_MAX
+    lines = [
+        b"\xef\xbb\xbf" + rpc(1, "ping").replace(b"\n", b"\r\n") + b"\n",
+        b'{"id": 2, "method": "ping", "params": {"id": 0, "text": "%b"}}\n' % long,
+        b'{"method": "ping", "params": {"id": 0, "text": "%b"}, "id": "three"}\n' % long,
+        b'{"id": 4, "method": "ping", "params": %b}\n' % (b"[" * 100_000),
+        b'{"id": 5, "method": "pi\n',
+        b'[]\n{"id": 6}\n{"id": [], "method": "ping"}\n{"id": null, "method": "notifications/initialized"}\n',
+        rpc(7, "ping").strip(),
+    ]
+    answers = map(json.loads, machine.run("mcp", stdin=b"".join(lines)).stdout.splitlines())
+    assert [(answer["id"], answer.get("error", {}).get("code")) for answer in answers] == [
+        (1, None),
+        (2, -32600),
+        ("three", -32600),
+        (4, -32700),
+        (5, -32700),
+        (None, -32600),
+        (6, -32600),
+        (None, -32600),
+        (7, None),
+    ]
+
+
+def test_a_call_that_hangs_holds_up_nothing_and_is_not_answered_once_cancelled(machine):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        env = machine.env | {"CAIRN_URL": f"http://127.0.0.1:{silent.getsockname()[1]}"}
+        with subprocess.Popen([CAIRN, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env) as mcp:
+            cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
+            mcp.stdin.write(rpc(1, "tools/call", {"name": "cairn_brief"}) + json.dumps(cancel).encode() + b"\n")
+            mcp.stdin.write(rpc(2, "ping"))
+            mcp.stdin.flush()
+            assert json.loads(mcp.stdout.readline())["id"] == 2
+            with silent.accept()[0] as connection:
+                connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nno")
+                while connection.recv(4096) and not mcp.stdin.closed:
+                    mcp.stdin.close()
+            assert (mcp.stdout.read(), mcp.wait()) == (b"", 0)

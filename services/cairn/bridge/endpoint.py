@@ -10,7 +10,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cairn.bridge.server import Call, build_server
+from cairn.bridge.server import Asking, build_server
 from cairn.bridge.surrogates import shield
 from cairn.client.target import is_set
 from cairn.contract import toolsets
@@ -20,9 +20,9 @@ from cairn.service.guard import caller_of
 from cairn.service.replies import read_body
 
 
-def _context(call: Call) -> dict[str, str]:
+def _place(asking: Asking) -> dict[str, str]:
     """The server sees no checkout, so the client's configuration names the project: `/mcp?project=` or a header."""
-    http = cast(Request, call.request)
+    http = cast(Request, asking.request)
     found = {name: http.headers.get(f"cairn-{name}") or http.query_params.get(name) for name in ("project", "session")}
     return {name: value for name, value in found.items() if value and is_set(value)}
 
@@ -45,14 +45,14 @@ class _Endpoint:
 
 @asynccontextmanager
 async def serving(dispatcher: Dispatcher) -> AsyncIterator[ASGIApp]:
-    async def send(request: dict[str, Any], call: Call) -> dict[str, Any]:
-        answer = await dispatcher.answer(request, caller_of(cast(Request, call.request).scope).as_agent())
+    async def send(request: dict[str, Any], asking: Asking) -> dict[str, Any]:
+        answer = await dispatcher.answer(request, caller_of(cast(Request, asking.request).scope).as_agent())
         return dict(orjson.loads(answer.body))
 
     # One each, because a server has one text of instructions.
     managers = {
         name: StreamableHTTPSessionManager(
-            build_server(send, _context, name),
+            build_server(send, _place, name),
             stateless=True,
             json_response=True,
             max_request_body_size=BODY_BYTES_MAX,

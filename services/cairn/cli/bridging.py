@@ -1,9 +1,9 @@
 """What `cairn mcp` runs. It imports no typer, since a client waits for the list of tools."""
 
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cairn.bridge.stdio import serve_stdio
 from cairn.checkout.project import repository_root
 from cairn.client.target import HOME_NAME, follow_join, variable
 from cairn.contract.caller import DOOR_HEADER
@@ -36,10 +36,4 @@ def _client() -> "Client":
 
 
 def serve_mcp(tool_set: str) -> None:
-    # The SDK's import makes many objects and little garbage, so collecting meanwhile only takes time.
-    gc.disable()
-    from cairn.bridge.stdio import serve_stdio
-
-    gc.freeze()
-    gc.enable()
     serve_stdio(_client, tool_set)

@@ -49,6 +49,10 @@ CURSORS_A_PAGE = 50_000
 PAGE_BYTES_MAX = 4 * MIB
 # Some MCP clients cut a result at 20 KB.
 MCP_PAGE_BYTES = 16_000
+# One message on stdio: the largest body, with room for escapes.
+MCP_LINE_BYTES_MAX = 2 * BODY_BYTES_MAX
+# Further messages wait on stdio until one of so many calls is answered.
+MCP_CALLS_AT_ONCE = 16
 # Lists that summarise and have no cursor: the ids in `undone`, the amendments of one history entry.
 SUMMARY_ITEMS_MAX = 200
 
