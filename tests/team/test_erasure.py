@@ -149,6 +149,20 @@ def test_every_kind_of_event_is_erased_or_survives_across_a_restore(tmp_path):
         assert maintenance.verify(engine.paths.main).findings == []
 
 
+def test_a_fact_is_traced_among_its_purged_relatives(engine):
+    earlier, premise = engine.tell("quokka"), engine.tell("quokka", attribute="premise")
+    note = engine.remember("A quokka memo")
+    fact = engine.tell("kept", provenance=inferred(premise, note))
+    dependent = engine.tell("quokka", attribute="dependent", provenance=inferred(fact))
+    purge(engine, earlier, premise, note, dependent)
+    traced = engine.send({"kind": "lineage", "id": fact})
+    assert traced["kind"] == "traced" and "quokka" not in json.dumps(traced)
+    relatives = (each for group in ("slot", "premises", "dependents") for each in traced[group]["items"])
+    statuses = {each["id"]: each["status"] for each in relatives}
+    assert statuses == {fact: "live"} | dict.fromkeys((earlier, premise, note, dependent), "purged")
+    assert code(engine.send({"kind": "lineage", "id": earlier})) == "purged"
+
+
 def test_a_bad_id_is_named_in_a_preview(engine):
     engine.tell()
     codes = [code(purge(engine, "f-0001", bad, dryRun=True)) for bad in ("f-0009", "n-0009", "x", "n-" + "9" * 30)]

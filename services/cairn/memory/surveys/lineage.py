@@ -2,7 +2,7 @@
 
 from cairn.contract.checking import Citation
 from cairn.contract.errors import invalid
-from cairn.contract.names import fact_id, note_number
+from cairn.contract.names import fact_id, fact_number, note_number
 from cairn.contract.surveys.lineage import (
     LINEAGE_ITEMS_DEFAULT,
     LINEAGE_ITEMS_MAX,
@@ -13,6 +13,7 @@ from cairn.contract.surveys.lineage import (
     Traced,
 )
 from cairn.contract.times import format_end, format_time
+from cairn.memory.erasure.tables import is_purged
 from cairn.memory.facts import spans
 from cairn.memory.facts.history import entry_of
 from cairn.memory.facts.tables import (
@@ -22,6 +23,7 @@ from cairn.memory.facts.tables import (
     confirmations,
     evidence_of,
     existing_fact,
+    get_fact,
 )
 from cairn.memory.freshness import Judge, freshness_of
 from cairn.memory.notes import tables as notes
@@ -43,7 +45,7 @@ class _Tracing:
     def _tie(self, name: str) -> Relative:
         if (number := note_number(name)) is not None:
             return self._note(name, number)
-        stored, moment = existing_fact(self._db, name, "id"), self._judge.moment
+        stored, moment = get_fact(self._db, fact_number(name) or 0), self._judge.moment
         tie: Relative = {"id": name, "fact": stored.fact, "status": "unrecorded"}
         if stored.asserted_at <= moment.known:
             tie["status"] = entry_of(self._db, stored, moment)["status"]
@@ -55,6 +57,8 @@ class _Tracing:
 
     def _note(self, name: str, number: int) -> Relative:
         db, (valid, known) = self._db, self._judge.moment
+        if is_purged(db, -number):
+            return {"id": name, "status": "purged"}
         if version := notes.visible(db, number, valid, known):
             freshness = freshness_of(self._judge.note(version)[0])
             return {"id": name, "status": "live", "note": version.fields, "freshness": freshness}
