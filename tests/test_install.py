@@ -12,12 +12,12 @@ import httpx2
 import pytest
 
 from tests.support.machine import post
+from tests.support.manual import ROOT, example
 from tests.support.requests import recalling, values
 
 # Every dependency is downloaded.
 pytestmark = pytest.mark.timeout(600)
 
-ROOT = Path(__file__).parents[1]
 UV = Path(sys.executable).with_name("uv")
 
 
@@ -62,18 +62,26 @@ def test_the_wheel_holds_the_typed_package_and_nothing_else(wheel, repository):
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"cairn"}
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_cairn_serves_and_recalls(machine, shared_machine, repository, wheel, source):
-    venv = machine.root / "venv"
-    python, cairn = venv / "bin/python", venv / "bin/cairn"
-    # Always by address: the name `cairn` on a package index is someone else's.
-    address = wheel.as_uri() if source == "wheel" else f"git+{repository.as_uri()}"
-    constraints = ROOT / "requirements/runtime.txt"
-    # The developer's proxy and certificate settings, but not their home or cache.
-    env = os.environ | {"HOME": str(machine.home), "UV_CACHE_DIR": str(shared_machine.root / "cache")}
-    run(UV, "venv", "--python", sys.executable, venv, cwd=machine.work, env=env)
-    install = ["pip", "install", "--python", python, "--constraints", constraints, f"cairn-ledger @ {address}"]
-    run(UV, *install, cwd=machine.work, env=env)
+@pytest.mark.parametrize("source", ["readme", "git"])
+def test_an_installed_cairn_serves_and_recalls(machine, shared_machine, repository, source):
+    venv = machine.root / "tools/cairn-ledger"
+    python, cairn = venv / "bin/python", machine.root / "bin/cairn"
+    # The developer's proxy and certificate settings, but not their home, cache or tools.
+    env = os.environ | {
+        "HOME": str(machine.home),
+        "PATH": f"{UV.parent}{os.pathsep}{os.environ['PATH']}",
+        "UV_CACHE_DIR": str(shared_machine.root / "cache"),
+        "UV_CONSTRAINT": str(ROOT / "requirements/runtime.txt"),
+        "UV_PYTHON": sys.executable,
+        "UV_TOOL_DIR": str(venv.parent),
+        "UV_TOOL_BIN_DIR": str(cairn.parent),
+    }
+    if source == "readme":
+        # This builds the wheel and installs it.
+        run("sh", "-ec", example("README.md", "sh", "uv tool install"), cwd=repository, env=env)
+    else:
+        # By address: the name `cairn` on a package index is someone else's.
+        run(UV, "tool", "install", f"cairn-ledger @ git+{repository.as_uri()}", cwd=machine.work, env=env)
 
     def as_user(*command):
         return run(*command, cwd=machine.work, env=machine.env)
