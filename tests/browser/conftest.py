@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.chromium import FLAGS
+from tests.browser.chromium import FLAGS, undisturbed
 from tests.browser.site import Site
 
 # The machine is shared with other workers, and nothing here is timed.
@@ -21,12 +21,13 @@ def pytest_collection_modifyitems(items):
 # Not for the session: Playwright keeps an event loop running, which other files' asyncio tests cannot share.
 # So each file pays three seconds for it and a server: add tests to a file, not a file for each view.
 @pytest.fixture(scope="module")
-def browser():
+def browser(tmp_path_factory):
     path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not path:
         if os.environ.get("CI"):
             pytest.fail("Browser tests must run in CI, but chromium is not on PATH.", pytrace=False)
         pytest.skip("chromium is not on PATH")
+    path = undisturbed(path, tmp_path_factory.mktemp("browser"))
     with sync_playwright() as driver, closing(driver.chromium.launch(executable_path=path, args=FLAGS)) as launched:
         yield launched
 
