@@ -25,6 +25,9 @@ _WATCH = """window.shown = new Promise((resolve) => {
     look();
     setTimeout(() => resolve(null), 120000);
 })"""
+_COUNT_REQUESTS = """{ const plain = fetch; window.asking = 0;
+    window.fetch = (...given) => { window.asking += 1; return plain(...given).finally(() => { window.asking -= 1; }); };
+}"""
 _RECORD = """() => { const times = window.times = [];
     const tick = (time) => { times.push(time); if (times === window.times) requestAnimationFrame(tick); };
     requestAnimationFrame(tick); }"""
@@ -50,11 +53,12 @@ def first_ms(browser, url, path, selector):
     """With nothing in the browser's cache."""
     with new_page(browser) as page:
         page.add_init_script(_WATCH % selector)
+        page.add_init_script(_COUNT_REQUESTS)
         page.goto(url + path)
         if (shown := page.evaluate("window.shown")) is None:
             sys.exit(f"{path} never showed {selector}.")
         # What the page still asks for would slow the next one.
-        page.wait_for_function("() => !document.querySelector('[aria-busy=true]')")
+        page.wait_for_function("() => !window.asking && !document.querySelector('[aria-busy=true]')")
         return shown
 
 
