@@ -11,6 +11,7 @@ from cairn.checkout.branches import Base
 from cairn.checkout.checking import Checking
 from cairn.checkout.connection import CheckoutClient
 from cairn.checkout.evidence.outcome import Outcome
+from cairn.client.bulk import pages
 from cairn.contract.errors import Rejected
 from cairn.contract.limits import PAGE_ITEMS_MAX
 from cairn.contract.names import is_learnt_rule
@@ -82,9 +83,7 @@ class Survey:
         return response
 
     def _listed(self, request: dict[str, Any], items: str) -> Iterator[Any]:
-        page: dict[str, Any] = {"nextCursor": None}
-        while "nextCursor" in page:
-            page = self._ask({**request, "limit": PAGE_ITEMS_MAX, "cursor": page["nextCursor"]})
+        for page in pages(self._ask, {**request, "limit": PAGE_ITEMS_MAX}):
             self.checking.learns_from(page["toCheck"])
             for citation in page["toCheck"]:
                 self._cited[citation["factId"]][citation["index"]] = citation

@@ -74,6 +74,13 @@ class Rejected(CairnError):
         return {"kind": "rejected", "error": error, **place}
 
 
+def accepted(response: dict[str, Any]) -> dict[str, Any]:
+    """The response, unless it is a rejection, which is raised."""
+    if response["kind"] == "rejected":
+        raise Rejected.from_response(response)
+    return response
+
+
 def invalid(field: str, cause: str, **remedy: Any) -> Rejected:
     return Rejected("invalid-request", f"{field}: {cause}", field=field, **remedy)
 

@@ -3,10 +3,10 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from cairn.client.bulk import batches
 from cairn.client.client import Client
 from cairn.contract.errors import Rejected
 from cairn.contract.team.pushing import PUSH_ITEMS_MAX, PUSH_OFFER_MAX, Landing
@@ -55,20 +55,6 @@ def _wanted(client: Client, origins: list[str]) -> set[str]:
     return {origin for answer in answers for origin in answer["wanted"]}
 
 
-def _requests(parcels: Iterable[Parcel]) -> Iterator[list[Parcel]]:
-    held: list[Parcel] = []
-    size = 0
-    for parcel in parcels:
-        more = len(json.dumps(parcel.item))
-        if held and (len(held) == PUSH_ITEMS_MAX or size + more > _REQUEST_BYTES):
-            yield held
-            held, size = [], 0
-        held.append(parcel)
-        size += more
-    if held:
-        yield held
-
-
 def _send(client: Client, parcels: list[Parcel], report: Report, is_dry: bool) -> None:
     """An item that the door refuses, such as one with a credential, must not hold up the rest."""
     while parcels:
@@ -87,5 +73,6 @@ def _send(client: Client, parcels: list[Parcel], report: Report, is_dry: bool) -
 
 def push(client: Client, packing: Packing, report: Report, *, is_dry: bool) -> None:
     """The report holds what has landed, even if this raises."""
-    for parcels in _requests(packing.parcels(_wanted(client, packing.origins))):
+    wanted = packing.parcels(_wanted(client, packing.origins))
+    for parcels in batches(wanted, lambda parcel: len(json.dumps(parcel.item)), PUSH_ITEMS_MAX, _REQUEST_BYTES):
         _send(client, parcels, report, is_dry)

@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import suppress
 
+from cairn.client.bulk import pages
 from cairn.client.quick import Asleep
 from cairn.contract.errors import CairnError, Rejected
 from cairn.harness.hooks import state
@@ -23,13 +24,9 @@ def count(place: Place, position: int) -> dict[str, int]:
     """Each of the project's and the shared facts counts once. `position` is that of the log."""
     counts = {"fresh": 0, "stale": 0, "disputed": 0}
     # A recall of the present would count as a use of every fact, and one with a time does not.
-    first: Json = {"kind": "recall", "query": {"kind": "all"}, "validAt": _soon()}
-    request: Json | None = first
-    while request:
-        page = place.ask(request)
+    for page in pages(place.ask, {"kind": "recall", "query": {"kind": "all"}, "validAt": _soon()}):
         for belief in page["beliefs"]:
             counts["disputed" if belief["disputedBy"] else "fresh" if belief["freshness"] == "fresh" else "stale"] += 1
-        request = first | {"cursor": page["nextCursor"]} if "nextCursor" in page else None
     with suppress(OSError):  # `failures` tells of a folder that cannot be written
         state.save(place.file_for("counts"), {"at": time.time(), "position": position, "counts": counts})
     return counts

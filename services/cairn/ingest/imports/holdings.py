@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from cairn.client.bulk import pages
 from cairn.client.client import Client
-from cairn.contract.errors import Rejected
 from cairn.contract.names import ALL_PROJECTS
 from cairn.contract.responses import HistoryEntry
 
@@ -11,14 +11,8 @@ from cairn.contract.responses import HistoryEntry
 def history(client: Client, entity: str, attribute: str | None = None) -> Iterator[HistoryEntry]:
     """In all projects. What was undone is left out, so that an import can be undone and made again."""
     request = {"kind": "history", "entity": entity, "attribute": attribute, "project": ALL_PROJECTS}
-    while True:
-        page = client.request(request)
-        if page["kind"] == "rejected":
-            raise Rejected.from_response(page)
+    for page in pages(client.request, request):
         yield from (entry for entry in page["entries"] if entry["status"] != "undone")
-        if "nextCursor" not in page:
-            return
-        request["cursor"] = page["nextCursor"]
 
 
 def is_seen_by(client: Client, entry: HistoryEntry) -> bool:

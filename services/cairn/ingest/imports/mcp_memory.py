@@ -2,10 +2,11 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
+from cairn.client.bulk import batches
 from cairn.client.client import Client
 from cairn.contract.digests import text_digest, value_digest
 from cairn.contract.errors import Rejected
@@ -90,20 +91,6 @@ def _new_facts(client: Client, graph: Graph, report: Report) -> Iterator[_Write]
             yield _Write(place, noun, {"kind": "assert", "onConflict": "add", "draft": draft})
 
 
-def _batches(writes: Iterable[_Write]) -> Iterator[list[_Write]]:
-    batch: list[_Write] = []
-    size = 0
-    for write in writes:
-        own = len(json.dumps(write.step))
-        if batch and (len(batch) == BATCH_REQUESTS_MAX or size + own > _BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
-        batch.append(write)
-        size += own
-    if batch:
-        yield batch
-
-
 def _send(client: Client, batch: list[_Write], report: Report) -> None:
     while batch:
         try:
@@ -120,5 +107,6 @@ def _send(client: Client, batch: list[_Write], report: Report) -> None:
 
 
 def send(client: Client, graph: Graph, report: Report) -> None:
-    for batch in _batches(chain(_notes(graph), _new_facts(client, graph, report))):
+    writes = chain(_notes(graph), _new_facts(client, graph, report))
+    for batch in batches(writes, lambda write: len(json.dumps(write.step)), BATCH_REQUESTS_MAX, _BATCH_BYTES):
         _send(client, batch, report)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from cairn.checkout.connection import CheckoutClient
 from cairn.checkout.evidence.outcome import Outcome
 from cairn.checkout.evidence.tree import Tree
-from cairn.contract.errors import Rejected
+from cairn.client.bulk import pages
 from cairn.contract.names import LEARN_COMMAND
 from cairn.ingest.learning.branches import Branches
 from cairn.ingest.learning.clues import Claim
@@ -68,14 +68,7 @@ class Planner:
 
     def _pages(self, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
         """Unchecked: a checked answer may put a predecessor in the place of the live fact."""
-        cursor: dict[str, str] = {}
-        while True:
-            if (page := self._client.unchecked(request | cursor))["kind"] == "rejected":
-                raise Rejected.from_response(page)
-            yield page
-            if "nextCursor" not in page:
-                return
-            cursor = {"cursor": page["nextCursor"]}
+        return pages(self._client.unchecked, request)
 
     def _is_own(self, fact: Fact) -> bool:
         return PROVENANCE.items() <= fact["provenance"].items() and fact["project"] == self._client.project
@@ -89,8 +82,8 @@ class Planner:
     def _retraction(self, slot: Slot, claim: Claim) -> Fact | None:
         """Whoever retracted a fact has said that the files mislead."""
         if slot.entity not in self._retracted:
-            pages = self._pages({"kind": "history", "entity": slot.entity})
-            entries = (entry for page in pages for entry in page["entries"])
+            history = self._pages({"kind": "history", "entity": slot.entity})
+            entries = (entry for page in history for entry in page["entries"])
             self._retracted[slot.entity] = [entry["fact"] for entry in entries if entry["status"] == "retracted"]
         own = (fact for fact in self._retracted[slot.entity] if self._is_own(fact))
         return next((fact for fact in own if fact["attribute"] == slot.attribute and says(fact, claim)), None)
