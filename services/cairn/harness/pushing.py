@@ -9,7 +9,8 @@ from typing import Any
 from cairn.client.bulk import batches
 from cairn.client.client import Client
 from cairn.contract.errors import Rejected
-from cairn.contract.team.pushing import PUSH_ITEMS_MAX, PUSH_OFFER_MAX, Landing
+from cairn.contract.limits import PUSH_ITEMS_MAX, PUSH_OFFER_MAX
+from cairn.contract.team.pushing import Landing
 from cairn.memory.pushing.packing import Packing, Parcel
 
 _REQUEST_BYTES = 1 << 20

@@ -9,11 +9,9 @@ from cairn.contract.checking import Citation
 from cairn.contract.envelope import Timed
 from cairn.contract.facts import Freshness
 from cairn.contract.fields import Name, Position, Words
+from cairn.contract.limits import BELIEFS_MAX
 from cairn.contract.notes import Trust
 from cairn.contract.stored import Belief
-
-BELIEFS_DEFAULT = 50
-BELIEFS_MAX = 500
 
 BeliefSort = Literal["age", "entity", "attribute", "freshness", "assurance", "confidence", "project", "source"]
 

@@ -9,11 +9,11 @@ from cairn.contract.checking import Citation
 from cairn.contract.envelope import Timed
 from cairn.contract.fields import Name
 from cairn.contract.lessons import Cited
+from cairn.contract.limits import INBOX_ITEMS_MAX
 from cairn.contract.review import Proposal
 from cairn.contract.stored import Belief, Note
 
 InboxType = Literal["disputes", "stale", "relations", "rules", "unreviewed"]
-INBOX_ITEMS_MAX = 500
 
 
 class Inbox(Timed):

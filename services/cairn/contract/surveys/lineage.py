@@ -11,9 +11,6 @@ from cairn.contract.facts import Freshness
 from cairn.contract.fields import Name
 from cairn.contract.stored import Belief, Change, Fact, Note, Status
 
-LINEAGE_ITEMS_DEFAULT = 30
-LINEAGE_ITEMS_MAX = 100
-
 
 class Lineage(Timed):
     """Trace one fact. `limit` bounds each list of the answer."""

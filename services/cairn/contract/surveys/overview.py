@@ -8,8 +8,7 @@ from typing_extensions import TypedDict
 from cairn.contract.envelope import Scoped, Sent
 from cairn.contract.facts import Freshness
 from cairn.contract.fields import Time
-
-OVERVIEW_DAYS_MAX = 36_500
+from cairn.contract.limits import OVERVIEW_DAYS_MAX
 
 
 class Overview(Scoped, Sent):

@@ -14,11 +14,8 @@ from cairn.contract.evidence import EvidenceList
 from cairn.contract.facts import Draft, Provenance
 from cairn.contract.fields import BY_KIND, Name, Share, Text, Time
 from cairn.contract.graph import Aliases, Classed
+from cairn.contract.limits import PUSH_ITEMS_MAX, PUSH_OFFER_MAX
 from cairn.contract.notes import NoteDraft
-
-# A request occupies the only writer, so these cap everyone else's wait.
-PUSH_ITEMS_MAX = 200
-PUSH_OFFER_MAX = 5000
 
 Origin = Annotated[str, Field(pattern=r"^[0-9a-f]{16,64}$")]
 

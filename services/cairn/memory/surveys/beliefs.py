@@ -8,9 +8,10 @@ from typing import Any
 
 import orjson
 
+from cairn.contract.limits import BELIEFS_DEFAULT, BELIEFS_MAX
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, fact_number
 from cairn.contract.scope import project_of
-from cairn.contract.surveys.beliefs import BELIEFS_DEFAULT, BELIEFS_MAX, BeliefCounts, BeliefFilter, BeliefList, Beliefs
+from cairn.contract.surveys.beliefs import BeliefCounts, BeliefFilter, BeliefList, Beliefs
 from cairn.contract.times import format_time
 from cairn.memory.facts import spans
 from cairn.memory.freshness import Judge

@@ -6,6 +6,7 @@ import orjson
 
 from cairn.contract.checking import Citation
 from cairn.contract.errors import invalid
+from cairn.contract.limits import INBOX_ITEMS_DEFAULT, INBOX_ITEMS_MAX
 from cairn.contract.names import (
     fact_id,
     fact_number,
@@ -18,7 +19,7 @@ from cairn.contract.names import (
 from cairn.contract.review import Passage
 from cairn.contract.scope import project_of
 from cairn.contract.stored import Belief
-from cairn.contract.surveys.inbox import INBOX_ITEMS_MAX, Inbox, InboxItem, InboxList, InboxType
+from cairn.contract.surveys.inbox import Inbox, InboxItem, InboxList, InboxType
 from cairn.memory.facts.spans import AT_MOMENT, Span
 from cairn.memory.facts.tables import get_fact
 from cairn.memory.freshness import Judge
@@ -33,7 +34,6 @@ from cairn.memory.tiers.tables import graded
 from cairn.store.database import Database, row, rows
 from cairn.store.log import event_at
 
-_ITEMS_DEFAULT = 50
 _EXCERPT_CHARS = 600
 
 
@@ -108,7 +108,7 @@ def _number(kind: InboxType, name: str) -> int | None:
 def inbox(db: Database, request: Inbox, now: int) -> InboxList:
     if "ids" in request and "type" not in request:
         raise invalid("ids", "goes only with type")
-    page, project = Page(request, db, now, _ITEMS_DEFAULT, INBOX_ITEMS_MAX), project_of(request)
+    page, project = Page(request, db, now, INBOX_ITEMS_DEFAULT, INBOX_ITEMS_MAX), project_of(request)
     census = Census(db, page.moment, project, request.get("context", {}).get("verdicts", ()))
     waiting = Waiting(db, census, page.moment, project, is_now=not ("validAt" in request or "knownAt" in request))
     counts = {kind: len(items) for kind, items in waiting.items.items()}

@@ -2,16 +2,9 @@
 
 from cairn.contract.checking import Citation
 from cairn.contract.errors import invalid
+from cairn.contract.limits import LINEAGE_ITEMS_DEFAULT, LINEAGE_ITEMS_MAX
 from cairn.contract.names import fact_id, fact_number, note_number
-from cairn.contract.surveys.lineage import (
-    LINEAGE_ITEMS_DEFAULT,
-    LINEAGE_ITEMS_MAX,
-    Lineage,
-    Rectangle,
-    Relative,
-    Relatives,
-    Traced,
-)
+from cairn.contract.surveys.lineage import Lineage, Rectangle, Relative, Relatives, Traced
 from cairn.contract.times import format_end, format_time
 from cairn.memory.erasure.tables import is_purged
 from cairn.memory.facts import spans

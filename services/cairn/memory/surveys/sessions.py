@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import Any, cast
 
 from cairn.contract.caller import INDEXER
+from cairn.contract.limits import SESSIONS_DEFAULT, SESSIONS_MAX
 from cairn.contract.scope import project_of
 from cairn.contract.surveys.sessions import SessionEvent, SessionList, Sessions, SessionSummary
 from cairn.contract.times import format_time
@@ -19,8 +20,6 @@ from cairn.memory.tiers.tables import graded
 from cairn.store.database import Database, column, row, rows
 from cairn.store.log import Event, event_at
 
-_ITEMS_DEFAULT = 30
-_ITEMS_MAX = 500
 _EXCERPT_CHARS = 200
 # The latest sessions, whose agents are listed.
 _SURVEYED_MAX = 1000
@@ -102,7 +101,7 @@ def _one(feed: _Feed, session: str, page: Page) -> SessionList:
 
 
 def sessions(db: Database, request: Sessions, now: int) -> SessionList:
-    page = Page(request, db, now, _ITEMS_DEFAULT, _ITEMS_MAX)
+    page = Page(request, db, now, SESSIONS_DEFAULT, SESSIONS_MAX)
     feed = _Feed(db, request, page)
     if "id" in request:
         return _one(feed, request["id"], page)
