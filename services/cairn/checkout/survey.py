@@ -12,7 +12,7 @@ from cairn.checkout.checking import Checking
 from cairn.checkout.connection import CheckoutClient
 from cairn.checkout.evidence.outcome import Outcome
 from cairn.client.bulk import pages
-from cairn.contract.errors import Rejected
+from cairn.contract.errors import accepted
 from cairn.contract.limits import PAGE_ITEMS_MAX
 from cairn.contract.names import is_learnt_rule
 from cairn.contract.wording import statement
@@ -77,10 +77,7 @@ class Survey:
         self.notices = self.checking.notices([c for cited in own for c in cited if c["project"] in client.origins])
 
     def _ask(self, request: Mapping[str, Any]) -> dict[str, Any]:
-        response = self._client.unchecked({**request, "context": {"unasked": True}})
-        if response["kind"] == "rejected":
-            raise Rejected.from_response(response)
-        return response
+        return accepted(self._client.unchecked({**request, "context": {"unasked": True}}))
 
     def _listed(self, request: dict[str, Any], items: str) -> Iterator[Any]:
         for page in pages(self._ask, {**request, "limit": PAGE_ITEMS_MAX}):

@@ -14,13 +14,12 @@ from cairn.client.survey_requests import SurveyRequests
 from cairn.client.target import Remote, Target, find_target, remote, variable
 from cairn.client.team_requests import TeamRequests
 from cairn.client.transport import Dropped, Transport
-from cairn.contract.errors import Rejected, invalid
+from cairn.contract.errors import PASSING, Rejected, accepted, invalid
 from cairn.contract.scope import with_context
 from cairn.store.paths import StorePaths
 
 _FIRST_PAUSE_SECONDS = 0.05
 _LONGEST_PAUSE_SECONDS = 1.0
-_PASSING = ("unavailable", "rate-limited")
 
 
 def random_name(prefix: str, size: int = 12) -> str:
@@ -113,7 +112,7 @@ class Client(SurveyRequests, TeamRequests):
                 code = response["error"]["code"] if response["kind"] == "rejected" else None
                 if code == "rate-limited":
                     pause = max(pause, response["error"]["remedy"].get("retryAfterSeconds", 0))
-                if code not in _PASSING or time.monotonic() + pause > deadline:
+                if code not in PASSING or time.monotonic() + pause > deadline:
                     return response
             except Dropped:
                 if time.monotonic() + pause > deadline:
@@ -122,17 +121,15 @@ class Client(SurveyRequests, TeamRequests):
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     def _ask(self, kind: str, /, **fields: Any) -> Any:
-        response = self.request({"kind": kind, **{name: value for name, value in fields.items() if value is not None}})
-        if response["kind"] == "rejected":
-            raise Rejected.from_response(response)
-        return response
+        given = {name: value for name, value in fields.items() if value is not None}
+        return accepted(self.request({"kind": kind, **given}))
 
     def _write(self, kind: str, key: str | None, /, **fields: Any) -> Any:
         key = random_name("key") if key is None else key
         try:
             return self._ask(kind, idempotencyKey=key, **fields)
         except Rejected as rejection:
-            if rejection.code in _PASSING:
+            if rejection.code in PASSING:
                 rejection.remedy["idempotencyKey"] = key
             raise
         except Dropped as error:

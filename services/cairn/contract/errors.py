@@ -31,6 +31,8 @@ CODES: dict[str, tuple[str, int]] = {
 }
 
 RETRY_AFTER_SECONDS = 1
+# The codes of a request that may work if it is sent again unchanged.
+PASSING = ("unavailable", "rate-limited")
 
 
 class CairnError(Exception):
@@ -91,6 +93,15 @@ def too_large(field: str, cause: str) -> Rejected:
 
 def conflict(message: str, current: object) -> Rejected:
     return Rejected("conflict", f"{message} Send it under a new idempotencyKey.", current=current, newKeyNeeded=True)
+
+
+def key_reused(key: str | None) -> Rejected:
+    message = f"idempotencyKey: {key!r} was already used for a different request. Use a new key."
+    return Rejected("idempotency-conflict", message)
+
+
+def no_workspace(field: str, name: str) -> Rejected:
+    return invalid(field, f"there is no workspace {name}; `cairn workspace list` shows them")
 
 
 def unavailable(cause: str) -> Rejected:

@@ -13,7 +13,7 @@ from cairn.contract.errors import StoreError, invalid
 from cairn.contract.team.audit import AccessEntry, Accesses, AccessFilter, AccessGap, AccessList, AccessStamp
 from cairn.contract.times import FOREVER, format_time, parse_time
 from cairn.memory.audit.statements import Statement
-from cairn.memory.paging import page_bytes, resync
+from cairn.memory.paging import misplaced_cursor, page_bytes, resync, unknown_cursor
 from cairn.store import access_chain as chain
 from cairn.store.access_chain import Link
 from cairn.store.database import Database, row
@@ -85,9 +85,9 @@ def _matches(link: Link, wanted: AccessFilter) -> Iterator[tuple[int, AccessEntr
 
 def _resume(log: Database, cursor: str, subject: str) -> tuple[int, int]:
     if not (match := _CURSOR.fullmatch(cursor)):
-        raise invalid("cursor", "is not a nextCursor that this server gave")
+        raise unknown_cursor()
     if match[1] != subject:
-        raise invalid("cursor", "belongs to another request; repeat that one with the cursor added")
+        raise misplaced_cursor()
     position = int(match[2])
     link = chain.link_at(log, position)
     if position > chain.head(log).position or (link and not link.hash.hex().startswith(match[4])):

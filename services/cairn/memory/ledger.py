@@ -12,7 +12,7 @@ import orjson
 from cairn.contract.caller import DEFAULT_WORKSPACE, INDEXER, Answer, Caller
 from cairn.contract.citing import adopt_captures
 from cairn.contract.digests import request_digest
-from cairn.contract.errors import Rejected, StoreError, bug, unavailable
+from cairn.contract.errors import Rejected, StoreError, bug, key_reused, unavailable
 from cairn.contract.scope import project_of
 from cairn.contract.times import FOREVER, now_ms
 from cairn.memory import projections
@@ -127,8 +127,7 @@ def _answer(writing: Writing, digest: bytes) -> Answer:
     if earlier := receipts.find(writing.db, project, key):
         if earlier.is_for(digest):
             return Answer(earlier.response.encode(), replayed=True)
-        message = f"idempotencyKey: {key!r} was already used for a different request. Use a new key."
-        return Answer.refusing(Rejected("idempotency-conflict", message))
+        return Answer.refusing(key_reused(key))
     try:
         answer = Answer(orjson.dumps(handler(writing, request)))
     except Rejected as rejection:

@@ -35,6 +35,14 @@ def resync(field: str) -> Rejected:
     return Rejected("resync", f"{field}: is from before this store was restored or replaced. Start over without it.")
 
 
+def unknown_cursor() -> Rejected:
+    return invalid("cursor", "is not a nextCursor that this server gave")
+
+
+def misplaced_cursor() -> Rejected:
+    return invalid("cursor", "belongs to another request; repeat that one with the cursor added")
+
+
 def page_bytes(request: Mapping[str, Any]) -> int:
     return int(min(request.get("maxBytes", limits.PAGE_BYTES_MAX), limits.PAGE_BYTES_MAX))
 
@@ -71,11 +79,11 @@ class Page:
     def _resume(self, db: Database, valid: int | None, known: int | None) -> tuple[int, Moment]:
         match = _CURSOR.fullmatch(self._request["cursor"])
         if not match or not all(_EARLIEST <= int(time) < FOREVER for time in match.group(2, 3)):
-            raise invalid("cursor", "is not a nextCursor that this server gave")
+            raise unknown_cursor()
         moment = Moment(int(match[2]), int(match[3]))
         other_times = valid not in (None, moment.valid) or (known is not None and known < moment.known)
         if match[1] != _subject(self._request) or other_times:
-            raise invalid("cursor", "belongs to another request; repeat that one with the cursor added")
+            raise misplaced_cursor()
         # A store that was restored has lost that event, even once it has grown past it again.
         is_lost = moment.known > self.head.at or not log.hash_at(db, int(match[5])).hex().startswith(match[6])
         if is_lost or int(match[5]) < epochs.began(db):

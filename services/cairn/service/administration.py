@@ -11,7 +11,7 @@ import orjson
 
 from cairn.client.frames import Op
 from cairn.contract.caller import WORKSPACE_NAME, WORKSPACE_RULE, Answer, Caller
-from cairn.contract.errors import Rejected, StoreError, invalid
+from cairn.contract.errors import Rejected, StoreError, invalid, no_workspace
 from cairn.contract.team.access import AccessRequest, Identity, Offboard, Offboarded, TokenList, Workspace
 from cairn.contract.times import now_ms
 from cairn.memory.offboarding import resting_on
@@ -42,7 +42,7 @@ class Administration:
         if not WORKSPACE_NAME.fullmatch(workspace):
             raise invalid(field, WORKSPACE_RULE)
         if not self._paths.has(workspace):
-            raise invalid(field, f"there is no workspace {workspace}; `cairn workspace list` shows them")
+            raise no_workspace(field, workspace)
         return workspace
 
     def identity(self, caller: Caller) -> Identity:

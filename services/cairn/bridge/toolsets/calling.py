@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from cairn.bridge.translate import filled, unknown_tool, unquoted
 from cairn.contract import limits
-from cairn.contract.errors import Rejected, without_advice
+from cairn.contract.errors import Rejected, accepted, without_advice
 from cairn.contract.names import note_number
 from cairn.contract.parse import Parser
 from cairn.contract.toolsets.declaring import Declared
@@ -41,10 +41,7 @@ class Store:
         self.context = context
 
     async def ask(self, kind: str, /, **fields: Any) -> Json:
-        response = await self._send(filled({"kind": kind, **present(**fields)}, self.context))
-        if response["kind"] == "rejected":
-            raise Rejected.from_response(response)
-        return response
+        return accepted(await self._send(filled({"kind": kind, **present(**fields)}, self.context)))
 
     async def gather(
         self, kind: str, items: str, count: int, keep: Callable[[Json], bool] = bool, /, **fields: Any

@@ -10,7 +10,7 @@ from cairn.cli.output import say, say_json, warn
 from cairn.client.client import Client, random_name
 from cairn.client.target import Remote, find_target
 from cairn.contract.caller import Rights
-from cairn.contract.errors import CairnError, Rejected
+from cairn.contract.errors import CairnError, accepted
 from cairn.contract.times import DAY_MS, format_time, now_ms
 
 app = typer.Typer(no_args_is_help=True, help="Create, list and revoke tokens.")
@@ -29,9 +29,7 @@ def ask(kind: str, as_json: bool, **fields: object) -> dict[str, Any]:
     if as_json:
         say_json(response)
         raise typer.Exit(int(response["kind"] == "rejected"))
-    if response["kind"] == "rejected":
-        raise Rejected.from_response(response)
-    return response
+    return accepted(response)
 
 
 def change(kind: str, as_json: bool, **fields: object) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from cairn.checkout.project import find_project, origins_of, root_of
 from cairn.checkout.suggestion import FILE_NAME
 from cairn.client.quick import Asleep, exchange
 from cairn.client.target import Remote, Target, find_target, follow_join, git_folders, project_home, remote, variable
-from cairn.contract.errors import CairnError, Rejected
+from cairn.contract.errors import CairnError, accepted
 from cairn.contract.scope import with_context
 from cairn.harness.hooks import state
 
@@ -105,10 +105,7 @@ class Place:
 
     def unchecked(self, request: Mapping[str, Any]) -> dict[str, Any]:
         context = {"unasked": True} | ({"project": self.project} if self.project else {})
-        response = self._exchange(with_context(request, context))
-        if response["kind"] == "rejected":
-            raise Rejected.from_response(response)
-        return response
+        return accepted(self._exchange(with_context(request, context)))
 
     def checked(self, request: Mapping[str, Any], response: dict[str, Any]) -> dict[str, Any]:
         """The response, once its evidence has been looked for in the working tree."""

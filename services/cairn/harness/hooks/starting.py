@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from cairn.contract.errors import Rejected
+from cairn.contract.errors import PASSING, Rejected
 from cairn.contract.injected import BRIEF_BEGIN, BRIEF_END
 from cairn.harness.hooks import state
 from cairn.harness.hooks.place import Place
@@ -16,7 +16,6 @@ from cairn.harness.hooks.showing import Say, owe_record, record, wants_reviewed
 _TWIN_SECONDS = 3
 _REFRESH_SECONDS = 600
 _RULE_FILES_MAX = 100
-_PASSING = ("unavailable", "rate-limited")
 _FRESH_ENTRY = r"(?m)^- \[([a-z]-\d+), [^\]\n]*, fresh\] (.*)"
 # In each folder from the root down to the working one.
 _RULE_FILES = {
@@ -100,7 +99,7 @@ def _drop_kept(place: Place, still: str = "") -> None:
 
 def _refused(call: Call, place: Place, error: Exception) -> bool:
     """Whether the server has answered for good, as it does once a token is revoked."""
-    if is_final := isinstance(error, Rejected) and error.code not in _PASSING:
+    if is_final := isinstance(error, Rejected) and error.code not in PASSING:
         call.late_brief.unlink(missing_ok=True)
         _drop_kept(place)
     return is_final

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from cairn.client.bulk import pages
 from cairn.client.quick import Asleep
-from cairn.contract.errors import CairnError, Rejected
+from cairn.contract.errors import PASSING, CairnError, Rejected
 from cairn.harness.hooks import state
 from cairn.harness.hooks.place import REACH_OPTIONS, Place
 from cairn.harness.hooks.protocol import Json, folder_of, read_input
@@ -71,7 +71,7 @@ def line(arguments: list[str], run: Run) -> None:
         run.output = _line("idle", *counts)
         return
     except Rejected as rejection:
-        run.output = _line("unreachable" if rejection.code in ("unavailable", "rate-limited") else "refused")
+        run.output = _line("unreachable" if rejection.code in PASSING else "refused")
         raise
     run.output = _line("up", *counts)
     if last.get("position") != stats["position"] or not 0 <= time.time() - last["at"] < _COUNTS_SECONDS:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 
 from cairn.client.client import Client, random_name
 from cairn.contract.digests import value_digest
-from cairn.contract.errors import Rejected
+from cairn.contract.errors import accepted
 from cairn.contract.facts import Draft
 from cairn.contract.names import fact_id
 from cairn.contract.requests import OnConflict
@@ -129,10 +129,9 @@ class _Merge:
         if response.get("error", {}).get("code") == "too-large" and on_conflict == "dispute":
             self._report.notice(fact_id(term.fact.number), "It has too many rivals to dispute, and joins them.")
             return self._assert(term, "add")
-        if response["kind"] == "rejected":
-            raise Rejected.from_response(response)
+        asserted = cast(Asserted, accepted(response))
         self._report.added["fact"] += 1
-        return cast(Asserted, response)
+        return asserted
 
     def _retract(self, name: str, old: OldRetraction) -> None:
         self._client.batch([{"kind": "retract", "factId": name, "reason": old.reason, "session": old.session}])
