@@ -45,6 +45,13 @@ def test_the_default_is_the_remote_and_the_project_is_spelt_as_the_checkout_spel
     assert GitHub(Options(folder, repo="acme/other")).project == "github.com/acme/other"
 
 
+def test_the_remote_is_the_folders_own_inside_another_repositorys_git_hook(hub, machine, monkeypatch):
+    folder = machine.repository("shop", "https://git.example.com/acme/shop")
+    machine.git("remote", "add", "mirror", f"https://{HOME}", cwd=folder)
+    monkeypatch.setenv("GIT_DIR", str(machine.repository("other", "https://github.com/acme/other") / ".git"))
+    assert GitHub(Options(folder)).place == HOME
+
+
 def test_a_remote_on_another_host_is_not_taken_for_github(hub, machine):
     folder = machine.repository("shop", "https://git.example.com/acme/shop")
     for place in (folder, machine.work):

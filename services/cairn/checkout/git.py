@@ -11,8 +11,8 @@ SECONDS_MAX = 30
 # CREATE_NO_WINDOW, for `creationflags`. On Windows a child of a process with no console opens one of its own.
 NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0
 # A hook sets the first ones for the repository that it runs in, which need not be the one to read.
-UNSET = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_SHALLOW_FILE"}
-UNSET |= {"GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"}
+_UNSET = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_SHALLOW_FILE"}
+_UNSET |= {"GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"}
 _SET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
 _GIT = ["git", "--literal-pathspecs"]
 for _setting in ("core.fsmonitor", "core.quotePath", "color.ui", "log.follow", "log.showSignature"):
@@ -31,12 +31,17 @@ def is_commit_id(text: str) -> bool:
     return bool(re.fullmatch(r"[0-9a-f]{7,64}", text))
 
 
+def invocation(root: Path, *arguments: str) -> tuple[list[str], dict[str, str]]:
+    """The command and its environment. Paths are literal, and nothing is fetched or locked."""
+    environment = {name: value for name, value in os.environ.items() if name not in _UNSET} | _SET
+    return [*_GIT, "-C", str(root), *arguments], environment
+
+
 def git(root: Path, *arguments: str, given: bytes = b"") -> bytes:
-    """What it prints. `given` is its standard input. Paths are literal, and nothing is fetched or locked."""
+    """What it prints. `given` is its standard input."""
     import subprocess  # here, because a hook seldom needs git and cannot afford the import
 
-    environment = {name: value for name, value in os.environ.items() if name not in UNSET} | _SET
-    command = [*_GIT, "-C", str(root), *arguments]
+    command, environment = invocation(root, *arguments)
     try:
         done = subprocess.run(
             command, input=given, capture_output=True, env=environment, timeout=SECONDS_MAX, creationflags=NO_WINDOW

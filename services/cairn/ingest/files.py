@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from cairn.checkout.decoding import decode
 from cairn.checkout.project import repository_root
+from cairn.client.teams import git_folders
 from cairn.contract.errors import Rejected
 from cairn.ingest.source import Problem
 
@@ -60,14 +61,10 @@ class _IgnoreFile:
 
 def git_folder(root: Path) -> Path:
     """Where a repository keeps its refs, which a worktree or a submodule only points to."""
-    folder = root / ".git"
     try:
-        if folder.is_file():
-            folder = root / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
-            folder /= os.fsdecode((folder / "commondir").read_bytes()).strip()
-    except (OSError, ValueError):
-        pass
-    return folder.resolve()
+        return git_folders(root)[1].resolve()
+    except ValueError:  # its `.git` holds a NUL
+        return root / ".git"
 
 
 def _steps(path: str) -> list[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Run git so that what it prints depends on the repository alone."""
+"""Read git's output as it comes, for as long as it takes. What it prints depends on the repository alone."""
 
 import os
 import subprocess
@@ -6,11 +6,10 @@ import tempfile
 from collections.abc import Generator, Iterable
 from pathlib import Path
 
-from cairn.checkout.git import NO_WINDOW, UNSET
+from cairn.checkout.git import NO_WINDOW, invocation
 from cairn.ingest.source import SourceError
 
-_SET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_FLUSH": "0"}
-_GIT = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", "log.follow=false"]
+_SET = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_FLUSH": "0"}
 # Each of these overrides a setting.
 _LOG = ["log", "-z", "--name-only", "--root", "--no-renames", "--no-color", "--no-notes", "--no-show-signature"]
 _LOG += ["--encoding=UTF-8", "--ignore-submodules=none", f"-O{os.devnull}"]
@@ -18,13 +17,13 @@ _LOG += ["--encoding=UTF-8", "--ignore-submodules=none", f"-O{os.devnull}"]
 
 def output(root: Path, *arguments: str, given: Iterable[str] = (), end: bytes = b"\n") -> Generator[bytes, None, None]:
     """Each record as it comes. `given` are the lines of its standard input."""
-    environment = {name: value for name, value in os.environ.items() if name not in UNSET} | _SET
+    command, environment = invocation(root, *arguments)
+    environment |= _SET
     # Files, unlike pipes, never fill up while the output is read.
     with tempfile.TemporaryFile() as lines, tempfile.TemporaryFile() as errors:
         lines.writelines(f"{line}\n".encode() for line in given)
         lines.seek(0)
         try:
-            command = [*_GIT, "-C", str(root), *arguments]
             process = subprocess.Popen(
                 command, stdin=lines, stdout=subprocess.PIPE, stderr=errors, env=environment, creationflags=NO_WINDOW
             )

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from cairn.checkout.git import NO_WINDOW
+from cairn.checkout.git import NO_WINDOW, git
 from cairn.checkout.project import find_project, remote_name, repository_root
 from cairn.ingest.source import Options, SourceError
 
 NAME = r"[A-Za-z0-9][\w-]{0,38}/(?!\.\.?(?:/|$))[\w.-]{1,100}"
-_TOOL_SECONDS_MAX = 10
+_GH_SECONDS_MAX = 10
 
 
 class Repository(NamedTuple):
@@ -59,17 +59,6 @@ def _api_and_host() -> tuple[str, str]:
     return api, host if parts.path else host.removeprefix("api.")
 
 
-def _output(*command: str | Path) -> str:
-    """Nothing if the tool is missing or fails."""
-    try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TOOL_SECONDS_MAX, creationflags=NO_WINDOW
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return "" if done.returncode else done.stdout.decode(errors="replace").strip()
-
-
 def _given(repo: str, host: str) -> str:
     if re.fullmatch(NAME, repo, re.ASCII):
         return repo.removesuffix(".git")
@@ -87,7 +76,7 @@ def _of_checkout(folder: Path, project: str | None, host: str) -> str:
     pattern = re.compile(rf"{re.escape(host)}/({NAME})", re.ASCII)
     if match := pattern.fullmatch(project or ""):
         return match[1]
-    for word in _output("git", "-C", folder, "remote", "-v").split() if repository_root(folder) else ():
+    for word in git(folder, "remote", "-v").decode(errors="replace").split() if repository_root(folder) else ():
         if match := pattern.fullmatch(remote_name(word) or ""):
             return match[1]
     raise SourceError(f"{folder} has no remote on {host}. Name the repository with --repo owner/name.")
@@ -101,9 +90,21 @@ def find_repository(options: Options) -> Repository:
     return Repository(api, host, name.lower(), own if own and own.lower() == project.lower() else project)
 
 
+def _token_of_gh(host: str) -> str:
+    """Nothing if that tool is missing or not logged in."""
+    command = ["gh", "auth", "token", "--hostname", host]
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GH_SECONDS_MAX, creationflags=NO_WINDOW
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "" if done.returncode else done.stdout.decode(errors="replace").strip()
+
+
 def find_token(host: str) -> str | None:
     given = (os.environ.get(name, "").strip() for name in ("GITHUB_TOKEN", "GH_TOKEN"))
-    token = next(filter(None, given), None) or _output("gh", "auth", "token", "--hostname", host)
+    token = next(filter(None, given), None) or _token_of_gh(host)
     # The HTTP library would quote a bad header in its error.
     if not re.fullmatch("[!-~]*", token):
         raise SourceError("The GitHub token holds a space or a character that no token has. Check GITHUB_TOKEN.")
