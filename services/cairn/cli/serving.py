@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from cairn.cli.output import say, warn
-from cairn.client.target import Remote, find_target, local_store
+from cairn.client.target import Remote, find_target, is_loopback, local_store
 from cairn.contract.errors import CairnError
 
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help="Default: CAIRN_PORT, else 4721. 0 picks a free one.")]
@@ -57,7 +57,7 @@ def serve(
     Example: cairn serve writer & cairn serve indexer & cairn serve api
     """
     from cairn.service.logs import log_to_stderr
-    from cairn.service.settings import is_loopback, load_settings
+    from cairn.service.settings import load_settings
 
     paths, settings = local_store(), load_settings()
     if role not in ("writer", "indexer") and not (is_loopback(host) or settings.tokens_required or behind_gateway):

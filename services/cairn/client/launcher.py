@@ -1,7 +1,6 @@
 """Start and stop the server of a local store."""
 
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from cairn.client import frames
 from cairn.client.target import is_folder, variable
+from cairn.client.versions import release_of
 from cairn.contract.errors import StoreError, StoreHeld
 from cairn.store import lock
 from cairn.store.filesystem import prepare_home
@@ -40,12 +40,8 @@ def _dial_server(paths: StorePaths) -> socket.socket | None:
     return _dial(paths.http_socket) or _dial(paths.api_socket)
 
 
-def _release(version: str) -> list[int]:
-    return [int(part) for part in re.findall(r"\d+", version)[:3]]
-
-
 def _is_outdated(holder: Holder | None) -> bool:
-    return holder is not None and holder.role == Role.ON_DEMAND and _release(holder.version) < _release(VERSION)
+    return holder is not None and holder.role == Role.ON_DEMAND and release_of(holder.version) < release_of(VERSION)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from ipaddress import ip_address
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import SplitResult, urlsplit
@@ -72,6 +73,13 @@ def variable(name: str) -> str | None:
 def is_folder(model: str) -> bool:
     """As against a name on the hub."""
     return model.startswith((".", "~")) or os.path.isdir(model)
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return ip_address((host or "").strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def user_home() -> Path:

@@ -9,14 +9,14 @@ from cairn.version import VERSION
 _UNKNOWN = ("is not a known field", "is not known here")
 
 
-def _order(version: str | None) -> list[int]:
+def release_of(version: str | None) -> list[int]:
     """A server that names no version is from before the header."""
     return [int(part) for part in re.findall(r"\d{1,9}", version or "")[:3]]
 
 
 def older(server: str | None) -> str | None:
     """Which of the two to upgrade, if they differ."""
-    theirs, ours = _order(server), _order(VERSION)
+    theirs, ours = release_of(server), release_of(VERSION)
     return None if theirs == ours else "server" if theirs < ours else "client"
 
 

@@ -1,6 +1,5 @@
 """Check a token, save it, and point a repository at its server."""
 
-import ipaddress
 import json
 import os
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from cairn.checkout.project import repository_root, root_of
 from cairn.checkout.suggestion import FILE_NAME, suggestion
 from cairn.client import teams
 from cairn.client.client import Client
-from cairn.client.target import STORE_VARIABLES, Remote, is_set
+from cairn.client.target import STORE_VARIABLES, Remote, is_loopback, is_set
 from cairn.client.teams import Membership
 from cairn.harness.clients import catalog, entries, plan
 from cairn.harness.hooks import state
@@ -32,11 +31,7 @@ def identity(server: Remote) -> "Identity":
 def is_exposed(url: str) -> bool:
     """Whether a token would cross a network unencrypted."""
     address = Remote(url).address()
-    try:
-        is_loopback = ipaddress.ip_address(address.hostname or "").is_loopback
-    except ValueError:
-        is_loopback = address.hostname == "localhost"
-    return address.scheme == "http" and not is_loopback
+    return address.scheme == "http" and not is_loopback(address.hostname)
 
 
 def invitation(folder: Path) -> str | None:

@@ -1,13 +1,12 @@
 """A server's settings, from `CAIRN_*` variables. docs/settings.md describes them."""
 
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from cairn.client.target import DEFAULT_PORT, is_folder, is_set
+from cairn.client.target import DEFAULT_PORT, is_folder, is_loopback, is_set
 from cairn.contract.errors import CairnError
 
 
@@ -18,13 +17,6 @@ def _split(value: Any) -> Any:
 def _located(model: str) -> str:
     """A folder by its whole path, which tells it from a name on the hub."""
     return str(Path(model).expanduser().absolute()) if is_folder(model) else model
-
-
-def is_loopback(address: str) -> bool:
-    try:
-        return ip_address(address.strip("[]")).is_loopback
-    except ValueError:
-        return address == "localhost"
 
 
 Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]

@@ -3,10 +3,11 @@
 import re
 from functools import lru_cache
 
+from cairn.client.target import is_loopback
 from cairn.contract.caller import GATEWAY_HEADER
 from cairn.contract.errors import Rejected
 from cairn.contract.secrets import safe_to_quote
-from cairn.service.settings import Settings, is_loopback
+from cairn.service.settings import Settings
 
 Headers = dict[bytes, bytes]
 

@@ -12,10 +12,11 @@ from typing import Any, TypeVar
 
 import httpx2
 
+from cairn.client.target import is_loopback
 from cairn.contract.times import format_time
 from cairn.ingest.github.answers import ApiError, Page, Trail, digest
 from cairn.ingest.github.records import Malformed, optional, required
-from cairn.ingest.github.repository import Repository, is_loopback
+from cairn.ingest.github.repository import Repository
 from cairn.ingest.source import SourceError
 from cairn.version import VERSION
 
@@ -81,7 +82,7 @@ class Api:
         self.is_anonymous = token is None
         self._base = httpx2.URL(repository.api)
         self._is_checked = False
-        uses_proxy = not is_loopback(repository.api)
+        uses_proxy = not is_loopback(self._base.host)
         self._client = httpx2.Client(headers=_HEADERS, timeout=_TIMEOUT_SECONDS, verify=_tls(), trust_env=uses_proxy)
 
     def close(self) -> None:

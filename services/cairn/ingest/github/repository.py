@@ -1,6 +1,5 @@
 """Which repository is read, where its API is, and with which token."""
 
-import ipaddress
 import os
 import re
 import subprocess
@@ -10,6 +9,7 @@ from urllib.parse import urlsplit
 
 from cairn.checkout.git import NO_WINDOW, git
 from cairn.checkout.project import find_project, remote_name, repository_root
+from cairn.client.target import is_loopback
 from cairn.ingest.source import Options, SourceError
 
 NAME = r"[A-Za-z0-9][\w-]{0,38}/(?!\.\.?(?:/|$))[\w.-]{1,100}"
@@ -36,14 +36,6 @@ class Repository(NamedTuple):
         return f"{self.api.removesuffix('/v3')}/graphql"
 
 
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def _api_and_host() -> tuple[str, str]:
     api = os.environ.get("GITHUB_API_URL", "").strip().rstrip("/") or "https://api.github.com"
     try:
@@ -53,7 +45,7 @@ def _api_and_host() -> tuple[str, str]:
         host = None
     if not host:
         raise SourceError("GITHUB_API_URL is not an address such as https://github.example.com/api/v3.")
-    if is_loopback(api):
+    if is_loopback(host):
         return api, "github.com"
     # Enterprise Server has its API under a path; github.com and ghe.com have it on a subdomain.
     return api, host if parts.path else host.removeprefix("api.")
