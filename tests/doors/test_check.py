@@ -281,6 +281,16 @@ def test_a_shared_fact_is_superseded_by_a_shared_one(shop):
     assert (belief["current"]["value"], belief["current"]["project"]) == (text("5"), None)
 
 
+def test_a_new_fact_about_a_branch_is_stale_on_main_until_the_merge(shop):
+    shop.git("switch", "-c", "fast")
+    shop.commit({"cli.py": 'parser.add_argument("--fast")\n'})
+    shop.tell("flag", "--fast exists", "cli.py", "--fast")
+    shop.git("switch", "main")
+    assert shop.believed() == [("--fast exists", "stale")]
+    shop.git("merge", "fast")
+    assert shop.believed() == [("--fast exists", "fresh")]
+
+
 def test_a_fact_cited_before_a_branch_s_first_commit_is_that_branch_s_own(shop):
     shop.git("switch", "-c", "pooling")
     shop.write({"settings.py": SETTINGS + "POOL = 4\n"})

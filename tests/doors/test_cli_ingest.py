@@ -62,12 +62,14 @@ def test_init_learns_a_repository_and_sync_keeps_up_with_it(machine):
 
 def test_a_bad_file_is_named_on_every_run_and_stops_nothing(machine):
     good = {"A.MD": "Wombat one.".encode("utf-16"), "b.md": "---\ntitle: fix: cache: again\n---\r\nWombat two."}
+    good["c.md"] = "---\ntype:\ntitle: 2031-01-02\ntags: no\n---\nWombat three."
     write(machine.work, {**good, "binary.md": b"\x89PNG\r\n", "huge.md": "word " * 500_000})
-    for stored in ("2 added", "nothing stored"):
+    for stored in ("3 added", "nothing stored"):
         printed = machine.run("ingest", "markdown", "--path", ".", expect=1).out
         assert f"{stored}; 2 not read" in printed
         assert "binary.md: " in printed and "an image" in printed and "huge.md: " in printed and "limit" in printed
-    assert len(sources_found(machine, "wombat")) == 2
+    assert len(sources_found(machine, "wombat")) == 3
+    assert (machine.work / "b.md").read_bytes() == good["b.md"].encode()
     assert "2 not read" in machine.run("sources").out
 
 

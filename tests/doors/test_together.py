@@ -6,29 +6,45 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.agents import call, over_stdio, tell
+from tests.support.agents import OBSERVED, call, over_stdio, tell
 from tests.support.machine import CAIRN, post
 from tests.support.requests import recalling
+
+
+def ask(agent, kind, **fields):
+    return call(agent, "cairn_request", request={"kind": kind, **fields})
 
 
 @pytest.mark.anyio
 async def test_two_stdio_servers_lose_none_of_each_other_s_writes(machine):
     shop = machine.repository("shop")
     async with over_stdio(machine, shop) as first, over_stdio(machine, shop) as second:
+        tools = await first.list_tools()
+        empty = [await call(first, "cairn_recall", query={"kind": "all"}), await call(first, "cairn_search", query="a")]
+        empty += [await ask(first, kind) for kind in ("recent", "lessons", "entities", "proposals", "sources")]
+        assert [[] in answer.values() for answer in empty] == [True] * 7, "each list comes inside an object"
         for number in range(20):
             await tell(first, "seen", f"a{number}", "add")
             await tell(second, "seen", f"b{number}", "add")
+        assert await second.list_tools() == tools
     assert machine.json("stats")["facts"] == 40
 
 
 @pytest.mark.anyio
 async def test_mixed_calls_sent_without_waiting_leave_a_whole_store(machine):
     async with over_stdio(machine, machine.repository("shop")) as agent:
+        for name in ("hub", *(spokes := ("ledger", "billing", "mail"))):
+            await ask(agent, "define", name=name, **{"class": "Service"})
         old = [(await tell(agent, "old", str(number), "add"))["fact"]["id"] for number in range(10)]
         retracts = [call(agent, "cairn_retract", factId=fact, reason="wrong") for fact in old]
-        await asyncio.gather(*retracts, *(tell(agent, "new", str(number), "add") for number in range(10)))
+        links = [
+            ask(agent, "link", **{"from": "hub", "type": "depends on", "to": name}, provenance=OBSERVED)
+            for name in spokes
+        ]
+        await asyncio.gather(*retracts, *links, *(tell(agent, "new", str(number), "add") for number in range(10)))
     machine.run("stop")
-    assert (machine.json("verify")["events"], machine.json("stats")["facts"]) == (30, 10)
+    stats = machine.json("stats")
+    assert (machine.json("verify")["ok"], stats["facts"], stats["relations"]) == (True, 10, 3)
 
 
 def test_twenty_stdio_servers_exit_with_their_input(machine):

@@ -144,3 +144,16 @@ def test_the_short_name_of_a_defined_entity_is_a_mention_unless_two_share_it(gra
     graph.define("host:mail", "Host")
     note = graph.engine.remember("invoicing retries twice, and mail once")
     assert (mentioning(graph, "service:invoicing"), mentioning(graph, "service:mail")) == ([note], [])
+
+
+def test_a_second_technology_retires_neither_the_first_note_nor_its_relation(graph):
+    graph.define("api", "Service")
+    notes = []
+    for name in ("redis", "postgres"):
+        graph.define(name, "Technology")
+        notes.append(graph.engine.remember(f"api uses {name}"))
+        graph.link(f"api uses_technology {name}")
+        graph.engine.mine()
+    assert graph.paths("api").keys() == {"redis", "postgres"}
+    hits = graph.engine.search("api uses", filter={"kind": "note"})["hits"]
+    assert {hit["id"]: hit["freshness"] for hit in hits} == dict.fromkeys(notes, "fresh")

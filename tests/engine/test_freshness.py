@@ -19,6 +19,9 @@ def test_a_fact_ages_and_only_a_confirmation_restarts_its_clock(engine):
     assert "make -n test" in engine.belief(fact)["reasons"][0]["message"]
 
     engine.wait(90 * DAY)
+    for session in ("s-2", "s-3"):
+        engine.ledger.store_reads([(fact, session)], 0, [(fact, session)])
+        assert verdict(engine.belief(fact)) == ("stale", ["aged"])
     engine.write("confirm", factId=fact, provenance=told())
     assert verdict(engine.belief(fact)) == ("fresh", [])
     assert engine.belief(fact)["assurance"]["trust"] == "machine-confirmed"

@@ -149,6 +149,18 @@ def test_nothing_that_is_gone_comes_back_through_the_graph(graph):
     assert set(found(engine, "ledger", hops=3, knownAt=then)) == {relation, old, said, attached}
 
 
+def test_a_purged_note_is_not_reached_from_its_neighbour_at_any_time(graph):
+    engine = graph.engine
+    graph.link(f"{(note := engine.remember('Raise the quokka pool', type='commit'))} touches ledger")
+    then = engine.wait(10)
+    assert note in found(engine, "ledger", hops=3) and graph.paths("ledger")
+    engine.wait(10)
+    assert engine.send({"kind": "purge", "ids": [note], "idempotencyKey": key()})["kind"] == "purged"
+    for times in ({}, {"validAt": then, "knownAt": then}):
+        related = graph.related("ledger", hops=3, **times)
+        assert (found(engine, "ledger", hops=3, **times), related["neighbours"], related["notes"]) == ([], [], [])
+
+
 def test_filters_and_projects_hold_for_what_is_reached(graph):
     engine = graph.engine
     relation = linked(graph, "billing depends_on ledger")

@@ -17,7 +17,7 @@ import pytest
 
 from cairn import Client
 from tests.support.machine import CAIRN, is_healthy, post, until
-from tests.support.requests import asserting, code, recalling, step, values
+from tests.support.requests import asserting, code, ids, recalling, values
 
 DIES_AFTER_COMMIT = """
 import os, signal
@@ -164,14 +164,16 @@ def test_a_full_queue_gives_unavailable_and_each_retry_lands_once(machine):
 
 
 def test_a_single_write_lands_during_a_bulk_load(machine):
-    url = machine.dev().url
-    batches = [[step(entity=f"e{turn}.{number}") for number in range(500)] for turn in range(40)]
+    machine.writer()
+    url = machine.role("api", CAIRN_WORKERS="1").url
+    parts = [[{"note": {"source": f"{turn}/{n}", "text": f"Note {n}"}} for n in range(500)] for turn in range(40)]
     with Client(url) as client, ThreadPoolExecutor(20) as pool:
-        loading = [pool.submit(client.batch, steps) for steps in batches]
+        loading = [pool.submit(client.ingest, "files", "/notes", notes=notes) for notes in parts]
         until(lambda: any(job.done() for job in loading), what="the load to begin")
         assert post(url, asserting()).json()["kind"] == "asserted"
-    assert [job.result()["kind"] for job in loading] == ["batched"] * 40
-    assert machine.json("stats")["facts"] == 20_001
+    assert [job.result()["kind"] for job in loading] == ["ingested"] * 40
+    stats = post(url, {"kind": "stats"}).json()
+    assert (stats["notes"], stats["facts"]) == (20_000, 1)
 
 
 def test_a_read_does_not_wait_for_a_write(machine):
@@ -180,6 +182,7 @@ def test_a_read_does_not_wait_for_a_write(machine):
     with closing(apsw.Connection(str(machine.paths.main))) as other, ThreadPoolExecutor() as pool:
         other.execute("BEGIN IMMEDIATE")
         blocked = pool.submit(post, url, asserting("after"))
+        assert ids(machine.json("search", "before")) == ["f-0001"]
         while not blocked.done():
             assert values(post(url, recalling()).json()) == ["before"]
         assert "locked" in blocked.result().json()["error"]["message"]
