@@ -28,6 +28,10 @@ from tests.support.machine import CAIRN, post, until
 from tests.support.requests import asserting, key, remembering
 
 
+def replaced(paths):
+    return sorted(paths.home.glob("*.replaced-*"))
+
+
 def write(paths, request, workspace="default"):
     paths.database(workspace).parent.mkdir(parents=True, exist_ok=True)
     with closing(Ledger(paths, workspace)) as ledger:
@@ -93,7 +97,7 @@ def test_a_running_store_is_backed_up_and_restored_by_the_commands(machine):
     assert machine.request(kept) == answer
     assert len(machine.request(asserting("new", "supersede"))["fact"]["id"]) > len(lost)
     assert history(machine.paths) == ["kept", "restored", "new"]
-    [aside] = swapping.replaced(machine.paths)
+    [aside] = replaced(machine.paths)
     assert history(StorePaths.in_home(aside)) == ["kept", "lost"]
 
 
@@ -188,7 +192,7 @@ def test_a_bad_archive_changes_nothing(store):
         with pytest.raises(CairnError, match=cause):
             restore(store, bad)
     assert history(store) == ["ours"]
-    assert not swapping.replaced(store) and not swapping.staging(store).home.exists()
+    assert not replaced(store) and not swapping.staging(store).home.exists()
 
 
 def test_a_broken_chain_never_passes_for_a_backup(store):
@@ -217,7 +221,7 @@ def test_a_restore_that_dies_at_any_move_is_finished_by_the_writer(store, tmp_pa
     while dies(paths := StorePaths.in_home(shutil.copytree(store.home, tmp_path / str(moves))), moves):
         finish_restores(paths)
         assert (history(paths), history(paths, "other")) == (["ours", "restored"], ["theirs", "restored"])
-        assert history(StorePaths.in_home(*swapping.replaced(paths)), "other") == ["theirs", "lost"]
+        assert history(StorePaths.in_home(*replaced(paths)), "other") == ["theirs", "lost"]
         moves += 1
     assert moves >= 4
 

@@ -51,12 +51,6 @@ def open_current(path: Path) -> Database:
 
 
 @contextmanager
-def _snapshot(path: Path) -> Iterator[Database]:
-    with closing(database.open_reader(path)) as db, translated(path), transaction(db, "DEFERRED"):
-        yield db
-
-
-@contextmanager
 def _rewriting(path: Path) -> Iterator[Database]:
     with closing(open_current(path)) as db, translated(path), transaction(db):
         yield db
@@ -110,7 +104,7 @@ def _compare_with_replay(db: Database) -> list[str]:
 
 def verify(path: Path) -> Verdict:
     """Check the file, the chain and the projections. Safe beside a running writer."""
-    with _snapshot(path) as db:
+    with database.snapshot(path) as db:
         pages = column(db, "PRAGMA integrity_check(5)")
         if pages != ["ok"]:
             return Verdict(0, "", [f"The file is damaged: {' '.join(page.split())}" for page in pages])
@@ -127,7 +121,7 @@ def rebuild(path: Path) -> int:
 
 def export(path: Path, file: BinaryIO) -> archive.Totals:
     """Raises BrokenChain, so that a store that cannot be imported never passes for a backup."""
-    with _snapshot(path) as db:
+    with database.snapshot(path) as db:
         _check_tail(db)
         return archive.write(db, file)
 

@@ -15,7 +15,7 @@ import apsw
 import orjson
 
 from cairn.contract.errors import StoreError
-from cairn.store.database import BUSY_TIMEOUT_MS, Database, row, rows, transaction, translated
+from cairn.store.database import BUSY_TIMEOUT_MS, Database, format_up_to, row, rows, transaction, translated
 
 FORMAT = 1
 BATCH, GAP, PRUNED = "batch", "gap", "pruned"
@@ -94,13 +94,6 @@ def terms_of(entries: list[Entry]) -> set[str]:
     return words
 
 
-def format_of(db: Database, path: Path) -> int:
-    version: int = db.pragma("user_version")
-    if version > FORMAT:
-        raise StoreError(f"{path} was written by a newer version of Cairn. It was left untouched; upgrade Cairn.")
-    return version
-
-
 @contextmanager
 def snapshot(path: Path) -> Iterator[Database]:
     """A log that was never begun reads as an empty one."""
@@ -109,7 +102,7 @@ def snapshot(path: Path) -> Iterator[Database]:
             with closing(apsw.Connection(str(path), apsw.SQLITE_OPEN_READONLY)) as db:
                 db.set_busy_timeout(BUSY_TIMEOUT_MS)
                 with transaction(db, "DEFERRED"):
-                    if format_of(db, path):
+                    if format_up_to(FORMAT, db, path):
                         yield db
                         return
         with closing(apsw.Connection(":memory:")) as blank:

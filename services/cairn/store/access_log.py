@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from cairn.contract.errors import StoreError
 from cairn.contract.times import DAY_MS
 from cairn.store import access_chain as chain
 from cairn.store.access_chain import Link, Stamp
-from cairn.store.database import Database, identity, open_writable, row, transaction, translated
+from cairn.store.database import Database, KeptOpen, format_up_to, row, transaction, translated
 
 _PRUNE_EVERY_MS = 3_600_000
 # At a time, because every write waits meanwhile.
@@ -63,29 +63,20 @@ class AccessLog:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._db: Database | None = None
-        self._identity: tuple[int, int] | None = None
+        self._file = KeptOpen(path, self._prepare)
         self._prune_at = 0
 
-    def _open(self) -> Database:
-        if identity(self._path) != self._identity:
-            self.close()
-        if self._db is None:
-            with ExitStack() as unless_ready:
-                db = unless_ready.enter_context(closing(open_writable(self._path)))
-                db.pragma("cache_size", -2048)
-                if not chain.format_of(db, self._path):
-                    with transaction(db):
-                        db.execute(chain.SCHEMA)
-                unless_ready.pop_all()
-            self._db, self._identity = db, identity(self._path)
-        return self._db
+    def _prepare(self, db: Database) -> None:
+        db.pragma("cache_size", -2048)
+        if not format_up_to(chain.FORMAT, db, self._path):
+            with transaction(db):
+                db.execute(chain.SCHEMA)
 
     @contextmanager
     def _writing(self, synchronous: str) -> Iterator[Database]:
         try:
             with translated(self._path):
-                db = self._open()
+                db = self._file.open()
                 db.pragma("synchronous", synchronous)
                 with transaction(db):
                     yield db
@@ -115,6 +106,4 @@ class AccessLog:
             db.execute("INSERT INTO stamps VALUES (NULL, ?, ?, ?, ?)", stamp)
 
     def close(self) -> None:
-        if self._db is not None:
-            self._db.close()
-            self._db = None
+        self._file.close()

@@ -11,7 +11,7 @@ import orjson
 
 from cairn.contract.errors import StoreError
 from cairn.contract.times import DAY_MS
-from cairn.store.database import Database, column, identity, open_writable, row, rows, transaction
+from cairn.store.database import Database, KeptOpen, column, row, rows, transaction
 from cairn.store.paths import StorePaths
 
 log = logging.getLogger(__name__)
@@ -106,29 +106,21 @@ def uses_beside(store: Database) -> Iterator[Uses]:
         yield uses
 
 
+def _prepare(db: Database) -> None:
+    db.pragma("synchronous", "NORMAL")
+    db.pragma("cache_size", -2048)
+    db.execute(_SCHEMA)
+
+
 class Activity:
     """A failure here never fails a write: it is logged, and counted as a gap."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._db: Database | None = None
-        self._identity: tuple[int, int] | None = None
+        self._file = KeptOpen(path, _prepare)
         self._lost = 0
         self._pruned_at = 0
         self.problem: str | None = None
-
-    def _open(self) -> Database:
-        if self._db is not None and identity(self._path) != self._identity:
-            self.close()
-        if self._db is None:
-            with ExitStack() as unless_ready:
-                db = unless_ready.enter_context(closing(open_writable(self._path)))
-                db.pragma("synchronous", "NORMAL")
-                db.pragma("cache_size", -2048)
-                db.execute(_SCHEMA)
-                unless_ready.pop_all()
-            self._db, self._identity = db, identity(self._path)
-        return self._db
 
     def _failed(self, error: Exception) -> None:
         if self.problem is None:
@@ -146,7 +138,7 @@ class Activity:
     ) -> None:
         self._lost += lost
         try:
-            db = self._open()
+            db = self._file.open()
             with transaction(db):
                 if at - self._pruned_at > DAY_MS:
                     self._prune(db, at)
@@ -165,7 +157,7 @@ class Activity:
         """The sessions that saw any of the items, and whether the record since that time is complete."""
         sql = "SELECT DISTINCT session FROM shown WHERE item IN (SELECT value FROM json_each(?)) ORDER BY session"
         try:
-            db = self._open()
+            db = self._file.open()
             sessions = column(db, sql, (orjson.dumps(list(items)).decode(),))
             return sessions, not self._lost and not row(db, "SELECT 1 FROM gaps WHERE at >= ? LIMIT 1", (since,))
         except (apsw.Error, StoreError, OSError) as error:
@@ -175,12 +167,10 @@ class Activity:
     def uses(self) -> Uses:
         """Nothing, while a loss has yet to be written down."""
         try:
-            return Uses(None if self._lost else self._open())
+            return Uses(None if self._lost else self._file.open())
         except (apsw.Error, StoreError, OSError) as error:
             self._failed(error)
             return Uses(None)
 
     def close(self) -> None:
-        if self._db is not None:
-            self._db.close()
-            self._db = None
+        self._file.close()

@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple
 import apsw
 
 from cairn.contract.caller import Caller, Rights
-from cairn.contract.errors import StoreError
 from cairn.contract.team.access import Token
 from cairn.contract.times import FOREVER, format_time
 from cairn.store import database
@@ -110,19 +109,12 @@ def by_sign_in(db: Database, digest: bytes) -> TokenRow | None:
     return tokens(db, "id = ?", found[:1])[0]._replace(expires_at=found[1]) if found else None
 
 
-def _format(db: Database, path: Path) -> int:
-    version: int = db.pragma("user_version")
-    if version > _FORMAT:
-        raise StoreError(f"{path} was written by a newer version of Cairn. It was left untouched; upgrade Cairn.")
-    return version
-
-
 def open_writable(path: Path) -> Database:
     """Only for the writer."""
     db = database.open_writable(path)
     try:
         with database.translated(path), database.transaction(db):
-            if not _format(db, path):
+            if not database.format_up_to(_FORMAT, db, path):
                 db.execute(_SCHEMA)
     except BaseException:
         db.close()
@@ -136,7 +128,7 @@ def open_reader(path: Path) -> Database | None:
         db, is_ready = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY), False
         try:
             db.set_busy_timeout(database.BUSY_TIMEOUT_MS)
-            is_ready = bool(_format(db, path))
+            is_ready = bool(database.format_up_to(_FORMAT, db, path))
         finally:
             if not is_ready:
                 db.close()

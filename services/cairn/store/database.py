@@ -2,8 +2,8 @@
 
 import os
 import shlex
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -120,6 +120,14 @@ def _format_of(db: Database, path: Path) -> int:
     return version
 
 
+def format_up_to(newest: int, db: Database, path: Path) -> int:
+    """For the databases beside the ledger; 0 for one that holds nothing yet."""
+    version: int = db.pragma("user_version")
+    if version > newest:
+        raise StoreError(f"{path} was written by a newer version of Cairn. It was left untouched; upgrade Cairn.")
+    return version
+
+
 def _connect(path: Path, flags: int) -> Database:
     db = apsw.Connection(str(path), flags=flags, statementcachesize=200)
     db.set_busy_timeout(BUSY_TIMEOUT_MS)
@@ -152,6 +160,12 @@ def open_reader(path: Path) -> Database:
             db.close()
             raise
         return db
+
+
+@contextmanager
+def snapshot(path: Path) -> Iterator[Database]:
+    with closing(open_reader(path)) as db, translated(path), transaction(db, "DEFERRED"):
+        yield db
 
 
 def inspect(path: Path) -> int:
@@ -195,3 +209,27 @@ def open_writable(path: Path) -> Database:
             db.close()
             raise
         return db
+
+
+class KeptOpen:
+    """A database for writing, opened when it is first needed and again once its file was deleted or replaced."""
+
+    def __init__(self, path: Path, prepare: Callable[[Database], None]) -> None:
+        self._path, self._prepare = path, prepare
+        self._db: Database | None = None
+        self._identity: tuple[int, int] | None = None
+
+    def open(self) -> Database:
+        if self._db is None or identity(self._path) != self._identity:
+            self.close()
+            with ExitStack() as unless_ready:
+                db = unless_ready.enter_context(closing(open_writable(self._path)))
+                self._prepare(db)
+                unless_ready.pop_all()
+            self._db, self._identity = db, identity(self._path)
+        return self._db
+
+    def close(self) -> None:
+        if self._db is not None:
+            self._db.close()
+            self._db = None

@@ -9,6 +9,8 @@ from cairn.contract.caller import DEFAULT_WORKSPACE, WORKSPACE_NAME
 from cairn.contract.errors import StoreError
 
 DATABASE_NAME = "cairn.db"
+# In the store's folder: when and where backups were made.
+BACKUPS_NAME = "backups.jsonl"
 # sockaddr_un holds 104 bytes on macOS and 108 on Linux.
 _SOCKET_PATH_BYTES_MAX = 100
 

@@ -30,11 +30,6 @@ def is_decided(paths: StorePaths) -> bool:
     return _plan(paths).exists()
 
 
-def replaced(paths: StorePaths) -> list[Path]:
-    """The folders in which restores have kept what they replaced."""
-    return sorted(path for path in paths.home.iterdir() if path.name.startswith(f"{paths.main.name}.replaced-"))
-
-
 def _with_companions(path: Path) -> list[Path]:
     # The database first, so that no reader opens it without its write-ahead log.
     names = (path.name, f"{path.name}-wal", f"{path.name}-shm", f".{path.name}-litestream")

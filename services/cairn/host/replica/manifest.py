@@ -4,7 +4,7 @@ import uuid
 from pathlib import Path
 
 from cairn.store.database import column, open_writable, rows, transaction
-from cairn.store.paths import StorePaths
+from cairn.store.paths import BACKUPS_NAME, StorePaths
 
 NAME = "replica.db"
 
@@ -27,7 +27,7 @@ def on_disk(paths: StorePaths) -> Files:
     workspaces = paths.workspaces()
     names = [paths.control.name, *(name for workspace in workspaces for name in databases(paths, workspace))]
     files: Files = {name: None for name in names if (paths.home / name).exists()}
-    for path in (paths.home / "backups.jsonl", *map(paths.canvas, workspaces)):
+    for path in (paths.home / BACKUPS_NAME, *map(paths.canvas, workspaces)):
         try:
             files[str(path.relative_to(paths.home))] = path.read_bytes()
         except FileNotFoundError:

@@ -1,6 +1,5 @@
 """What an authority is asked to stamp: the heads of a workspace's two chains, and some hashes on the way to them."""
 
-from contextlib import closing
 from typing import NamedTuple
 
 import orjson
@@ -8,7 +7,7 @@ import orjson
 from cairn.contract.times import format_time, parse_time
 from cairn.store import access_chain as chain
 from cairn.store import database, log
-from cairn.store.database import Database, row, transaction, translated
+from cairn.store.database import Database, row
 from cairn.store.paths import StorePaths
 
 _KIND = "cairn-anchor"
@@ -71,6 +70,6 @@ def present(paths: StorePaths, workspace: str, now: int) -> tuple[Statement, Sta
         stamped = last.heads() if last else (0, 0)
         links = _marks(accesses, "links", stamped[1], chain.head(accesses).position, _LINK_MARKS_MAX)
     path = paths.database(workspace)
-    with closing(database.open_reader(path)) as db, translated(path), transaction(db, "DEFERRED"):
+    with database.snapshot(path) as db:
         events = _marks(db, "events", stamped[0], log.head(db).position, _EVENT_MARKS_MAX)
     return Statement(workspace, now, events, links), last

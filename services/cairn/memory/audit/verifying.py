@@ -1,7 +1,6 @@
 """Check each workspace whole: its log and tables, its access log, and both chains against their stamps."""
 
 from collections import defaultdict
-from contextlib import closing
 from typing import NamedTuple
 
 from cairn.contract.caller import DEFAULT_WORKSPACE
@@ -14,7 +13,7 @@ from cairn.memory.audit.statements import Mark, Statement, mark_at
 from cairn.store import access_chain as chain
 from cairn.store import database, log
 from cairn.store.access_chain import Stamp
-from cairn.store.database import Database, row, rows, transaction, translated
+from cairn.store.database import Database, row, rows
 from cairn.store.paths import StorePaths
 
 
@@ -144,7 +143,7 @@ def _verify(paths: StorePaths, workspace: str, days: float, trusted: Certificate
             if fault := first_fault(accesses, days, now_ms()):
                 report.findings.append(fault)
             if stamps:
-                with closing(database.open_reader(path)) as db, translated(path), transaction(db, "DEFERRED"):
+                with database.snapshot(path) as db:
                     sound = _statements(workspace, _restores(db), stamps, trusted, report.findings)
                     report = report._replace(stamps=len(sound))
                     _against_stamps(db, accesses, sound, report)

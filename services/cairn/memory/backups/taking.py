@@ -17,9 +17,8 @@ from cairn.memory.backups import packing
 from cairn.memory.backups.packing import Manifest
 from cairn.store import lock, log, swapping
 from cairn.store.database import BUSY_TIMEOUT_MS, Database, column, damaged, row, translated
-from cairn.store.paths import StorePaths
+from cairn.store.paths import BACKUPS_NAME, StorePaths
 
-RECORD = "backups.jsonl"
 LITESTREAM_TABLES = r"SELECT name FROM sqlite_schema WHERE name LIKE '\_litestream%' ESCAPE '\'"
 _TURN_SECONDS = 60
 
@@ -95,6 +94,6 @@ def take(paths: StorePaths, output: BinaryIO, only: str | None = None) -> Manife
 def record(paths: StorePaths, at: str, place: str) -> None:
     """So that a purge can say which copies still hold what it erased."""
     line = json.dumps({"at": at, "path": place}).encode() + b"\n"
-    with os.fdopen(os.open(paths.home / RECORD, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "r+b") as file:
+    with os.fdopen(os.open(paths.home / BACKUPS_NAME, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "r+b") as file:
         if line not in file.readlines():
             file.write(line)

@@ -8,6 +8,7 @@ import orjson
 from cairn.contract.limits import SUMMARY_ITEMS_MAX
 from cairn.contract.team.erasure import Backup
 from cairn.contract.times import format_time
+from cairn.store.paths import BACKUPS_NAME
 
 _BY_DESIGN = (
     "The log keeps each erased event's time, kind, ids, actor, project and sessions; receipts keep their keys.",
@@ -20,7 +21,7 @@ _BY_DESIGN = (
 
 
 def backups_in(home: Path, notices: list[str]) -> list[Backup]:
-    path, found = home / "backups.jsonl", list[Backup]()
+    path, found = home / BACKUPS_NAME, list[Backup]()
     try:
         for line in filter(bytes.strip, path.read_bytes().splitlines()):
             entry = orjson.loads(line)
