@@ -7,7 +7,7 @@ from typing import cast
 
 import orjson
 from fastapi import Request, Response
-from sse_starlette import EventSourceResponse, ServerSentEvent
+from sse_starlette import ServerSentEvent
 
 from cairn.api.parameters import EVENT_PARAMETERS, as_number, from_query
 from cairn.contract.caller import Answer, Caller
@@ -20,12 +20,11 @@ from cairn.memory.paging import resync
 from cairn.memory.reads import ids_shown
 from cairn.service.dispatch import Dispatcher
 from cairn.service.guard import caller_of
+from cairn.service.streams import streamed
 from cairn.store import database
 
 # Looking at the log's end costs microseconds, and needs nothing of the writer.
 _POLL_SECONDS = 0.04
-_KEEP_ALIVE_SECONDS = 15
-_STALLED_SECONDS = 60
 
 
 def _event(**fields: str | int) -> bytes:
@@ -68,4 +67,4 @@ def event_stream(dispatcher: Dispatcher, request: Request) -> Response:
         fields["since"] = as_number(last_seen)
     changes = cast(Changes, parse_request({"kind": "changes", **fields}))
     events = _follow(dispatcher, changes, _start(dispatcher, changes.get("since"), caller), caller)
-    return EventSourceResponse(events, ping=_KEEP_ALIVE_SECONDS, sep="\n", send_timeout=_STALLED_SECONDS)
+    return streamed(events)

@@ -6,14 +6,12 @@ from pathlib import Path
 
 import orjson
 from fastapi import Response
-from sse_starlette import EventSourceResponse
 
 from cairn.canvas import layout
 from cairn.contract.errors import StoreError
+from cairn.service.streams import streamed
 
 _POLL_SECONDS = 0.1
-_KEEP_ALIVE_SECONDS = 15
-_STALLED_SECONDS = 60
 
 
 def _stamp(path: Path) -> tuple[int, int, int] | None:
@@ -37,4 +35,4 @@ async def _follow(path: Path) -> AsyncIterator[dict[str, str]]:
 
 
 def layout_stream(path: Path) -> Response:
-    return EventSourceResponse(_follow(path), ping=_KEEP_ALIVE_SECONDS, sep="\n", send_timeout=_STALLED_SECONDS)
+    return streamed(_follow(path))

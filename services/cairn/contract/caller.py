@@ -57,6 +57,13 @@ class Answer(NamedTuple):
     status: int = 200
     replayed: bool = False
 
+    @property
+    def outcome(self) -> str:
+        """`ok`, `replayed` or a rejection's code."""
+        if self.body.startswith(b'{"kind":"rejected"'):
+            return str(json.loads(self.body)["error"]["code"])
+        return "replayed" if self.replayed else "ok"
+
     @classmethod
     def refusing(cls, rejection: Rejected) -> "Answer":
         text = json.dumps(rejection.response(), ensure_ascii=False, separators=(",", ":"))

@@ -31,7 +31,6 @@ BACKLOG_BYTES_MAX = 16 * MIB
 _ID_IN_ANSWER = re.compile(
     rb'-(?<="([fnelpt])-)(?:(?<=[iI]d":"..)|(?<="supersedes":"..)|(?<=[\[,]"..))([0-9]{4,18}|(?<=t-)[0-9a-f]{12})"'
 )
-_REJECTED = b'{"kind":"rejected"'
 # Stands for a read's answer, which is not kept waiting.
 _SHOWN = Answer(b"")
 
@@ -40,17 +39,13 @@ _Asked = tuple[int, Caller, str, Answer, list[str] | None]
 
 def _entry(asked: _Asked) -> Entry:
     at, caller, kind, answer, ids = asked
-    outcome = "ok"
     if ids is None:
         found = dict.fromkeys(_ID_IN_ANSWER.findall(answer.body))
         ids = [b"-".join(parts).decode() for parts in found]
-        if answer.body.startswith(_REJECTED):
-            outcome = orjson.loads(answer.body)["error"]["code"]
-        elif answer.replayed:
-            outcome = "replayed"
     elif ids:
         ids = list(filter(ID.fullmatch, dict.fromkeys(ids)))
-    return at // 1_000_000, caller.actor, caller.token, "mcp" if caller.over_mcp else "http", kind, outcome, ids
+    door = "mcp" if caller.over_mcp else "http"
+    return at // 1_000_000, caller.actor, caller.token, door, kind, answer.outcome, ids
 
 
 class _Backlog:

@@ -15,7 +15,6 @@ from cairn.contract.caller import Answer
 log = logging.getLogger(__name__)
 
 BOUNDS_SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
-_REJECTED = b'{"kind":"rejected"'
 _SHARE_SECONDS = 1.0
 
 # Set before gunicorn forks.
@@ -34,11 +33,8 @@ class Tally:
         self._is_due = False
 
     def answered(self, kind: str, answer: Answer, seconds: float) -> None:
-        outcome = "replayed" if answer.replayed else "ok"
-        if answer.body.startswith(_REJECTED):
-            outcome = orjson.loads(answer.body)["error"]["code"]
         counts = self._counts
-        counts["requests", kind, outcome] += 1
+        counts["requests", kind, answer.outcome] += 1
         counts["bucket", kind, bisect_left(BOUNDS_SECONDS, seconds)] += 1
         counts["microseconds", kind] += int(seconds * 1e6)
 
