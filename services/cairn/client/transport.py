@@ -1,32 +1,19 @@
 """HTTP to a server, over TCP or a local store's private socket."""
 
-import http.client
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import closing
 from typing import Any
 
+from cairn.client.connections import LocalConnection, RemoteConnection
 from cairn.client.target import Remote, Target
 from cairn.contract.caller import VERSION_HEADER
-from cairn.contract.errors import Unreachable
-from cairn.store.paths import StorePaths
+from cairn.contract.errors import Rejected, Unreachable
 from cairn.version import VERSION
 
 
 class Dropped(Unreachable):
     """The connection failed. Asking again may work."""
-
-
-class _LocalConnection(http.client.HTTPConnection):
-    def __init__(self, paths: StorePaths, timeout: float) -> None:
-        super().__init__("localhost", timeout=timeout)
-        self._paths = paths
-
-    def connect(self) -> None:
-        # Imported here, because Windows lacks what it needs and can still reach a remote server.
-        from cairn.client import launcher
-
-        self.sock = launcher.connect(self._paths)
-        self.sock.settimeout(self.timeout)
 
 
 class Transport:
@@ -38,20 +25,17 @@ class Transport:
         self._headers = {"Content-Type": "application/json", VERSION_HEADER: VERSION, **headers}
         # As its last answer gave it.
         self.server_version: str | None = None
-        self._idle: list[http.client.HTTPConnection] = []
-        self._prefix = ""
+        self._idle: list[LocalConnection | RemoteConnection] = []
         if isinstance(target, Remote):
-            self._url = target.address()
-            self.name, self._prefix = target.url, self._url.path
+            self._url, self.name = target.address(), target.url
             self._headers |= target.headers()
         else:
             self.name = f"the local server of {target.main}"
 
-    def _open(self) -> http.client.HTTPConnection:
-        if isinstance(self._target, StorePaths):
-            return _LocalConnection(self._target, self._timeout)
-        kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
-        return kind(self._url.netloc, timeout=self._timeout)
+    def _open(self) -> LocalConnection | RemoteConnection:
+        if isinstance(self._target, Remote):
+            return RemoteConnection(self._url, self._timeout, self._headers)
+        return LocalConnection(self._target, self._timeout, self._headers)
 
     def exchange(self, method: str, path: str, body: bytes | None = None) -> dict[str, Any]:
         """The JSON object that the server answers with, whatever its status."""
@@ -61,18 +45,34 @@ class Transport:
             except IndexError:
                 connection, reused = self._open(), False
             try:
-                connection.request(method, self._prefix + path, body, self._headers)
-                response = connection.getresponse()
-                status, text = response.status, response.read()
-            except (OSError, http.client.HTTPException) as error:
+                reply = connection.ask(method, path, body)
+                text = b"".join(reply.body)
+            except OSError as error:
                 connection.close()
                 # The server may have closed a connection that lay idle. Keys make a second try safe.
                 if not reused or isinstance(error, TimeoutError):
-                    raise Dropped(f"Cannot reach {self.name}: {getattr(error, 'strerror', None) or error}.") from None
+                    raise self._dropped(error) from None
             else:
                 self._idle.append(connection)
-                self.server_version = response.getheader(VERSION_HEADER)
-                return self._decoded(status, text)
+                self.server_version = reply.server_version
+                return self._decoded(reply.status, text)
+
+    def download(self, path: str) -> Iterator[bytes]:
+        """A body of any size, in parts."""
+        with closing(self._open()) as connection:
+            try:
+                reply = connection.ask("GET", path, None)
+                if reply.status != 200:
+                    raise Rejected.from_response(self._decoded(reply.status, b"".join(reply.body)))
+            except OSError as error:
+                raise self._dropped(error) from None
+            try:
+                yield from reply.body
+            except OSError:
+                raise Unreachable(f"The download was cut short: {self.name} stopped, or the token has ended.") from None
+
+    def _dropped(self, error: OSError) -> Dropped:
+        return Dropped(f"Cannot reach {self.name}: {error.strerror or error}.")
 
     def _decoded(self, status: int, text: bytes) -> dict[str, Any]:
         try:

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from cairn.indexer.server import Indexer
 from cairn.service.settings import Settings
 from cairn.service.sockets import KEEP_ALIVE_SECONDS, UVICORN_OPTIONS, private_socket
+from cairn.service.tuning import tune
 from cairn.store.lock import indexer_lock
 from cairn.store.paths import StorePaths
 from cairn.writer.main import print_sign_in
@@ -95,6 +96,7 @@ def serve(
     started: Callable[[], None] = lambda: None,
 ) -> None:
     """Until a signal, `cairn stop`, the idle time or the store's removal. The caller holds the writer lock."""
+    tune()
     host = _Host(app, idle_seconds, started)
     # uvicorn raises its signal again when it has finished; the default handler would kill the writer.
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -5,6 +5,7 @@ import signal
 
 from cairn.indexer.server import Indexer
 from cairn.service.settings import Settings
+from cairn.service.tuning import tune
 from cairn.store.filesystem import prepare_home
 from cairn.store.lock import indexer_lock
 from cairn.store.paths import StorePaths
@@ -13,6 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def serve_indexer(paths: StorePaths, settings: Settings) -> None:
+    tune()
     prepare_home(paths)
     with indexer_lock(paths):
         indexer = Indexer(paths, settings)

@@ -17,6 +17,8 @@ _UNSTORED_EVENTS_MAX = 5000
 # In one process mining would halve the speed of a bulk load, so it waits for a pause in one, though not for ever.
 _BULK_NOTES = 50
 _PAUSE_SECONDS, _PATIENCE_SECONDS = 1.0, 60.0
+# After fewer, until the next look: an agent often stores several in a row, and one commit then serves them all.
+_SHORT_PAUSE_SECONDS = 0.05
 
 
 class LessonMiner(Stepping):
@@ -28,17 +30,17 @@ class LessonMiner(Stepping):
         # No note up to here is left to mine, though the store may not say so yet.
         self._passed = 0
         self._names = Names()
-        self._bulk_at, self._rested_at = float("-inf"), time.monotonic()
+        self._due_at, self._rested_at = float("-inf"), time.monotonic()
 
     def _is_due(self, db: Database) -> bool:
         now, (seen, self._seen) = time.monotonic(), (self._seen, log.head(db))
         if not log.only_grew(db, seen):
             self._passed, self._names = 0, Names()
-        elif seen.position and len(backlog.next_unmined(db, seen.position, _BULK_NOTES)[0]) == _BULK_NOTES:
-            self._bulk_at = now
+        elif seen.position and (written := len(backlog.next_unmined(db, seen.position, _BULK_NOTES)[0])):
+            self._due_at = max(self._due_at, now + (_PAUSE_SECONDS if written == _BULK_NOTES else _SHORT_PAUSE_SECONDS))
         if not self.is_working:
             self._rested_at = now
-        return now - self._bulk_at > _PAUSE_SECONDS or now - self._rested_at > _PATIENCE_SECONDS
+        return now > self._due_at or now - self._rested_at > _PATIENCE_SECONDS
 
     def _next(self, db: Database) -> tuple[list[int], tuple[int, str]] | None:
         """The events to mine, and how far that goes. None if there is nothing to store now."""

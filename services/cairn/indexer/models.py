@@ -85,6 +85,8 @@ class _Network:
         self.folder, self.weights = folder, weights_in(folder)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        # It would keep what the longest text needed, on each thread.
+        options.enable_cpu_mem_arena = False
         options.log_severity_level = 4
         with _failing_as("load", folder):
             self._session = onnxruntime.InferenceSession(self.weights, options, providers=["CPUExecutionProvider"])

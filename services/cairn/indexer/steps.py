@@ -11,6 +11,7 @@ from cairn.client.frames import Op
 from cairn.contract.errors import CairnError, Rejected, without_advice
 from cairn.service.link import Link
 from cairn.service.readers import Readers
+from cairn.service.tuning import release_memory
 
 logger = logging.getLogger(__name__)
 
@@ -51,8 +52,10 @@ class Stepping(ABC):
         self.problem = problem
 
     async def run(self) -> None:
+        was_busy = False
         while True:
             try:
+                had_been_busy = was_busy
                 was_busy, self.problem = await self._step(), None
             except Exception as error:
                 # The indexer is about to drop the work of a workspace that was deleted.
@@ -61,4 +64,6 @@ class Stepping(ABC):
                 self._stalled()
                 await asyncio.sleep(_RETRY_SECONDS)
             else:
+                if had_been_busy and not was_busy:
+                    release_memory()
                 await asyncio.sleep(0 if was_busy else _POLL_SECONDS)

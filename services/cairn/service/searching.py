@@ -2,7 +2,6 @@
 
 import asyncio
 from collections import defaultdict
-from concurrent.futures import Future
 
 import numpy as np
 import orjson
@@ -13,7 +12,7 @@ from cairn.contract.responses import Found
 from cairn.contract.times import now_ms
 from cairn.memory.search.catalog import Follower
 from cairn.memory.search.ranking import Meaning
-from cairn.memory.search.searching import Searching
+from cairn.memory.search.searching import Searching, likely_meaning
 from cairn.service.indexing import IndexerLink, NoModel
 from cairn.service.readers import Readers
 from cairn.store.database import Database
@@ -26,25 +25,37 @@ class Searcher:
         self._followers: dict[str, Follower] = defaultdict(Follower)
         readers.on_gone.append(lambda workspace: self._followers.pop(workspace, None))
 
-    async def search(self, request: Search, workspace: str) -> Found:
-        loop, follower = asyncio.get_running_loop(), self._followers[workspace]
+    def _compare(self, workspace: str, text: str) -> asyncio.Task[Meaning | NoModel]:
+        """It never raises, so that it can be left unawaited."""
 
-        def begin(db: Database) -> tuple[Searching, Future[bytes] | None]:
-            searching, comparing = Searching(db, follower, request, now_ms()), None
-            if searching.mode != "keyword":
-                asking = self._indexer.ask(Op.COMPARE, workspace, searching.meaning)
-                comparing = asyncio.run_coroutine_threadsafe(asking, loop)
-            searching.match_words(db)
-            return searching, comparing
-
-        searching, comparing = await self._readers.on_thread(workspace, begin)
-        meaning = None
-        if comparing:
+        async def compare() -> Meaning | NoModel:
             try:
-                compared = await asyncio.wrap_future(comparing)
-                meaning = Meaning(np.frombuffer(compared, np.float32, len(compared) // 4), bool(compared[-1]))
+                compared = await self._indexer.ask(Op.COMPARE, workspace, text)
             except NoModel as missing:
-                searching.fall_back(str(missing))
+                return missing
+            return Meaning(np.frombuffer(compared, np.float32, len(compared) // 4), bool(compared[-1]))
+
+        return asyncio.create_task(compare())
+
+    async def search(self, request: Search, workspace: str) -> Found:
+        follower = self._followers[workspace]
+        # The model takes longest, so it begins at once, on what is nearly always its text.
+        guess = likely_meaning(follower, request, now_ms()) if self._indexer.is_on else None
+        comparing = None if guess is None else self._compare(workspace, guess)
+
+        def begin(db: Database) -> Searching:
+            searching = Searching(db, follower, request, now_ms())
+            searching.match_words(db)
+            return searching
+
+        searching, meaning = await self._readers.on_thread(workspace, begin), None
+        if searching.mode != "keyword":
+            if comparing is None or guess != searching.meaning:
+                comparing = self._compare(workspace, searching.meaning)
+            if isinstance(compared := await comparing, NoModel):
+                searching.fall_back(str(compared))
+            else:
+                meaning = compared
 
         def finish(db: Database) -> Found:
             searching.rank(db, meaning)

@@ -1,8 +1,6 @@
 """`cairn workspace`: stores that share a server and nothing else."""
 
-import http.client
-from contextlib import closing
-from typing import Annotated, BinaryIO
+from typing import Annotated
 from urllib.parse import quote
 
 import typer
@@ -13,7 +11,7 @@ from cairn.cli.output import counted, say, warn
 from cairn.cli.team.tokens import ask, change
 from cairn.client.target import Remote, find_target, local_store
 from cairn.client.transport import Transport
-from cairn.contract.errors import CairnError, Rejected, Unreachable
+from cairn.contract.errors import CairnError
 from cairn.contract.limits import MIB
 
 app = typer.Typer(no_args_is_help=True, help="Create, list, export and delete workspaces.")
@@ -22,22 +20,6 @@ Name = Annotated[str, typer.Argument(help="Lower-case letters, digits, - and _."
 
 # The server reads all of a workspace before it sends the first byte.
 _EXPORT_SECONDS = 3600
-
-
-class _Download(Transport):
-    def save(self, path: str, output: BinaryIO) -> None:
-        with closing(self._open()) as connection:
-            try:
-                connection.request("GET", self._prefix + path, headers=self._headers)
-                response = connection.getresponse()
-            except (OSError, http.client.HTTPException) as error:
-                raise Unreachable(f"Cannot reach {self.name}: {error}.") from None
-            if response.status != 200:
-                raise Rejected.from_response(self._decoded(response.status, response.read()))
-            while chunk := response.read(MIB):
-                output.write(chunk)
-            if response.length:
-                raise Unreachable(f"The export was cut short: {self.name} stopped, or the token has ended.")
 
 
 @app.command()
@@ -66,7 +48,7 @@ def export(
     target = find_target()
     with destination(file, local_store() if isinstance(target, Remote) else target) as output:
         path = f"/api/export?workspace={quote(name, safe='', errors='replace')}"
-        _Download(target, _EXPORT_SECONDS, {}).save(path, output)
+        output.writelines(Transport(target, _EXPORT_SECONDS, {}).download(path))
         output.flush()
     warn(f"Exported {name}.")
 

@@ -6,8 +6,6 @@ from typing import Any
 
 from cairn.contract import tools
 from cairn.contract.errors import invalid
-from cairn.contract.explain import choices
-from cairn.contract.secrets import safe_to_quote
 
 DEFAULT = tools.SERVER_NAME
 
@@ -28,6 +26,10 @@ capture_knowledge. Notes and memories are one: recall_memory reads any note whol
 
 def chosen(name: str | None, field: str = "tools") -> str:
     if name is not None and name not in INSTRUCTIONS:
+        # Here, so that `cairn mcp` lists its tools without pydantic.
+        from cairn.contract.explain import choices
+        from cairn.contract.secrets import safe_to_quote
+
         raise invalid(field, f"{safe_to_quote(name)} is not a tool set; {choices(name, INSTRUCTIONS)}")
     return name or DEFAULT
 

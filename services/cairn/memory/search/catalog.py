@@ -191,6 +191,11 @@ class Follower:
         self._catalog = Catalog()
         self._seen = log.Head()
 
+    @property
+    def names(self) -> Names:
+        """As of the last search."""
+        return self._catalog.names
+
     def latest(self, db: Database) -> Catalog:
         with self._lock, transaction(db, "DEFERRED"):
             if (head := log.head(db)) == self._seen:

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from functools import lru_cache
+from itertools import filterfalse
 
 # Only these may differ. Any other word may be what turns a statement round, in some language: not, never, disable.
 _FILLERS = frozenset({"a", "an", "the", "is", "are", "that", "please", "just", "really", "also", "again", "always"})
@@ -11,6 +13,7 @@ _QUOTES = "\"'`“”‘"
 _ENDING = re.compile(r"(?<=[\w)\"'`”])[.,;:!]+$")
 
 
+@lru_cache(maxsize=4096)
 def _plain(word: str) -> str:
     if not word.isalpha():
         word = _ENDING.sub("", word).strip(_QUOTES)
@@ -23,8 +26,8 @@ def gist(text: str) -> tuple[str, ...]:
     said = unicodedata.normalize("NFKC", text).replace("’", "'").replace("。", " ").replace("、", " ")
     if opening := _OPENING.match(said):
         said = said[opening.end() :]
-    words = [_plain(word) for word in (said.lower() if said.isupper() else said).split()]
+    words = [*map(_plain, (said.lower() if said.isupper() else said).split())]
     if words[:1] == ["A"]:
         words[0] = "a"
     # A last word is no filler: option a.
-    return (*(word for word in words[:-1] if word not in _FILLERS), *words[-1:])
+    return (*filterfalse(_FILLERS.__contains__, words[:-1]), *words[-1:])

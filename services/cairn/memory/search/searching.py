@@ -36,6 +36,14 @@ _WITNESSES = 3
 # Folding reads each duplicate, so a search looks at no more than this many.
 _DUPLICATES_MAX = 1000
 _DUPLICATES_LISTED = 10
+_GUESSED_CHARS_MAX = 500
+
+
+def likely_meaning(follower: Follower, request: Search, now: int) -> str | None:
+    """`Searching.meaning`, unless the query has an alias or a new author. It is quick, and needs no store."""
+    if request.get("mode") == "keyword" or len(request["query"]) > _GUESSED_CHARS_MAX:
+        return None
+    return understand(request["query"], follower.names, now).meaning if follower.names.authors else request["query"]
 
 
 class Searching:
