@@ -1,0 +1,1 @@
+"""Cairn beside other memory servers, driven the same way in one run."""
