@@ -47,6 +47,8 @@ class Caller(NamedTuple):
 
 # Whom the log names for what mining and extraction store.
 INDEXER = Caller(actor="indexer", administrator=False)
+# And for what the writer does unasked, such as a promotion.
+WRITER = Caller(actor="writer", administrator=False)
 STRANGER = Caller(actor="", administrator=False, may_write=False, is_stranger=True)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 ALL_PROJECTS = "*"
 RESERVED_ATTRIBUTE_PREFIX = "cairn."
 LEARN_COMMAND = "cairn learn"
+RULE_PREFIX = "rule."
 
 _ID = re.compile(r"([eflnp])-([0-9]{4}|[1-9][0-9]{4,17})")
 
@@ -60,6 +61,16 @@ def proposal_number(text: str) -> int | None:
     return _number(text, "p")
 
 
+def item_id(number: int) -> str:
+    """For a fact's number, or the negative of a note's."""
+    return fact_id(number) if number > 0 else note_id(-number)
+
+
+def item_number(text: str) -> int:
+    """The reverse; 0 for what is the id of neither."""
+    return fact_number(text) or -(note_number(text) or 0)
+
+
 def repository_entity(project: str) -> str:
     """The entity that stands for a project: `repo:acme/shop` for `github.com/acme/shop`."""
     if re.fullmatch(r"[0-9a-f]{40,64}", project):
@@ -71,4 +82,4 @@ def repository_entity(project: str) -> str:
 def is_learnt_rule(fact: Mapping[str, Any]) -> bool:
     """Whether `cairn learn` took it from an agent's rule file."""
     attribute, command = str(fact["attribute"]), str(fact["provenance"].get("command"))
-    return attribute.startswith("rule.") and command.startswith(LEARN_COMMAND)
+    return attribute.startswith(RULE_PREFIX) and command.startswith(LEARN_COMMAND)

@@ -8,6 +8,8 @@ from functools import lru_cache
 # The open end of an interval: 10000-01-01, just past any time that can be written.
 FOREVER = 253_402_300_800_000
 
+# 0001-01-01, the first that can.
+EARLIEST = -62_135_596_800_000
 DAY_MS = 86_400_000
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import apsw
 import orjson
 
-from cairn.contract.caller import DEFAULT_WORKSPACE, INDEXER, Answer, Caller
+from cairn.contract.caller import DEFAULT_WORKSPACE, INDEXER, WRITER, Answer, Caller
 from cairn.contract.citing import adopt_captures
 from cairn.contract.digests import request_digest
 from cairn.contract.errors import Rejected, StoreError, bug, key_reused, unavailable
@@ -53,8 +53,6 @@ logger = logging.getLogger(__name__)
 _RECHECK_MS = 10_000
 # For so long after a purge, vectors may arrive that were made of its text.
 _IN_FLIGHT_MS = 600_000
-# Whom the log names for a promotion.
-_WRITER = Caller(actor="writer", administrator=False)
 
 
 class Job(NamedTuple):
@@ -245,7 +243,7 @@ class Ledger:
             self.activity.record(shown, lost, now, used)
             promotions = promoting.due(self._db, self.activity.uses(), used, now)
         if promotions:
-            with self._unrequested(_WRITER) as writing:
+            with self._unrequested(WRITER) as writing:
                 for promotion in promotions:
                     promoting.promote(writing, promotion)
 

@@ -10,13 +10,12 @@ from cairn.contract import limits
 from cairn.contract.digests import digest
 from cairn.contract.errors import Rejected, invalid
 from cairn.contract.scope import project_of
-from cairn.contract.times import FOREVER, parse_time
+from cairn.contract.times import EARLIEST, FOREVER, parse_time
 from cairn.memory import epochs
 from cairn.store import log
 from cairn.store.database import Database
 
 _CURSOR = re.compile(r"([0-9a-f]{8})\.(-?[0-9]{1,15})\.(-?[0-9]{1,15})\.([0-9]{1,18})\.([0-9]{1,18})\.([0-9a-f]{8})")
-_EARLIEST = parse_time("0001-01-01")
 _ASKED = (
     *("kind", "query", "entity", "attribute", "filter", "mode", "rerank", "groupBy"),
     *("type", "source", "place", "id", "hops", "types", "direction", "class", "each", "status", "noteId"),
@@ -78,7 +77,7 @@ class Page:
 
     def _resume(self, db: Database, valid: int | None, known: int | None) -> tuple[int, Moment]:
         match = _CURSOR.fullmatch(self._request["cursor"])
-        if not match or not all(_EARLIEST <= int(time) < FOREVER for time in match.group(2, 3)):
+        if not match or not all(EARLIEST <= int(time) < FOREVER for time in match.group(2, 3)):
             raise unknown_cursor()
         moment = Moment(int(match[2]), int(match[3]))
         other_times = valid not in (None, moment.valid) or (known is not None and known < moment.known)

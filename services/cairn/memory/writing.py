@@ -8,6 +8,7 @@ from typing import Any
 from cairn.contract.caller import Caller
 from cairn.contract.scope import project_of
 from cairn.memory import projections
+from cairn.memory.epochs import public_position
 from cairn.store import log
 from cairn.store.activity import Activity
 from cairn.store.database import Database
@@ -42,6 +43,10 @@ class Writing:
         """Every session that the step can be undone under. The first is its own."""
         named = (place.get("session") for place in (step, provenance or {}, self.request, self.context))
         return list(dict.fromkeys(filter(None, named)))
+
+    def own_session(self, prefix: str) -> str:
+        """A new name for what is about to be appended, so that it can be undone alone."""
+        return f"{prefix}-{public_position(self.db, self.head.position + 1)}"
 
     @contextmanager
     def revocable(self, *, keep: bool = True) -> Iterator[None]:

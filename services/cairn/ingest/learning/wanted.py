@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cairn.checkout.rules.files import Rule, read_rules
 from cairn.contract import limits
+from cairn.contract.names import RULE_PREFIX
 from cairn.contract.secrets import REDACTED, redact
 from cairn.ingest.cleaning import Unfit, cut, identifier, one_line, printable
 from cairn.ingest.learning.clues import Claim
@@ -19,7 +20,6 @@ from cairn.ingest.learning.reading import Files
 if TYPE_CHECKING:
     from cairn.contract.evidence import Evidence
 
-RULE_PREFIX = "rule."
 # Rules are put in front of agents, whose context is finite.
 RULES_MAX = 300
 RULE_CHARS_MAX = 2000

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import PurePosixPath
 
-from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, repository_entity
+from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, RULE_PREFIX, repository_entity
 from cairn.contract.times import FOREVER
 from cairn.memory.facts.spans import Span
 from cairn.memory.notes.tables import VISIBLE, Version, version_at
@@ -13,7 +13,7 @@ from cairn.memory.paging import Moment
 from cairn.memory.tiers.tables import PROCEDURAL, TIER
 from cairn.store.database import Database, column, rows
 
-RULE_PREFIXES = ("rule.", "convention.")
+RULE_PREFIXES = (RULE_PREFIX, "convention.")
 # More than `cairn learn` stores, since any of those may have gone stale.
 _RULES_MAX = 400
 # Of all projects, the newest that are looked through for changes.

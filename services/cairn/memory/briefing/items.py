@@ -4,7 +4,7 @@ import re
 
 import orjson
 
-from cairn.contract.names import fact_number, is_learnt_rule, note_number
+from cairn.contract.names import RULE_PREFIX, fact_number, is_learnt_rule, note_number
 from cairn.contract.stored import Belief, Fact, Reason
 from cairn.contract.wording import value_text
 from cairn.memory.briefing.layout import Item
@@ -42,7 +42,7 @@ class Outsiders:
 
 def rule_file(fact: Fact) -> str | None:
     """Where `cairn learn` found it."""
-    return fact["attribute"].removeprefix("rule.").rpartition(".")[0] if is_learnt_rule(fact) else None
+    return fact["attribute"].removeprefix(RULE_PREFIX).rpartition(".")[0] if is_learnt_rule(fact) else None
 
 
 def _why(reasons: list[Reason], is_terse: bool) -> str:

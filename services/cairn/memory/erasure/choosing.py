@@ -97,7 +97,7 @@ class Chosen:
             if refs["anchor"] in self.notes:
                 self._entities.update(refs.get("mentions", ()))
             for proposed in body["proposals"]:
-                anchors[findings.number_of(db, proposed) or 0].add(refs["anchor"])
+                anchors[findings.same_proposal(db, proposed) or 0].add(refs["anchor"])
                 if refs["anchor"] in self.notes:
                     self._entities.update(number_of(db, proposed[end]["name"]) or 0 for end in ("from", "to"))
         self.proposals = {number for number, notes in anchors.items() if notes <= self.notes}

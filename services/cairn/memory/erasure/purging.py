@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from cairn.contract.caller import INDEXER
+from cairn.contract.caller import INDEXER, WRITER
 from cairn.contract.errors import Rejected, invalid
 from cairn.contract.limits import SUMMARY_ITEMS_MAX
 from cairn.contract.names import ALL_PROJECTS, entity_id, fact_id, note_id, proposal_id
@@ -18,7 +18,7 @@ from cairn.store import log, rewriting
 from cairn.store.database import Database, column
 from cairn.store.paths import DATABASE_NAME, StorePaths
 
-_OWN_ACTORS = (INDEXER.actor, "writer")
+_OWN_ACTORS = (INDEXER.actor, WRITER.actor)
 _REBUILT_PER_SECOND = 3000
 
 

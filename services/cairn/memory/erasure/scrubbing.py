@@ -12,7 +12,7 @@ import apsw
 import orjson
 
 from cairn.contract.errors import StoreError
-from cairn.contract.names import fact_id, note_id
+from cairn.contract.names import item_id
 from cairn.memory.erasure.choosing import AMONG, listed
 from cairn.store import rewriting, swapping
 from cairn.store.database import Database, column, row, transaction
@@ -127,7 +127,7 @@ class Scrubber:
     def _activity(self, db: Database) -> bool:
         """It holds ids, and never text."""
         if (path := self._paths.activity(self._workspace)).exists():
-            ids = listed(fact_id(n) if n > 0 else note_id(-n) for n in column(db, "SELECT item FROM purged"))
+            ids = listed(map(item_id, column(db, "SELECT item FROM purged")))
             with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)) as record, transaction(record):
                 for table in column(record, "SELECT name FROM sqlite_schema WHERE name IN ('shown', 'used')"):
                     record.execute(f"DELETE FROM {table} WHERE item {AMONG}", ids)

@@ -191,7 +191,7 @@ class StandIns:
         return event.body | {"lessons": lessons}
 
     def _proposal(self, proposed: Body) -> Body:
-        if (number := findings.number_of(self._db, proposed)) in self._chosen.proposals:
+        if (number := findings.same_proposal(self._db, proposed)) in self._chosen.proposals:
             name = _named(proposal_id(number or 0))
             proposed = proposed | {end: proposed[end] | {"name": name} for end in ("from", "to")}
         return proposed | {"passage": ERASED}

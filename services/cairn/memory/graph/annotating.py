@@ -65,7 +65,7 @@ def _relate(writing: Writing, step: RememberStep, note: Note, given: NoteRelatio
     proposed = Proposed(origin, along, target, "starts-from-document", passage, given.get("confidence")).stored(view)
     body = {"project": note["project"], "proposals": [proposed], "sessions": writing.sessions(step)}
     writing.append("proposed", {"anchor": number}, body)
-    return {"id": proposal_id(findings.number_of(writing.db, proposed) or 0), "status": "proposed"}
+    return {"id": proposal_id(findings.same_proposal(writing.db, proposed) or 0), "status": "proposed"}
 
 
 def with_relations(remember: Remembering) -> Remembering:

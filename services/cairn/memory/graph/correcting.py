@@ -59,8 +59,7 @@ def feedback(writing: Writing, request: Feedback) -> Corrected:
     becomes = _class_of(view, request, node)
     note = existing_note(writing.db, request["noteId"], "noteId").note if "noteId" in request else None
     names = [view.subject(node), *view.entity(node)["aliases"]] if node else [name]
-    # A session of its own, so that it can be undone alone.
-    step = {"session": f"feedback-{public_position(writing.db, head + 1)}"}
+    step = {"session": writing.own_session("feedback")}
     with writing.revocable():
         notices = _mend(writing, request, node, becomes, step)
     body = {"project": None, "error": request["error"], "name": names[0], "names": names, "class": becomes}

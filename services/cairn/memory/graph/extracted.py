@@ -118,7 +118,7 @@ class _Recording:
         stored = proposed.stored(self._view)
         facts = held(self._view, *proposed[:3])
         self._refresh(facts)
-        if not facts or findings.number_of(self._db, stored):
+        if not facts or findings.same_proposal(self._db, stored):
             self._proposals.append(stored)
         elif triple := _triple(*proposed[:3]):
             self._echoes.add(triple)

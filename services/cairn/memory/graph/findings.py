@@ -120,8 +120,8 @@ def _key(proposed: Mapping[str, Any]) -> tuple[str, str, str]:
     return folded(proposed["from"]["name"]), proposed["type"], folded(proposed["to"]["name"])
 
 
-def number_of(db: Database, proposed: Mapping[str, Any]) -> int | None:
-    """Of the proposal that says the same, whatever became of it."""
+def same_proposal(db: Database, proposed: Mapping[str, Any]) -> int | None:
+    """The number of the one that says the same, whatever became of it."""
     sql = "SELECT id FROM proposals WHERE (origin, type, target) = (?, ?, ?)"
     return next(iter(column(db, sql, _key(proposed))), None)
 

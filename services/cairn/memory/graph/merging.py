@@ -12,7 +12,6 @@ from cairn.contract.graph import Merged
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, entity_number, fact_id, note_number
 from cairn.contract.requests import Merge
 from cairn.contract.times import FOREVER
-from cairn.memory.epochs import public_position
 from cairn.memory.facts import merges
 from cairn.memory.facts.merges import Field
 from cairn.memory.facts.similar import suggestions
@@ -87,8 +86,7 @@ def merge(writing: Writing, request: Merge) -> Merged:
         _check_graph(view, old, new)
     facts = _affected(writing, view, field, old)
 
-    # A session of its own, so that it can be undone alone.
-    step = {"session": f"merge-{public_position(writing.db, writing.head.position + 1)}"}
+    step = {"session": writing.own_session("merge")}
     stating, moving, sessions = Stating(writing, step), Moving(writing, view, field, old, new), writing.sessions(step)
     outcomes = {stored.id: moving.move(stored, sessions) for stored in facts}
     moves = [(number, successor) for number, (successor, _) in outcomes.items() if successor]

@@ -1,8 +1,10 @@
 """The notes that go with a node: those that mention an entity, and those that share something with a note."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import orjson
@@ -12,6 +14,7 @@ from cairn.contract.names import lesson_id, note_id
 from cairn.memory.graph.view import View
 from cairn.memory.lessons.tables import STANDS
 from cairn.memory.notes import tables as notes
+from cairn.store import log
 from cairn.store.database import column, row, rows
 
 # Old versions and other projects' notes are read only to be passed over, so reading has a bound of its own.
@@ -33,13 +36,10 @@ _LESSONS = f"""SELECT l.id, cites FROM citations c CROSS JOIN lessons l USING (a
 
 def _last_known(view: View) -> int:
     """The position of the last event by then. Times rise with positions, and have no index."""
-    low, high = 0, int(row(view.db, "SELECT max(position) FROM events")[0])
-    middle = high
-    while low < high:
-        is_known = row(view.db, "SELECT at <= ? FROM events WHERE position = ?", (view.moment.known, middle))[0]
-        low, high = (middle, high) if is_known else (low, middle - 1)
-        middle = (low + high + 1) // 2
-    return low
+    head = log.head(view.db)
+    if head.at <= view.moment.known:
+        return head.position
+    return bisect_right(range(1, head.position), view.moment.known, key=partial(log.time_of, view.db))
 
 
 class Ties:

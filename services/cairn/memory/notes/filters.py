@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from cairn.contract.errors import invalid
-from cairn.contract.names import ALL_PROJECTS, fact_number, note_number
+from cairn.contract.names import ALL_PROJECTS, item_number
 from cairn.contract.notes import Filter
 from cairn.contract.times import FOREVER, parse_time
 from cairn.memory.tiers.tables import PROCEDURAL, TIER, TIERS
@@ -45,7 +45,7 @@ class Conditions(NamedTuple):
 
 def numbers_of(ids: list[str]) -> list[int]:
     """A note's number, and the negative of a fact's."""
-    numbers = [note_number(name) or -(fact_number(name) or 0) for name in ids]
+    numbers = [-item_number(name) for name in ids]
     if 0 in numbers:
         raise invalid(f"filter.ids[{numbers.index(0)}]", "must be the id of a note or a fact, such as n-0001")
     return numbers

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from cairn.contract.names import ALL_PROJECTS, fact_id, note_id
+from cairn.contract.names import ALL_PROJECTS, item_id
 from cairn.contract.parse import parse_request
-from cairn.memory.epochs import public_position
 from cairn.memory.erasure.tables import is_purged
 from cairn.memory.facts.tables import find_fact
 from cairn.memory.notes import tables as notes
@@ -22,16 +21,10 @@ class Outcome(NamedTuple):
     disputes: tuple[int, ...] = ()
 
 
-def id_of(target: int) -> str:
-    return fact_id(target) if target > 0 else note_id(-target)
-
-
 class Arrival:
     def __init__(self, writing: Writing) -> None:
         self.writing = writing
-        self.session = next(iter(writing.sessions({})), None) or (
-            f"push-{public_position(writing.db, writing.head.position + 1)}"
-        )
+        self.session = next(iter(writing.sessions({})), None) or writing.own_session("push")
         self.project = writing.project({})
         # This request's, which the log learns of at its end.
         self.origins: dict[str, Landed] = {}
@@ -53,7 +46,7 @@ class Arrival:
         """With this store's ids. An inference that has lost all its premises is its sender's word."""
         if given["kind"] != "inferred":
             return given
-        if premises := [id_of(target) for target in dict.fromkeys(map(self.target, given["from"])) if target]:
+        if premises := [item_id(target) for target in dict.fromkeys(map(self.target, given["from"])) if target]:
             return {**given, "from": premises}
         return {"kind": "told", "by": self.writing.caller.actor, "session": given.get("session", self.session)}
 

@@ -1,12 +1,12 @@
 """Land a pushed relation, with the entities that it needs."""
 
 from cairn.contract.errors import invalid
-from cairn.contract.names import entity_id, fact_number
+from cairn.contract.names import entity_id, fact_number, item_id
 from cairn.contract.team.pushing import LinkEnd, LinkItem
 from cairn.memory.graph.defining import define
 from cairn.memory.graph.linking import link
 from cairn.memory.graph.stating import view_now
-from cairn.memory.pushing.arrival import Arrival, Outcome, id_of
+from cairn.memory.pushing.arrival import Arrival, Outcome
 from cairn.memory.pushing.facts import asserted
 from cairn.memory.pushing.tables import Landed
 
@@ -16,7 +16,7 @@ def _end(arrival: Arrival, end: LinkEnd, field: str) -> str:
     if end["kind"] == "note":
         if (target := arrival.target(end["of"])) >= 0:
             raise invalid(field, "is a note that has not been pushed")
-        return id_of(target)
+        return item_id(target)
     view = view_now(arrival.writing)
     if (number := view.called(view.merged(end["name"]))) and not view.entity(number)["extracted"]:
         return entity_id(number)

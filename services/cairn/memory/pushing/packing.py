@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from cairn.contract.names import fact_id, fact_number, note_id, note_number
+from cairn.contract.names import item_id, item_number, note_number
 from cairn.contract.times import format_time
 from cairn.memory.erasure.tables import is_purged
 from cairn.memory.facts import spans
@@ -96,7 +96,7 @@ class Packing:
     def _provenance(self, provenance: dict[str, Any]) -> dict[str, Any]:
         if provenance["kind"] != "inferred":
             return provenance
-        subjects = (fact_number(name) or -(note_number(name) or 0) for name in provenance["from"])
+        subjects = map(item_number, provenance["from"])
         # One that stays behind gets an origin that no server knows.
         return {**provenance, "from": [self._firsts.get(subject, _origin(b"")) for subject in subjects]}
 
@@ -165,7 +165,7 @@ class Packing:
         db, now = self._db, self._now
         for entry in self._entries:
             subject = entry.subject
-            name = fact_id(subject) if subject > 0 else note_id(-subject)
+            name = item_id(subject)
             if entry.withdrawal is None and entry.origin in wanted:
                 item = _given({"origin": entry.origin, **self._item(entry)})
                 if subject > 0:

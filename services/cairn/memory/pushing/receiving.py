@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from cairn.contract.errors import Rejected
-from cairn.contract.names import fact_id
+from cairn.contract.names import fact_id, item_id
 from cairn.contract.team.pushing import Item, Landing, MarkItem, Push, Pushed
-from cairn.memory.pushing.arrival import Arrival, Outcome, id_of
+from cairn.memory.pushing.arrival import Arrival, Outcome
 from cairn.memory.pushing.facts import land_confirmation, land_fact, mark_fact
 from cairn.memory.pushing.links import land_link
 from cairn.memory.pushing.notes import end_note, land_note
@@ -17,7 +17,7 @@ from cairn.memory.writing import Writing
 
 def _demote(arrival: Arrival, item: MarkItem, target: int) -> Outcome:
     try:
-        demote(arrival.writing, arrival.step("demote", id=id_of(target), reason=item["reason"]))
+        demote(arrival.writing, arrival.step("demote", id=item_id(target), reason=item["reason"]))
     except Rejected as rejection:
         if rejection.code != "not-live":
             raise
@@ -61,7 +61,7 @@ def _land(arrival: Arrival, item: Item) -> Landing:
             arrival.origins[origin] = outcome.landed
     landing: Landing = {"origin": origin, "outcome": outcome.name}
     if outcome.landed.target:
-        landing["id"] = id_of(outcome.landed.target)
+        landing["id"] = item_id(outcome.landed.target)
     if outcome.disputes:
         landing["disputes"] = list(map(fact_id, outcome.disputes))
     return landing

@@ -9,10 +9,9 @@ from cairn.contract.errors import invalid
 from cairn.contract.limits import INBOX_ITEMS_DEFAULT, INBOX_ITEMS_MAX
 from cairn.contract.names import (
     fact_id,
-    fact_number,
+    item_number,
     lesson_id,
     lesson_number,
-    note_number,
     proposal_id,
     proposal_number,
 )
@@ -102,7 +101,7 @@ class _Describing:
 def _number(kind: InboxType, name: str) -> int | None:
     if kind in ("relations", "rules"):
         return proposal_number(name) if kind == "relations" else lesson_number(name)
-    return fact_number(name) or -(note_number(name) or 0)
+    return item_number(name)
 
 
 def inbox(db: Database, request: Inbox, now: int) -> InboxList:

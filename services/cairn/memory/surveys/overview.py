@@ -7,7 +7,7 @@ from itertools import accumulate
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, fact_number, note_number
 from cairn.contract.scope import project_of
 from cairn.contract.surveys.overview import Overview, OverviewPoint, OverviewReport, OverviewUse
-from cairn.contract.times import DAY_MS, format_time, parse_time
+from cairn.contract.times import DAY_MS, EARLIEST, format_time, parse_time
 from cairn.memory.paging import Moment, Page
 from cairn.memory.surveys.census import Census
 from cairn.store.activity import Tally, uses_beside
@@ -22,7 +22,6 @@ _STEPS_MS = (
 )
 # One note with a wrong date must not flatten the plots.
 _BACKDATED_MAX_MS = 3650 * DAY_MS
-_EARLIEST = parse_time("0001-01-01")
 _SEEN = "known_to > :known AND known_from <= :known AND (:project IS NULL OR project IN (:project, ''))"
 _FACTS = f"""SELECT valid_from AS begins, valid_to AS ends FROM spans CROSS JOIN slots ON slots.id = slot
              WHERE {_SEEN} AND attribute NOT GLOB '{RESERVED_ATTRIBUTE_PREFIX}*'"""
@@ -34,7 +33,7 @@ def _axis(begin: int, end: int) -> range:
     """The times of all points but the last. They are round, so that they stay where they are as time goes by."""
     begin = min(begin, end - _MINUTE_MS)
     step = next(step for step in _STEPS_MS if end - begin <= step * _STEPS_MAX)
-    return range(max(begin - begin % step, _EARLIEST), end, step)
+    return range(max(begin - begin % step, EARLIEST), end, step)
 
 
 def _beginning(db: Database, started: int | None, moment: Moment) -> int:

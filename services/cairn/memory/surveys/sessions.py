@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import Any, cast
 
@@ -18,7 +19,7 @@ from cairn.memory.paging import Page
 from cairn.memory.search import passages
 from cairn.memory.tiers.tables import graded
 from cairn.store.database import Database, column, row, rows
-from cairn.store.log import Event, event_at
+from cairn.store.log import Event, event_at, time_of
 
 _EXCERPT_CHARS = 200
 # The latest sessions, whose agents are listed.
@@ -32,11 +33,8 @@ class _Feed:
     def __init__(self, db: Database, request: Sessions, page: Page) -> None:
         self._db, self._known = db, page.moment.known
         # An event has one time, so the earlier of the two decides.
-        end = bisect_right(range(1, page.head.position + 1), min(page.moment), key=self._time_of)
+        end = bisect_right(range(1, page.head.position + 1), min(page.moment), key=partial(time_of, db))
         self._asked = {"end": end, "indexer": INDEXER.actor, "project": project_of(request), "known": self._known}
-
-    def _time_of(self, position: int) -> int:
-        return int(row(self._db, "SELECT at FROM events WHERE position = ?", (position,))[0])
 
     def _bound(self, session: str, **more: Any) -> dict[str, Any]:
         return {**self._asked, "session": session, **more}

@@ -3,6 +3,7 @@
 from typing import Any
 
 from cairn.contract.caller import INDEXER
+from cairn.contract.names import LEARN_COMMAND
 from cairn.contract.surveys.inbox import InboxType
 from cairn.contract.times import FOREVER
 from cairn.memory.lessons.judging import judgements
@@ -41,7 +42,7 @@ _NOTES = f"""SELECT position, -note FROM versions v CROSS JOIN events USING (pos
 def _is_an_agents(entry: Entry) -> bool:
     if entry.agent == "cli":
         # An agent with a shell uses the command line too, and says what it ran.
-        return entry.kind != "told" and not entry.source.startswith("cairn learn")
+        return entry.kind != "told" and not entry.source.startswith(LEARN_COMMAND)
     return entry.agent not in _OWN_CLIENTS and entry.actor != INDEXER.actor
 
 

@@ -8,7 +8,6 @@ from cairn.contract.errors import conflict, invalid
 from cairn.contract.scope import project_of
 from cairn.contract.tiers import Clutter, Sweep, Swept, Tidy, TidyList, Untidy, Why
 from cairn.contract.times import format_time
-from cairn.memory.epochs import public_position
 from cairn.memory.facts.amending import end
 from cairn.memory.facts.tables import existing_fact
 from cairn.memory.notes import filters
@@ -133,8 +132,7 @@ def sweep(writing: Writing, request: Sweep) -> Swept:
     inspection = Inspection(writing.db, writing.activity.uses(), moment, days)
     checked = [_checked(writing, inspection, item, f"items[{n}]", going) for n, item in enumerate(request["items"])]
 
-    # A session of its own, so that it can be undone alone.
-    session = f"tidy-{public_position(writing.db, writing.head.position + 1)}"
+    session = writing.own_session("tidy")
     for held, message in checked:
         reason = f"Tidied. {message}"
         if held.item > 0:
