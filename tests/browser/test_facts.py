@@ -39,11 +39,13 @@ def test_the_table_filters_sorts_pages_and_follows_without_moving(site):
     rows = page.locator("tbody tr")
     expect(rows.first).to_contain_text(HOSTILE)
     expect(page.get_by_text("1–50 of 56 beliefs")).to_be_visible()
+    expect(caveat := page.get_by_text("cannot see your code")).to_be_hidden()
 
-    tell(site, "plain", entity="zebra")
+    tell(site, "plain", entity="zebra", evidence=[{"path": "Makefile"}])
     expect(rows.first).to_contain_text("not live")
     page.get_by_role("button", name="1 new").click()
     expect(rows.first).to_contain_text("plain")
+    expect(caveat).to_be_visible()
 
     page.get_by_role("button", name="Entity").click()
     expect(rows.first).to_contain_text("host:00")

@@ -14,6 +14,9 @@ export function loading(lines = 6) {
   return h("div.skeleton", { role: "status" }, h("span.unseen", "Loading"), bars);
 }
 
+export const UNSEEN_CODE =
+  "The desk cannot see your code, so a fact that cites it shows as fresh until “cairn check --record” finds otherwise.";
+
 export function empty(iconName, title, explanation, ...actions) {
   return h("div.state", icon(iconName), h("h2", title), h("p.stored", explanation), actions);
 }

@@ -8,7 +8,7 @@ import * as live from "../../lib/live.js";
 import { toast } from "../../lib/overlays.js";
 import { button, newsButton, viewHead, writeButton } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
-import { empty, loader, paced, welcome } from "../../lib/states.js";
+import { empty, loader, paced, UNSEEN_CODE, welcome } from "../../lib/states.js";
 import { keepingFocus, mayChangeFacts } from "../fact/following.js";
 import { chosenFilter, clearFilters, FILTERS, filterBar } from "./filters.js";
 import { beliefTable, chosenOrder, orderChoice } from "./table.js";
@@ -104,6 +104,7 @@ function counter(displays, signal) {
 export function mount(root, signal) {
   let table = null;
   const [region, footer, bar] = [h("div"), pager(signal), filterBar(signal, orderChoice(signal))];
+  const caveat = h("p.faint.small", { hidden: true }, UNSEEN_CODE);
   const count = counter([bar, footer], signal);
   const draw = (page) => {
     table = page.beliefs.length ? beliefTable(page.beliefs) : null;
@@ -111,6 +112,7 @@ export function mount(root, signal) {
       fill(region, table ?? nothing(page.isBlank));
       bar.hidden = page.isBlank && !FILTERS.some(place.get);
       footer.show(page);
+      caveat.hidden = !page.toCheck.length;
       news.offer(null);
     });
     count();
@@ -129,7 +131,7 @@ export function mount(root, signal) {
   const about = place.isTravelling()
     ? "What your agents believed then, and why."
     : "What your agents believe, and why.";
-  fill(root, viewHead("Beliefs", about, add), bar, h("div", news, region), footer);
+  fill(root, viewHead("Beliefs", about, add), bar, h("div", news, region), footer, caveat);
   bind("n", "New fact", newFact, signal);
   bindList(region, "tbody a", signal);
   place.watch([...FILTERS, "sort", "descending", "page"], reload, signal);

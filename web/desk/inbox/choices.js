@@ -1,6 +1,7 @@
 // The tabs, what a person can decide in each, and the writes that a decision is.
 
 import { ownName } from "../../lib/kept.js";
+import { UNSEEN_CODE } from "../../lib/states.js";
 
 const RIVAL_KEYS = ["a", "b", "c", "d"];
 
@@ -89,8 +90,8 @@ export const TABS = {
   },
   stale: {
     label: "Stale",
-    about: "Facts that may no longer hold. Agents still get them, with a warning.",
-    none: "Every fact is fresh",
+    about: `Facts that may no longer hold. Agents still get them, with a warning. ${UNSEEN_CODE}`,
+    none: "No fact is known to be stale",
     choices: () => [
       choice("a", "Still true", "Renewed", renew),
       choice("e", "No longer true", "Ended", ({ id }) => [end(id, "It is no longer true")], "warn"),
