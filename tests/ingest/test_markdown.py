@@ -45,6 +45,12 @@ def test_documents_are_told_from_other_files(root, reader):
     assert set(Reader(Markdown, root.parent, path=root / "docs").run().notes) == {"docs/d.Txt"}
 
 
+@pytest.mark.parametrize("above", ["", ".. _carts:\n\n", "=====\n"])
+def test_restructured_text_is_read_under_its_title(root, reader, above):
+    write(root, {"docs/index.rst": f"{above}Carts\n=====\n\nA cart expires.\n"})
+    assert reader.run().notes["docs/index.rst"]["title"] == "Carts"
+
+
 @pytest.mark.parametrize(
     "header",
     [

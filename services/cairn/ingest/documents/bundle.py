@@ -129,7 +129,8 @@ def _note_page(note: NoteWithText, text: str) -> str:
 def _wanted_path(note: NoteWithText) -> str:
     if concept := note.get("okf", {}).get("concept"):
         return concept
-    return "notes/" + re.sub(r"(?i)\.(?:md|markdown|mdx|txt|text)$", "", note["source"] or note["id"]).replace("#", "-")
+    stem = re.sub(r"(?i)\.(?:md|markdown|mdx|rst|txt|text)$", "", note["source"] or note["id"])
+    return f"notes/{stem.replace('#', '-')}"
 
 
 def _entity_page(entity: str, beliefs: list[Belief]) -> str:

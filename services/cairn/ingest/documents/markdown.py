@@ -22,7 +22,7 @@ from cairn.ingest.files import File, Walk, cause_of
 from cairn.ingest.git.dates import committed_at
 from cairn.ingest.source import Cursors, Expected, Item, Options, Piece, Problem, Source, SourceError
 
-_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text")
+_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt", ".text")
 # Text files that are written for programs.
 _NOT_PROSE = re.compile(
     r"(?:(?:\w+[-_.])?(?:requirements|constraints)(?:[-_.]\w+)*|(?:.*[-_.])?lock|cmakelists|cmakecache|robots)\.txt"
