@@ -14,7 +14,8 @@ from tests.support.requests import asserting, values
 def test_a_project_gets_an_ignored_store_and_entries_that_work(machine):
     shop = machine.repository("shop", "git@github.com:acme/shop.git")
     (shop / "src").mkdir()
-    machine.run("init", "--project", cwd=shop / "src")
+    told = machine.run("init", "--project", cwd=shop / "src").out
+    assert "keep them out of commits: .cursor/mcp.json, .mcp.json\n" in told
     machine.run("assert", "e", "a", "v", cwd=shop / "src")
     assert machine.git("status", "--porcelain", "-uall", cwd=shop).split() == [
         "??",
@@ -36,7 +37,10 @@ def test_a_project_gets_an_ignored_store_and_entries_that_work(machine):
 
     machine.git("worktree", "add", "../shop-fix", cwd=shop)
     assert values(machine.json("recall", cwd=machine.work / "shop-fix")) == ["v"]
-    assert f"Using the store {shop}" in machine.run("init", "--project", cwd=machine.work / "shop-fix").out
+    (shop / ".git/info/exclude").write_text(".cursor/\n")
+    told = machine.run("init", "--project", cwd=machine.work / "shop-fix").out
+    assert f"Using the store {shop}" in told
+    assert "keep them out of commits: .mcp.json\n" in told
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

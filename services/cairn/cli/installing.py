@@ -78,6 +78,29 @@ def _finish(plan: Plan) -> bool:
     return not any(edit.problem for edit in plan.edits)
 
 
+def _naming_this_machine(plan: Plan) -> list[str]:
+    """The changed files that launch this installation by its path, which no other machine has."""
+    from cairn.harness.clients import catalog, documents
+
+    folder = Path(catalog.Machine().cairn[0]).parent
+    spellings = {str(folder), folder.as_posix(), str(folder).replace("\\", "\\\\")}
+    changed = ((edit.path, documents.decode(edit.new or b"")[0]) for edit in plan.edits if edit.is_change)
+    return [str(path) for path, text in changed if any(spelling in text for spelling in spellings)]
+
+
+def _warn_of_commits(plan: Plan, root: Path) -> None:
+    from cairn.checkout.git import GitError, git
+
+    if not (names := _naming_this_machine(plan)):
+        return
+    try:
+        listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *names)
+    except GitError:
+        return  # no repository, so no commits
+    if unignored := ", ".join(filter(None, os.fsdecode(listed).split("\0"))):
+        say((f"These hold paths of this machine, so keep them out of commits: {unignored}", "yellow"))
+
+
 def wire(plan: Plan, root: Path | None, dry_run: bool = False) -> bool:
     """Carry out a plan and say what came of it. Returns whether every file could be done."""
     from cairn.harness.clients.catalog import named
@@ -90,6 +113,8 @@ def wire(plan: Plan, root: Path | None, dry_run: bool = False) -> bool:
             say(f"{client.name:<15}{notice}")
     if not dry_run and any(edit.is_change for edit in plan.edits):
         say("Each client has Cairn from its next start. To check: cairn doctor")
+        if root:
+            _warn_of_commits(plan, root)
     return _finish(plan)
 
 
