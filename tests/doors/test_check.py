@@ -240,7 +240,8 @@ def test_a_folder_with_no_git_is_checked_and_says_what_needs_git(shop):
     (folder / "a.txt").write_text("port = 80\n")
     fact = shop.machine.json("assert", "plain", "port", "80", "--evidence", "a.txt:1", cwd=folder)["fact"]["id"]
     (folder / "a.txt").write_text("port = 81\n")
-    assert "port = 81" in shop.machine.run("check", cwd=folder, expect=1).out
+    done = shop.machine.run("check", cwd=folder, expect=1)
+    assert ("port = 81" in done.out, "cairn check --fix" in done.err) == (True, True)
     assert "not a repository" in shop.machine.run("check", "--diff", "main", cwd=folder, expect=2).err
     shop.client.end(fact, "It would reach the other tests")
 

@@ -49,6 +49,7 @@ def test_recall_s_arguments_choose_the_query(machine):
     assert values(machine.json("recall", "svc:a")) == ["ax", "ay"]
     assert values(machine.json("recall", "svc:a", "y")) == ["ay"]
     assert values(machine.json("recall", "--attribute", "x")) == ["ax", "bx"]
+    assert "Try: cairn recall --attribute x" in machine.run("recall", "x").err
     cursor = machine.run("recall", "svc:", "--prefix", "--limit", 2).err.split()[-1]
     assert values(machine.json("recall", "svc:", "--prefix", "--cursor", cursor)) == ["bx"]
 

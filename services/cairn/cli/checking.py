@@ -81,6 +81,8 @@ def check(
         left = len(report["findings"])
         if fix and survey and survey.untrue:
             left = len(rules.broken) + fixing.walk(client, survey.untrue)
+        elif survey and survey.untrue and style == "text" and not as_json:
+            warn("To confirm, supersede or end each fact and note: cairn check --fix")
     for message in (*report["notices"], *problems):
         warn(message)
     raise typer.Exit(2 if problems else 1 if left else 0)

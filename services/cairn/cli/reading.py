@@ -1,11 +1,13 @@
 """Commands that read."""
 
+import shlex
 from typing import Annotated, Any
 
 import typer
 
 from cairn.cli import render
 from cairn.cli.options import Cursor, Json, KnownAt, Limit, Project, ValidAt, client_for, show
+from cairn.cli.output import warn
 
 
 def recall(
@@ -31,7 +33,9 @@ def recall(
     query: Any = {"kind": "prefix" if prefix else "exact" if len(given) == 2 else next(iter(given), "all"), **given}
     with client_for(as_json, project) as client:
         response = client.recall(query, valid_at=valid_at, known_at=known_at, limit=limit, cursor=cursor)
-    show(response, as_json, render.recalled)
+    if not as_json and entity and response["similar"] == [{"field": "attribute", "name": entity}]:
+        return warn(f"That is an attribute, and no entity. Try: cairn recall --attribute {shlex.quote(entity)}")
+    return show(response, as_json, render.recalled)
 
 
 def history(

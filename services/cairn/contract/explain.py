@@ -75,6 +75,14 @@ def _follow(shape: Any, location: Path) -> tuple[list[str | int], Any, Any]:
     return path, holder, shape
 
 
+def _part_with(name: str, holder: Any) -> str | None:
+    """The field of the holder that has one of this name, for a caller who left out a level."""
+    for part, shape in fields_of(holder).items():
+        if any(name in fields_of(form) for form in (bare(shape), *forms_of(shape).values())):
+            return part
+    return None
+
+
 def _rejection(error: ErrorDetails, path: Path, holder: Any, shape: Any) -> Rejected:
     field, kind, given = field_name(path), error["type"], error["input"]
     details = error.get("ctx", {})
@@ -82,7 +90,12 @@ def _rejection(error: ErrorDetails, path: Path, holder: Any, shape: Any) -> Reje
         name, known = str(path[-1]), fields_of(holder)
         if name in ("idempotencyKey", "context") and path[0] == "requests":
             return invalid(field, "belongs on the batch, not on the requests inside it")
+        if part := _part_with(name, holder):
+            return invalid(field, f"is not a known field here; it belongs in {part}", nearest=f"{part}.{name}")
         return invalid(field, f"is not a known field; {choices(name, known)}", nearest=nearest(name, known))
+    if (forms := forms_of(shape)) and (kind == "missing" or not isinstance(given, dict)):
+        cause = "is required:" if kind == "missing" else "must be"
+        return invalid(field, f"{cause} an object whose kind is one of: {', '.join(forms)}")
     if kind == "union_tag_not_found" and not isinstance(given, dict):
         return invalid(field, "must be an object")
     if kind in ("union_tag_not_found", "union_tag_invalid"):

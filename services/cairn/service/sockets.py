@@ -51,5 +51,6 @@ def public_socket(host: str, port: int) -> socket.socket:
     except OSError as error:
         if error.errno not in (errno.EADDRINUSE, errno.EACCES):
             raise CairnError(f"Cannot listen on {host}, which CAIRN_BIND names: {error.strerror}.") from None
-        cause = "it is in use, perhaps by Cairn under Compose" if error.errno == errno.EADDRINUSE else error.strerror
+        in_use = "it is in use, perhaps by Compose, or by `cairn dev` for another store"
+        cause = in_use if error.errno == errno.EADDRINUSE else error.strerror
         raise CairnError(f"Cannot listen on port {port}: {cause}. Choose another with --port.") from None

@@ -49,5 +49,7 @@ def recall(db: Database, request: Recall, now: int) -> Recalled:
         response["toCheck"] += citations
         last = span.fact
     if not response["beliefs"]:
-        response["similar"] = similar.suggestions(db, request["query"], project, now)
+        response["similar"] = similar.suggestions(db, query := request["query"], project, now)
+        if query["kind"] == "entity":
+            response["similar"] += similar.as_attribute(db, query["entity"], project, now)
     return response

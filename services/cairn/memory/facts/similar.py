@@ -105,6 +105,11 @@ def _similar_to(db: Database, field: Field, name: str, project: str | None, now:
     return [{"field": field, "name": other} for other in used[:_SUGGESTIONS_MAX]]
 
 
+def as_attribute(db: Database, name: str, project: str | None, now: int) -> list[Similar]:
+    """For a name that was asked for as an entity."""
+    return [{"field": "attribute", "name": name}] if _in_use(db, "attribute", name, project, now) else []
+
+
 def suggestions(db: Database, names: Mapping[Any, Any], project: str | None, now: int) -> list[Similar]:
     """For the entity and the attribute, where `names` has them."""
     fields: list[Field] = ["entity", "attribute"]
