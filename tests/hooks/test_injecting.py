@@ -54,6 +54,16 @@ def test_a_hit_comes_once_until_compaction_and_not_with_the_weak_ones(talk, clie
     assert "Tuesday" in started + agent.hook("prompt", prompt=SANDBOX)
 
 
+def test_a_hit_comes_under_its_heading_and_says_its_title_once(talk, client):
+    text = f"# Runbook\n\n{'Read on. ' * 60}\n\n## Staging\n\nDrain the quokka queue first."
+    client.remember({"title": "Runbook", "text": text})
+    client.remember({"title": "Widen the ocelot cache", "text": "Widen the ocelot cache\n\nIt was full."})
+    # A server's first search is slow, and a hook has a deadline.
+    client.search("quokka")
+    assert "] Runbook > Staging: Drain" in talk().hook("prompt", prompt="How do I drain the quokka queue?")
+    assert talk().hook("prompt", prompt="Why widen the ocelot cache?").count("Widen the ocelot cache") == 1
+
+
 def test_what_the_brief_gave_is_not_given_again(talk, client):
     client.assert_fact(draft("zephyrctl rollout", attribute="deploy.command"), on_conflict="supersede")
     question = "What does zephyrctl rollout do, as the deploy command?"

@@ -76,15 +76,20 @@ def _sure_hits(call: Call, place: Place, question: str) -> list[Json]:
     return [hit for hit in sure if hit["kind"] == "note" or not rests_on_outsider(hit["id"], place)]
 
 
+def _titled(hit: Json) -> str:
+    """Under its title and heading, without saying the title twice: a commit's text begins with it."""
+    title, heading, text = hit["title"] if hit["kind"] == "note" else "", hit.get("heading", ""), hit["text"]
+    if title and (heading.partition(" > ")[0] == title or text.startswith(title)):
+        title = ""
+    return ": ".join(filter(None, (" > ".join(filter(None, (title, heading))), text)))
+
+
 def on_prompt(call: Call, place: Place, say: Say) -> None:
     if not (question := question_in(text_in(call.given, "prompt"))):
         return
     hits = {hit["id"]: hit for hit in _sure_hits(call, place, question)}
-    lines = []
-    for name in (ids := call.shown.take(*hits)):
-        title, text = (hit := hits[name])["title"], hit["text"]
-        lines.append(_entry(name, f"{title}: {text}" if hit["kind"] == "note" and title else text, hit))
-    if lines:
+    ids = call.shown.take(*hits)
+    if lines := [_entry(name, _titled(hits[name]), hits[name]) for name in ids]:
         say(fenced(f"Cairn's memory matches this prompt. {_LEGEND}", lines))
     record(call, place, ids)
 
