@@ -143,7 +143,7 @@ def retrieval(system, corpora, kept):
         for note, label in zip(fill(system, corpus.notes, kept / str(number)), corpus.labels, strict=True):
             labels[note].add(label)
         with system.session() as session:
-            system.count(session)
+            assert system.count(session) == len(labels), f"{system.name} lacks some turns"
             _rest(system, session)
             for question in corpus.questions:
                 top = {label for hit in system.search(session, question.text) for label in labels[hit]}

@@ -223,8 +223,11 @@ class BasicMemory(System):
         (folder := self.home / "basic-memory" / "notes").mkdir(parents=True)
         for note in notes:
             (folder / f"{self._title(note)}.md").write_text(note["text"], encoding="utf-8")
-        reindex = [self.programs / "basic-memory", "reindex"]
-        subprocess.run(reindex, env=self.env, cwd=self.home, check=True, stdout=subprocess.DEVNULL)
+        # Files that are indexed side by side can fail on a busy machine.
+        env = self.env | {f"BASIC_MEMORY_INDEX_{part}_MAX_CONCURRENT": "1" for part in ("ENTITY", "METADATA_UPDATE")}
+        subprocess.run(
+            [self.programs / "basic-memory", "reindex"], env=env, cwd=self.home, check=True, stdout=subprocess.DEVNULL
+        )
         return [self._title(note) for note in notes]
 
 

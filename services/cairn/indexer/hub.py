@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from cairn.contract.errors import CairnError
@@ -44,16 +45,20 @@ def on_disk(name: str) -> Path | None:
         if not folder.is_dir():
             raise ModelError(f"The model folder {folder} does not exist.")
         return folder
-    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    for weights in _WEIGHTS:
-        try:
-            cached = try_to_load_from_cache(name, weights)
-        except ValueError:
-            raise ModelError(f"The model {name!r} is neither a folder nor a name on the hub.") from None
-        if isinstance(cached, str):
-            folder = Path(cached.removesuffix(weights))
-            return folder if (folder / _TOKENIZER).is_file() else None
+    # By the cache's documented layout: the library's own look-up imports all that a download needs.
+    repository = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    with suppress(OSError, ValueError):
+        folder = repository / "snapshots" / (repository / "refs" / "main").read_text()
+        if (folder / _TOKENIZER).is_file() and any((folder / weights).is_file() for weights in _WEIGHTS):
+            return folder
+    from huggingface_hub.utils import validate_repo_id
+
+    try:
+        validate_repo_id(name)
+    except ValueError:
+        raise ModelError(f"The model {name!r} is neither a folder nor a name on the hub.") from None
     return None
 
 

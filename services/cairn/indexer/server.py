@@ -149,6 +149,9 @@ class Indexer:
                     received += chunk
                     for frame in frames.unpack(received):
                         self._start(self._reply(frame, writer))
+                    if refusal := frames.refusal(received):
+                        writer.write(refusal)
+                        break
         finally:
             writer.close()
 
@@ -201,9 +204,11 @@ class Indexer:
             similarity = following.matrix.cosines(embedder.query(query))
             similarity -= embedder.chance
             similarity /= 1 - embedder.chance
-            return similarity.tobytes() + bytes([embedder.languages.reads(query)])
+            return similarity.tobytes()
 
-        return await self._loop.run_in_executor(self._query_threads, compare)
+        comparing = self._loop.run_in_executor(self._query_threads, compare)
+        is_fluent = embedder.languages.reads(query)
+        return await comparing + bytes([is_fluent])
 
     async def _rerank(self, query: str, texts: list[str]) -> bytes:
         def load(folder: Path) -> "Reranker":
