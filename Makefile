@@ -5,8 +5,9 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip
 INSTALLED := $(VENV)/.installed
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header pyproject.toml
+IMAGE = cairn-ledger:$(shell $(BIN)/python -c 'import cairn; print(cairn.__version__)')
 
-.PHONY: install dev test lint format lock pictures
+.PHONY: install dev test lint format lock pictures snapshot seal release
 
 install: $(INSTALLED)
 
@@ -42,3 +43,15 @@ pictures: install
 lock: install
 	$(LOCK) --output-file requirements/runtime.txt
 	$(LOCK) --group dev --constraints requirements/runtime.txt --output-file requirements/dev.txt
+
+# docs/releasing.md explains these three.
+snapshot: install
+	$(BIN)/python -m tests.promises.recording
+
+seal: install
+	$(BIN)/python -m tests.promises.recording --seal
+
+release: install
+	$(BIN)/python -m hatchling build --clean --directory dist
+	DOCKER_BUILDKIT=1 docker build --file docker/Dockerfile --target cairn --tag $(IMAGE) .
+	$(BIN)/python -m tests.promises.distributions $(IMAGE)
