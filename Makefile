@@ -53,5 +53,5 @@ seal: install
 
 release: install
 	$(BIN)/python -m hatchling build --clean --directory dist
-	DOCKER_BUILDKIT=1 docker build --file docker/Dockerfile --target cairn --tag $(IMAGE) .
+	docker build --file docker/Dockerfile --target cairn --tag $(IMAGE) .
 	$(BIN)/python -m tests.promises.distributions $(IMAGE)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from cairn.version import VERSION
 from tests.promises.answers import differences, promised, questions, serving
-from tests.promises.releases import FOLDER, Release, readable
+from tests.promises.sealing import FOLDER, Release, readable
 from tests.promises.story import Story
 from tests.promises.surface import ROOT, surface
 from tests.support.machine import Machine

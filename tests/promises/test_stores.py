@@ -12,7 +12,7 @@ from cairn.memory import ledger, projections
 from cairn.version import VERSION
 from tests.promises import recording
 from tests.promises.answers import differences, serving, without
-from tests.promises.releases import FOLDER, Release, faults, releases
+from tests.promises.sealing import FOLDER, Release, faults, releases
 from tests.promises.story import FEED, PURGED, SETTINGS, SHOP
 from tests.support.requests import asserting, key, remembering
 

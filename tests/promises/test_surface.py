@@ -8,7 +8,7 @@ import pytest
 import typer
 
 from tests.promises.breaks import breaks
-from tests.promises.releases import releases
+from tests.promises.sealing import releases
 from tests.promises.surface import commands, python_class, signature, surface
 
 GONE = object()
