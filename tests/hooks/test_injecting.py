@@ -164,6 +164,16 @@ def test_no_fix_comes_from_an_outsider_or_a_wrong_note(talk, client):
     assert [talk().hook("tool-failure", error=error) for error in errors] == ["", ""]
 
 
+def test_a_fact_that_rests_on_a_purged_note_is_left_out_without_a_failure(talk, client):
+    note = client.remember({"text": "An aside from somebody's chat."})["note"]["id"]
+    said = draft("quarterly, by the treasurer", entity="ledger", attribute="reconciliation", provenance=inferred(note))
+    client.assert_fact(said, on_conflict="supersede")
+    question = "Is the ledger reconciliation quarterly?"
+    assert "treasurer" in talk().hook("prompt", prompt=question)
+    client.purge([note])
+    assert talk().hook("prompt", prompt=question) == ""
+
+
 def test_off_silences_every_worktree_and_leaves_git_clean(shared_machine, shop, talk):
     tree = shared_machine.work / "shop-tree"
     shared_machine.git("worktree", "add", tree, cwd=shop)

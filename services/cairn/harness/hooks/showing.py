@@ -30,10 +30,15 @@ def may_show(item: Json, place: Place) -> bool:
 
 
 def rests_on_outsider(fact_id: str, place: Place) -> bool:
-    """Whether it was inferred from an outsider's note, at any remove. Too long a chain is taken to be."""
+    """Whether it was inferred from an outsider's note, at any remove. Too long a chain, or a purged one, may be."""
     chain = [fact_id]
     for item in chain:
-        found = place.unchecked({"kind": "read", "id": item})
+        try:
+            found = place.unchecked({"kind": "read", "id": item})
+        except Rejected as rejection:
+            if rejection.code != "purged":
+                raise
+            return True
         if found.get("note", {}).get("outsider") or len(chain) > _PREMISES_MAX:
             return True
         chain += [each for each in found.get("fact", {}).get("provenance", {}).get("from", ()) if each not in chain]
