@@ -15,7 +15,7 @@ from cairn.client.bulk import pages
 from cairn.contract.errors import accepted
 from cairn.contract.limits import PAGE_ITEMS_MAX
 from cairn.contract.names import is_learnt_rule
-from cairn.contract.wording import statement
+from cairn.contract.wording import shortened, statement
 
 if TYPE_CHECKING:
     from cairn.contract.checking import Citation
@@ -47,11 +47,6 @@ class Untrue:
     @property
     def kind(self) -> Literal["fact", "note"]:
         return "fact" if self.fact else "note"
-
-
-def _brief(text: str) -> str:
-    words = " ".join(text.split())
-    return words if len(words) <= _SAID_CHARS_MAX else words[: _SAID_CHARS_MAX - 1] + "…"
 
 
 class Survey:
@@ -108,7 +103,8 @@ class Survey:
         self.checked += any(outcome and outcome.status != "unknown" for _, outcome in self._outcomes(name))
         failures = [each for each in self._failures(name) if not self._base or self._base.is_broken_since(*each)]
         if failures:
-            self.untrue.append(Untrue(name, _brief(said), failures, self._outcomes(name), fact, successor))
+            said = shortened(" ".join(said.split()), _SAID_CHARS_MAX)
+            self.untrue.append(Untrue(name, said, failures, self._outcomes(name), fact, successor))
 
     def _judge_fact(self, fact: Fact) -> None:
         """Where it is another branch's, this branch answers for the nearest predecessor that is not."""

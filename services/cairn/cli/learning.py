@@ -9,6 +9,7 @@ import typer
 
 from cairn.cli.options import Session, client_for
 from cairn.cli.output import counted, say, say_json, warn
+from cairn.contract.wording import shortened
 
 if TYPE_CHECKING:
     from cairn.ingest.learning.planning import Change
@@ -24,8 +25,7 @@ def _as_json(change: Change) -> dict[str, Any]:
 
 
 def _short(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _SHOWN_CHARS else f"{line[: _SHOWN_CHARS - 1]}…"
+    return shortened(" ".join(text.split()), _SHOWN_CHARS)
 
 
 def _show(change: Change) -> None:

@@ -26,3 +26,8 @@ def value_text(value: Value) -> str:
 
 def statement(fact: Fact) -> str:
     return f"{fact['entity']}  {fact['attribute']} = {value_text(fact['value'])}"
+
+
+def shortened(text: str, most: int) -> str:
+    """To at most so many characters, with the mark."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"

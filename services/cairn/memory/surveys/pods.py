@@ -7,6 +7,7 @@ from cairn.contract.names import fact_id
 from cairn.contract.scope import project_of
 from cairn.contract.surveys.pods import LinkKind, Pod, PodCounts, PodFact, PodLink, PodList, Pods
 from cairn.contract.times import format_time
+from cairn.contract.wording import shortened
 from cairn.memory.paging import Page
 from cairn.memory.surveys import register
 from cairn.memory.surveys.census import Census, Entry
@@ -64,7 +65,7 @@ class _Tally:
             "id": fact_id(entry.id),
             "entity": entry.entity,
             "attribute": entry.attribute,
-            "value": entry.value if len(entry.value) <= VALUE_CHARS else f"{entry.value[: VALUE_CHARS - 1]}…",
+            "value": shortened(entry.value, VALUE_CHARS),
             "freshness": self._unfresh.get(entry.id, "fresh"),
         }
 
