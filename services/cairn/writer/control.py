@@ -22,6 +22,9 @@ FIRST_ADMINISTRATOR = "admin"
 # Each holds a few files open in every process.
 WORKSPACES_MAX = 50
 _STARTING = Caller(actor="writer")
+_OF_FILES = ("create-workspace", "delete-workspace")
+# Follows a receipt's digest until the workspace's files have changed too.
+_UNFINISHED = " unfinished"
 
 
 class Control:
@@ -67,7 +70,9 @@ class Control:
         key = None if request.get("dryRun") else request.get("idempotencyKey")
         name, digest = (caller.workspace, caller.actor, key), request_digest(request).hex() if key else ""
         if earlier := row(db, "SELECT digest, response FROM receipts WHERE (workspace, actor, key) = (?, ?, ?)", name):
-            if earlier[0] == digest:
+            if earlier[0] == digest + _UNFINISHED:
+                self._change_files(change, request)
+            if earlier[0].removesuffix(_UNFINISHED) == digest:
                 return Answer(earlier[1], replayed=True)
             message = f"idempotencyKey: {key!r} was already used for a different request. Use a new key."
             raise Rejected("idempotency-conflict", message)
@@ -75,10 +80,29 @@ class Control:
         if request["kind"] != "create-workspace" and not self._paths.has(workspace):
             raise invalid("workspace", f"there is no workspace {workspace}; `cairn workspace list` shows them")
         response = self._handlers[request["kind"]](change, request)
+        changes_files = request["kind"] in _OF_FILES
         if key:
+            digest += _UNFINISHED if changes_files else ""
             kept = orjson.dumps({field: value for field, value in response.items() if field not in ("secret", "code")})
             db.execute("INSERT INTO receipts VALUES (?, ?, ?, ?, ?)", (*name, digest, kept))
+        if changes_files:
+            # Before the files change, so that no crash leaves an old token with a new workspace.
+            db.execute("COMMIT; BEGIN IMMEDIATE")
+            self._change_files(change, request)
         return Answer(orjson.dumps(response))
+
+    def _change_files(self, change: Granting, request: Mapping[str, Any]) -> None:
+        """After a crash, the retry comes here again. A workspace that has been made meanwhile is left as it is."""
+        db, caller, now = change
+        name = request["workspace"]
+        if request["kind"] == "create-workspace":
+            if not self._paths.has(name):
+                self._ledgers.create(name)
+            db.execute("INSERT OR IGNORE INTO workspaces VALUES (?, ?)", (name, now))
+        elif not row(db, "SELECT 1 FROM workspaces WHERE name = ?", (name,)):
+            self._ledgers.delete(name)
+        sql = "UPDATE receipts SET digest = replace(digest, ?, '') WHERE (workspace, actor, key) = (?, ?, ?)"
+        db.execute(sql, (_UNFINISHED, caller.workspace, caller.actor, request.get("idempotencyKey")))
 
     def _forget(self, change: Granting, workspace: str) -> int:
         """Returns how many tokens that revoked."""
@@ -88,8 +112,6 @@ class Control:
             change.db.execute(f"DELETE FROM {table} WHERE workspace = :name", names)
         change.db.execute("DELETE FROM sign_ins WHERE token NOT IN (SELECT id FROM tokens)")
         change.db.execute("DELETE FROM workspaces WHERE name = :name", names)
-        # Before the files change, so that no crash leaves an old token with a new workspace.
-        change.db.execute("COMMIT; BEGIN IMMEDIATE")
         return len(revoked)
 
     def _create_workspace(self, change: Granting, request: access.CreateWorkspace) -> access.WorkspaceCreated:
@@ -99,17 +121,13 @@ class Control:
         if len(self._paths.workspaces()) >= WORKSPACES_MAX:
             raise invalid("workspace", f"a server holds up to {WORKSPACES_MAX} workspaces; move some to another")
         self._forget(change, name)
-        self._ledgers.create(name)
-        change.db.execute("INSERT INTO workspaces VALUES (?, ?)", (name, change.now))
         return {"kind": "workspace-created", "workspace": name}
 
     def _delete_workspace(self, change: Granting, request: access.DeleteWorkspace) -> access.WorkspaceDeleted:
         name = request["workspace"]
         if name == DEFAULT_WORKSPACE:
             raise invalid("workspace", "default cannot be deleted; `cairn purge` erases what it holds")
-        revoked = self._forget(change, name)
-        self._ledgers.delete(name)
-        return {"kind": "workspace-deleted", "workspace": name, "tokensRevoked": revoked}
+        return {"kind": "workspace-deleted", "workspace": name, "tokensRevoked": self._forget(change, name)}
 
     def first_sign_in(self) -> str | None:
         """A link's code, in place of that of the last start, unless somebody can run the server already."""

@@ -9,6 +9,8 @@ from pathlib import Path
 from cairn.contract.caller import DEFAULT_WORKSPACE
 from cairn.contract.errors import StoreError
 from cairn.memory.ledger import Ledger
+from cairn.memory.maintenance import open_current
+from cairn.store.files import sync
 from cairn.store.paths import StorePaths
 from cairn.writer.auditing import Auditor
 
@@ -55,10 +57,15 @@ class Ledgers:
     def create(self, workspace: str) -> None:
         # What is left of one whose database was removed by hand must not pass to the new one.
         self.delete(workspace)
-        folder = self._paths.database(workspace).parent
+        path = self._paths.database(workspace)
+        folder = path.parent
         try:
             folder.parent.mkdir(mode=0o700, exist_ok=True)
             folder.mkdir(mode=0o700)
+            # Other processes serve it from the moment that it has its name, so it gets its tables first.
+            open_current(new := path.with_name(f"{path.name}.new")).close()
+            new.rename(path)
+            sync(folder)
         except OSError as error:
             raise StoreError(f"Cannot create {folder}: {error.strerror}.") from None
         self._open[workspace] = Ledger(self._paths, workspace)
