@@ -5,10 +5,12 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import httpx2
 
+from cairn.contract.errors import bug
 from tests.containers.stack import ROOT, SERVICES, Stack
 from tests.support.machine import until
 from tests.support.requests import asserting, recalling
@@ -16,6 +18,15 @@ from tests.support.team import bearer
 
 AUTHORITY = "/certificates/caddy/pki/authorities/local/root.crt"
 HOST = (*SERVICES, "replica")
+
+
+def insist(send):
+    """Retry `unavailable`: on a busy machine, a live service can miss the second that the gateway allows to connect."""
+    deadline = time.monotonic() + 60
+    while (response := send()).status_code == 503:
+        assert response.json() != bug().response() and time.monotonic() < deadline, response.text
+        time.sleep(0.2)
+    return response.json()
 
 
 class TeamStack(Stack):
@@ -74,7 +85,7 @@ class TeamStack(Stack):
         return response
 
     def call(self, secret, request):
-        return self.ask(request, headers=bearer(secret)).json()
+        return insist(lambda: self.ask(request, headers=bearer(secret)))
 
     def is_replicated(self):
         return self.inside("replica", "test", "-e", "/tmp/replicated", expect=None).returncode == 0
@@ -134,6 +145,7 @@ class Load:
         request, facts = recalling("entity", entity=self.entity, limit=500), {}
         while True:
             page = self.stack.call(self.secret, request)
+            assert page["kind"] == "recalled", page
             facts |= {belief["current"]["attribute"]: belief["current"] for belief in page["beliefs"]}
             if not page.get("nextCursor"):
                 return facts
@@ -146,7 +158,7 @@ class Load:
         again = {}
         with self._connect() as http:
             for slot, request in self.sent.items():
-                again[slot] = http.post("/api/cairn", json=request).json()["fact"]["id"]
+                again[slot] = insist(partial(http.post, "/api/cairn", json=request))["fact"]["id"]
         stored = self.stored()
 
         assert {slot: fact["id"] for slot, fact in stored.items()} == again
