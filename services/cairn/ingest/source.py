@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from cairn.contract.notes import NoteDraft
 
 Cursors = Mapping[str, str]
+# The `confidence` of a note that is seldom what anybody looks for, such as a bot's.
+NOISE_CONFIDENCE = 0.3
 
 
 class Options(NamedTuple):

@@ -19,6 +19,7 @@ from cairn.contract.wording import value_text
 from cairn.ingest.documents.front_matter import header_span, part, scalar
 from cairn.ingest.documents.marks import digest_of
 from cairn.ingest.documents.okf import OKF_VERSION, RESERVED
+from cairn.ingest.documents.prose import fence_for
 from cairn.ingest.files import SKIPPED
 from cairn.version import VERSION
 
@@ -107,7 +108,7 @@ def _is_page(note: NoteWithText, text: str) -> bool:
 def _note_page(note: NoteWithText, text: str) -> str:
     if span := header_span(text):
         # Its own header is kept as code, where it cannot claim that anyone has verified the page.
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", span[1]))])
+        fence = fence_for(span[1])
         text = f"{fence}{'yaml' if span[0] == '---' else 'toml'}\n{span[1]}{fence}\n\n{span[2].lstrip(chr(10))}"
     origin = note["metadata"].get("url") or note["source"]
     validity = note["validity"]

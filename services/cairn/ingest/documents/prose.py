@@ -21,6 +21,11 @@ def without_fences(body: str) -> str:
     return _FENCE.sub("\n", f"\n{body}") if "```" in body or "~~~" in body else f"\n{body}"
 
 
+def fence_for(code: str) -> str:
+    """One that nothing in the code closes."""
+    return "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+
+
 def plain(line: str) -> str:
     return _MARKS.sub("", LINK.sub(r"\1", line.strip()[:1000])).strip(" \t!" if line.startswith("![") else None)
 

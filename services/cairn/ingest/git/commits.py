@@ -10,6 +10,7 @@ from cairn.checkout.decoding import decode
 from cairn.contract.errors import Rejected
 from cairn.contract.limits import KIB
 from cairn.contract.times import FOREVER, format_time
+from cairn.ingest.source import NOISE_CONFIDENCE
 
 if TYPE_CHECKING:
     from cairn.contract.notes import NoteDraft
@@ -19,7 +20,6 @@ FIELDS = ["%H", "%P", "%an", "%ae", "%at", "%B"]
 _FILES_MAX = 100
 # Under a quarter of a note's limit, since a character takes up to four bytes.
 _MESSAGE_CHARS_MAX = 256 * KIB
-_NOISE = 0.3
 
 _BOT = re.compile(r"\[bot\]|(?:^|[\s_.-])bot(?:$|@)|^(?:dependabot|renovate|greenkeeper|github.actions)\b", re.I)
 _VERSION = r"v?\d+(?:\.\d+)+[\w.+-]*"
@@ -88,6 +88,6 @@ def note_of(commit: Commit, files: list[str], full_sha: Callable[[str], str | No
     if reverted or _REVERT.match(subject):
         note["tags"] = ["revert"]
     elif _is_noise(commit, message, subject):
-        note["confidence"] = _NOISE
+        note["confidence"] = NOISE_CONFIDENCE
     note["metadata"] = metadata
     return note

@@ -10,11 +10,11 @@ from cairn.contract.times import format_time
 from cairn.ingest.github.closing import closed_issues
 from cairn.ingest.github.records import Malformed, moment, optional, required, text
 from cairn.ingest.github.repository import Repository
+from cairn.ingest.source import NOISE_CONFIDENCE
 
 if TYPE_CHECKING:
     from cairn.contract.notes import NoteDraft
 
-NOISE_CONFIDENCE = 0.3
 _TEAM = ("OWNER", "MEMBER", "COLLABORATOR")
 
 

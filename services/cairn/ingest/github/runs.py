@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Generator, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from cairn.contract.limits import NAME_CHARS_MAX
 from cairn.contract.times import format_time
+from cairn.ingest.documents.prose import fence_for
 from cairn.ingest.github.answers import ApiError
 from cairn.ingest.github.logs import Excerpt, failing_part
-from cairn.ingest.github.notes import NOISE_CONFIDENCE, given, signed
+from cairn.ingest.github.notes import given, signed
 from cairn.ingest.github.records import Malformed, moment, optional, required, text
-from cairn.ingest.source import Item, Piece, Problem
+from cairn.ingest.source import NOISE_CONFIDENCE, Item, Piece, Problem
 
 if TYPE_CHECKING:
     from cairn.contract.notes import NoteDraft
@@ -23,11 +23,6 @@ _RED = {"failure": "failed", "timed_out": "timed out", "startup_failure": "faile
 _OUTCOMES = {"success": "passed", "cancelled": "was cancelled", "skipped": "was skipped", **_RED}
 # The jobs of a matrix mostly fail alike.
 _LOGS_MAX = 5
-
-
-def _fenced(log: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", log))])
-    return f"{fence}\n{log}\n{fence}"
 
 
 def _failed(records: list[Any]) -> list[Any]:
@@ -99,7 +94,8 @@ class Runs:
             headings.append(f"Job {text(job, 'name')} {_RED[text(job, 'conclusion')]}{where}")
             note["text"] += f"\n\n## {headings[-1]}"
             if index < _LOGS_MAX and (log := self._log(job, steps, note["source"], problems)) and log.text:
-                note["text"] += f"\n\n{_fenced(log.text)}"
+                fence = fence_for(log.text)
+                note["text"] += f"\n\n{fence}\n{log.text}\n{fence}"
                 errors.append(log.error)
         note["metadata"]["error"] = (errors or headings or [note["title"]])[0]
 
