@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from cairn.contract.reading import Markup, MarkupKind
+from cairn.memory.text.markdown import FRONT_MATTER
 
 # Parsing holds a reader's thread, at about a microsecond a character for prose and many times that at worst.
 PAGE_CHARS_MAX = 32_000
@@ -42,7 +43,6 @@ _KINDS: dict[str, MarkupKind] = {
 _SAFE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _TASK = re.compile(r"\[([ xX])\] ")
 _LINE_END = re.compile(r"\r\n?|\n")
-_FRONT_MATTER = re.compile(r"---\n\w[\w -]*:.*?\n(?:---|\.\.\.)(?:\n|$)", re.DOTALL)
 _FENCE = re.compile(r" {0,3}(?:`{3,40}|~{3,40})")
 _TABLE_HEAD = re.compile(r"(?:[^\n]{1,2000}\n){2}")
 
@@ -105,7 +105,7 @@ def _opening(text: str, inside: int | None) -> str:
 
 def render(text: str, start: int, inside: int | None, chars: int) -> Rendered:
     """At most so many characters, ending between blocks unless one is longer than that."""
-    head = _FRONT_MATTER.match(text, 0, chars) if start == 0 else None
+    head = FRONT_MATTER.match(text, 0, chars) if start == 0 else None
     start, stop = head.end() if head else start, min(start + chars, len(text))
     if stop < len(text):
         stop = text.rfind("\n", start, stop) + 1 or stop

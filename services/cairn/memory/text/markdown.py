@@ -24,7 +24,7 @@ _INLINE = MarkdownIt("commonmark", {"html": False}).disable([*_UNREAD, "newline"
 
 _MAY_HAVE_HEADING = re.compile(r"^ {0,3}(?:#{1,6}\s|[=-]+\s*$)", re.MULTILINE)
 _FENCE_LINE = re.compile(r"^[ \t]*+(`{3,16}+|~{3,16}+)[^`\n]*+$\n?", re.MULTILINE)
-_FRONT_MATTER = re.compile(r"---\n\w[\w -]*:.*?\n(?:---|\.\.\.)(?:\n|$)", re.DOTALL)
+FRONT_MATTER = re.compile(r"---\n\w[\w -]*:.*?\n(?:---|\.\.\.)(?:\n|$)", re.DOTALL)
 # `handlers[kind](request)` is no link, so its bracket is hidden behind a character that no text may hold.
 _SUBSCRIPT, _BRACKET = re.compile(r"(?<=[A-Za-z0-9\])])\["), "\ufdd0"
 # Where a long block may be cut, from the best place to the worst.
@@ -75,7 +75,7 @@ def _sections(text: str) -> Iterator[tuple[list[str], list[tuple[str, bool]]]]:
     """Each run of blocks, with the headings above it. A heading with nothing at all below it has no blocks."""
     above: list[tuple[int, str]] = []
     blocks: list[tuple[str, bool]] = []
-    if header := _FRONT_MATTER.match(text):
+    if header := FRONT_MATTER.match(text):
         # Its closing line would make a heading of it.
         yield [], [(header[0].strip("-.\n"), False)]
         text = text[header.end() :]
@@ -110,7 +110,7 @@ def split(text: str) -> list[Passage]:
 
 def title_of(text: str) -> str | None:
     """Its heading, if it begins with one."""
-    header = _FRONT_MATTER.match(text)
+    header = FRONT_MATTER.match(text)
     headings, _ = next(_sections(text[header.end() if header else 0 :][:PASSAGE_BYTES]), ([], []))
     return without_markup(headings[0]) if headings else None
 
