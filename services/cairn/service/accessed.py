@@ -19,7 +19,7 @@ from cairn.service.settings import Settings
 from cairn.store.access_chain import ID, Entry, terms_of
 from cairn.store.access_log import Batch
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _GATHER_SECONDS = 0.25
 _SEND_SECONDS = 5.0
@@ -130,4 +130,4 @@ class AccessQueue:
                 await sender
         await self.flush()
         if self._is_waiting():
-            log.warning("The writer did not take the latest entries of the access log; they are lost.")
+            logger.warning("The writer did not take the latest entries of the access log; they are lost.")

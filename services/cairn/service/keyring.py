@@ -14,7 +14,7 @@ from cairn.store import control, database
 from cairn.store.control import TokenRow
 from cairn.store.database import Database
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -61,7 +61,7 @@ class Keyring:
         """Fails closed. Anybody may be asking, so only the log names the file."""
         self.close()
         if str(error) != self._problem:
-            log.error("Cannot check tokens in %s: %s", self._path, error)
+            logger.error("Cannot check tokens in %s: %s", self._path, error)
         self._problem = str(error)
         return unavailable("The server cannot read its tokens; its log says why")
 

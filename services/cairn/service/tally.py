@@ -12,7 +12,7 @@ import orjson
 
 from cairn.contract.caller import Answer
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 BOUNDS_SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _SHARE_SECONDS = 1.0
@@ -50,7 +50,7 @@ class Tally:
             (draft := file.with_suffix(".new")).write_bytes(orjson.dumps(list(self._counts.items())))
             draft.replace(file)
         except OSError as error:
-            log.warning("Cannot share this worker's metrics: %s", error)
+            logger.warning("Cannot share this worker's metrics: %s", error)
 
     def of_all_workers(self) -> Counts:
         if not self._file:

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from cairn.service.logs import request_id
 from cairn.service.tally import Tally
 
-log = logging.getLogger("cairn.http")
+logger = logging.getLogger("cairn.http")
 
 _HEADER = b"x-request-id"
 _ID = re.compile(rb"[\w.:-]{1,64}")
@@ -41,7 +41,7 @@ class Tracing:
         route = scope["path"] if scope["path"] in self._routes else "other"
         fields = {"method": scope["method"], "route": route, "status": status, "ms": round(seconds * 1000)}
         level = logging.WARNING if status >= 500 else logging.INFO
-        log.log(level, "Refused" if status >= 400 else "Slow", extra={"fields": fields})
+        logger.log(level, "Refused" if status >= 400 else "Slow", extra={"fields": fields})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -8,7 +8,7 @@ from cairn.client.frames import Op
 from cairn.contract.errors import RETRY_AFTER_SECONDS, Rejected
 from cairn.service.link import Link
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 # A token that has rested may spend this many seconds' allowance at once.
 _BURST_SECONDS = 10
@@ -43,7 +43,7 @@ class Usage:
         try:
             await self._link.ask(Op.CONTROL, (None, {"kind": "used", "token": token}))
         except Rejected as rejection:
-            log.warning("The last use of %s was not recorded. %s.", token, rejection.remedy["cause"])
+            logger.warning("The last use of %s was not recorded. %s.", token, rejection.remedy["cause"])
 
     def close(self) -> None:
         for task in self._telling:

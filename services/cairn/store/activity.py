@@ -14,7 +14,7 @@ from cairn.contract.times import DAY_MS
 from cairn.store.database import Database, KeptOpen, column, row, rows, transaction
 from cairn.store.paths import StorePaths
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _KEPT_MS = 90 * DAY_MS
 _BUSY_MS = 100
@@ -124,7 +124,7 @@ class Activity:
 
     def _failed(self, error: Exception) -> None:
         if self.problem is None:
-            log.warning("Cannot use %s: %s", self._path, error)
+            logger.warning("Cannot use %s: %s", self._path, error)
         self.problem = f"Cannot use {self._path}: {error}"
 
     def _prune(self, db: Database, now: int) -> None:

@@ -11,7 +11,7 @@ import apsw
 
 from cairn.store.database import BUSY_TIMEOUT_MS, Database
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 # A page that many commits changed is copied once, so fewer checkpoints are cheaper; but the file stays this large.
 WAL_PAGES_MAX = 8000
@@ -75,7 +75,7 @@ class Checkpoints:
                 time.sleep(_POLL_SECONDS)
             self._pages = 0
         except apsw.Error as error:
-            log.warning("Checkpoint failed; every commit is still in the write-ahead log: %s", error)
+            logger.warning("Checkpoint failed; every commit is still in the write-ahead log: %s", error)
             self._not_before = time.monotonic() + _REST_SECONDS
         finally:
             self._db.set_busy_timeout(BUSY_TIMEOUT_MS)

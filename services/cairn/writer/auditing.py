@@ -14,7 +14,7 @@ from cairn.store.access_chain import Stamp
 from cairn.store.access_log import AccessLog, Batch
 from cairn.store.paths import StorePaths
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 class Auditor:
@@ -40,7 +40,7 @@ class Auditor:
                 self._logs[workspace].record(Batch(*message["batch"]), message["days"], now_ms())
         except StoreError as error:
             if workspace not in self._problems:
-                log.warning("The access log is not being written. %s", error)
+                logger.warning("The access log is not being written. %s", error)
             self._problems[workspace] = str(error)
             raise
         self._problems.pop(workspace, None)

@@ -9,7 +9,7 @@ from cairn.store.lock import Role
 from cairn.store.paths import StorePaths
 from cairn.writer.server import Writer
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 def print_sign_in(code: str | None, url: str) -> None:
@@ -25,4 +25,4 @@ def serve_writer(paths: StorePaths, settings: Settings) -> None:
             print_sign_in(writer.first_sign_in(), settings.public_url())
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: writer.stop())
-        writer.run(ready=lambda: log.info("Writing %s", paths.main))
+        writer.run(ready=lambda: logger.info("Writing %s", paths.main))

@@ -12,6 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from cairn.client.target import local_store
+from cairn.contract.caller import DEFAULT_WORKSPACE
 from cairn.contract.errors import CairnError
 from cairn.host.replica.litestream import Litestream, NotWatched
 from cairn.host.replica.manifest import NAME, Manifest, databases, on_disk
@@ -20,7 +21,7 @@ from cairn.service.logs import log_to_stderr
 from cairn.service.settings import load_settings
 from cairn.store.paths import StorePaths
 
-log = logging.getLogger("cairn.replica")
+logger = logging.getLogger("cairn.replica")
 
 _SCRATCH = Path(tempfile.gettempdir())
 # The container's health check looks for this file.
@@ -65,7 +66,7 @@ def _replicate(paths: StorePaths, replica: Litestream, manifest: Manifest, hours
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
-    names = [NAME, paths.control.name, *databases(paths, "default")]
+    names = [NAME, paths.control.name, *databases(paths, DEFAULT_WORKSPACE)]
     process = replica.start(paths.home, names, paths.workspaces_folder, hours)
     rounds = 0
     try:
@@ -77,7 +78,7 @@ def _replicate(paths: StorePaths, replica: Litestream, manifest: Manifest, hours
                 _HEALTHY.touch()
             except CairnError as failure:
                 _HEALTHY.unlink(missing_ok=True)
-                log.error("%s", failure)
+                logger.error("%s", failure)
         # The writer has stopped by now, so a planned move loses nothing.
         _round(paths, replica, manifest, checks_all=True)
     finally:
@@ -104,7 +105,7 @@ def main() -> int:
                 manifest.add_volume()
             return _replicate(paths, replica, manifest, settings.replica_hours)
     except CairnError as failure:
-        log.error("%s", failure)
+        logger.error("%s", failure)
         return 2
 
 

@@ -5,6 +5,7 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+from cairn.contract.caller import DEFAULT_WORKSPACE
 from cairn.contract.errors import CairnError
 from cairn.host.replica.litestream import Litestream
 from cairn.host.replica.manifest import NAME, Manifest, databases, on_disk
@@ -14,7 +15,7 @@ from cairn.store.database import column, open_writable
 from cairn.store.files import sync
 from cairn.store.paths import StorePaths
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 def prepare(paths: StorePaths, replica: Litestream) -> None:
@@ -31,9 +32,9 @@ def prepare(paths: StorePaths, replica: Litestream) -> None:
             raise CairnError(f"{paths.main} is missing, but the volume is not empty, so nothing is restored.")
         elif _download(replica, StorePaths.in_home(staging)):
             _install(paths, staging)
-            log.warning("Restored from the replica: %s.", ", ".join(paths.workspaces()))
+            logger.warning("Restored from the replica: %s.", ", ".join(paths.workspaces()))
         else:
-            log.info("The replica is empty, so this is a new store.")
+            logger.info("The replica is empty, so this is a new store.")
             paths.main.touch()
     finally:
         shutil.rmtree(staging, ignore_errors=True)
@@ -56,7 +57,7 @@ def _download(replica: Litestream, staged: StorePaths) -> bool:
         files = manifest.files()
         manifest.add_volume()
     # These are never deleted, so they are taken even if the host was lost before it could list them.
-    always = [staged.control.name, *databases(staged, "default")]
+    always = [staged.control.name, *databases(staged, DEFAULT_WORKSPACE)]
     for name in dict.fromkeys([*always, *files]):
         path = staged.home / name
         if not path.resolve().is_relative_to(staged.home):
@@ -69,9 +70,9 @@ def _download(replica: Litestream, staged: StorePaths) -> bool:
     if not has_manifest and not on_disk(staged):
         return False
     # A workspace made in the last seconds comes back empty, and its epoch keeps its lost ids from being given again.
-    for workspace in ("default", *_known_workspaces(staged)):
+    for workspace in (DEFAULT_WORKSPACE, *_known_workspaces(staged)):
         if not (ledger := staged.database(workspace)).exists():
-            log.warning("Workspace %s had not reached the replica, and begins empty.", workspace)
+            logger.warning("Workspace %s had not reached the replica, and begins empty.", workspace)
             ledger.parent.mkdir(parents=True, exist_ok=True)
             ledger.touch()
     return True
