@@ -29,15 +29,14 @@ def suggestion(root: Path) -> Suggestion:
     if not (path := root / FILE_NAME).is_file():
         return Suggestion()
     # Here, since hooks import this module.
-    import tomllib
-
     from cairn.checkout.decoding import decode
+    from cairn.contract.configs import read_toml
     from cairn.contract.names import ALL_PROJECTS
 
     try:
         if path.stat().st_size > _BYTES_MAX:
             raise CairnError(f"{path} is larger than {_BYTES_MAX // 1024} KiB.")
-        given = tomllib.loads(decode(FILE_NAME, path.read_bytes()).text)
+        given = read_toml(decode(FILE_NAME, path.read_bytes()).text)
     except (OSError, ValueError, RecursionError, Rejected) as error:
         raise CairnError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
     if _holds_token(given):

@@ -1,12 +1,17 @@
 """JSON from outside, read strictly: nothing ambiguous is let through."""
 
 import json
+import re
 from collections import Counter
 from typing import Any
 
 from cairn.contract.errors import invalid, too_large
-from cairn.contract.limits import BODY_BYTES_MAX, JSON_DEPTH_MAX
+from cairn.contract.limits import BODY_BYTES_MAX, JSON_DEPTH_MAX, JSON_VALUES_MAX
 from cairn.contract.secrets import safe_to_quote
+
+# Outside strings, one of these marks comes before each value.
+_MARKS = ",[{"
+_CROWDED = rf'(?s)(?:(?:[^",\[{{]++|"(?:[^"\\]++|\\.)*+")*+[,\[{{]){{{JSON_VALUES_MAX}}}+'
 
 
 def repeated_name(pairs: list[tuple[str, Any]]) -> str:
@@ -33,11 +38,18 @@ def check_size(size: int) -> None:
         raise too_large("body", f"is over the limit of {BODY_BYTES_MAX:,} bytes")
 
 
+def check_values(text: str) -> None:
+    """Before it is parsed."""
+    if len(text) > JSON_VALUES_MAX and sum(map(text.count, _MARKS)) >= JSON_VALUES_MAX and re.match(_CROWDED, text):
+        raise too_large("body", f"holds more than {JSON_VALUES_MAX:,} values")
+
+
 def decode_json(raw: bytes) -> Any:
     """Read UTF-8, or the UTF-16 and byte-order marks that Windows tools write."""
     check_size(len(raw))
     try:
-        return _DECODER.decode(raw.decode(json.detect_encoding(raw)))
+        check_values(text := raw.decode(json.detect_encoding(raw)))
+        return _DECODER.decode(text)
     except UnicodeDecodeError as error:
         raise invalid("body", f"is not valid {error.encoding.upper()} at byte {error.start}") from None
     except json.JSONDecodeError as error:

@@ -16,6 +16,21 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # Tabs, line ends, backspaces and colour codes are ordinary in a pasted log.
 _BINARY = re.compile(r"[\x01-\x07\x0e-\x1a\x1c-\x1f\x7f\ufffd]")
 _NOT_BLANK = re.compile(r"[^\s\x00\u200b-\u200d\u2060\ufeff]")
+# Every combining mark is among these, and so are symbols and emoji.
+_SIGN = r"(?:[^\w\s\x00-\u02ff]|[\uff9e\uff9f])"
+_LONG_RUN = re.compile(rf"{_SIGN}(?<!{_SIGN}.){_SIGN}{{{limits.MARKS_IN_A_ROW_MAX},}}+")
+
+
+def _is_pile(run: str) -> bool:
+    marks = (mark for mark in set(run) if unicodedata.combining(unicodedata.normalize("NFKD", mark)[0]))
+    return sum(map(run.count, marks)) > limits.MARKS_IN_A_ROW_MAX
+
+
+def without_piles(text: str) -> str:
+    """With each overlong run of combining marks cut short."""
+    if text.isascii():
+        return text
+    return _LONG_RUN.sub(lambda run: run[0][: limits.MARKS_IN_A_ROW_MAX] if _is_pile(run[0]) else run[0], text)
 
 
 def _not_blank(text: str) -> str:
@@ -37,6 +52,8 @@ def _at_most(most: int) -> AfterValidator:
         if (size := len(text.encode())) > most:
             details = {"size": f"{size:,}", "most": f"{most:,}"}
             raise PydanticCustomError("too_large", "is {size} bytes; the limit is {most}", details)
+        if size > len(text) and without_piles(text) != text:
+            raise ValueError(f"holds more than {limits.MARKS_IN_A_ROW_MAX} combining marks in a row")
         return _not_blank(text)
 
     return AfterValidator(check)

@@ -9,6 +9,11 @@ NOTE_BYTES_MAX = 2 * MIB
 NAME_CHARS_MAX = 512
 QUERY_CHARS_MAX = 8000
 JSON_DEPTH_MAX = 32
+# Parsed, a value takes up to a hundred times the room of its text.
+JSON_VALUES_MAX = 250_000
+HEAD_BYTES_MAX = 64 * KIB
+# Normalising accents that follow one another takes the square of their number.
+MARKS_IN_A_ROW_MAX = 200
 
 # A batch occupies the only writer, so this caps everyone else's wait.
 BATCH_REQUESTS_MAX = 500
@@ -81,10 +86,16 @@ OVERVIEW_DAYS_MAX = 36_500
 # Past either, the writer answers `unavailable` at once.
 QUEUE_WRITES_MAX = 2048
 QUEUE_BYTES_MAX = 64 * MIB
+# One message to the writer or the indexer.
+FRAME_BYTES_MAX = QUEUE_BYTES_MAX
 # The first write of a group waits for the last.
 GROUP_WRITES_MAX = 256
 # What a reader may hold about who was shown what, while the writer is away.
 SHOWN_PENDING_MAX = 50_000
+
+# What a command holds at once: a line of an export or another server's memory file, and a client's settings.
+IMPORT_BYTES_MAX = 64 * MIB
+SETTINGS_BYTES_MAX = 128 * MIB
 
 assert QUEUE_BYTES_MAX > BODY_BYTES_MAX > NOTE_BYTES_MAX > FACT_TEXT_BYTES_MAX
 assert PAGE_ITEMS_MAX >= PAGE_ITEMS_DEFAULT

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from cairn.contract.errors import Rejected, invalid, too_large
 from cairn.contract.explain import Path, explain, field_name, located
+from cairn.contract.fields import without_piles
 from cairn.contract.limits import FACT_TEXT_BYTES_MAX, JSON_DEPTH_MAX
 from cairn.contract.requests import Lessons, Request, Search
 from cairn.contract.secrets import find_secret, names_its_secret
@@ -17,6 +18,8 @@ from cairn.contract.team import access
 T = TypeVar("T")
 
 _EXACT_INTEGER_MAX = 2**53
+# The library describes all faults or none, at about a kilobyte each.
+_FAULTS_DESCRIBED_MAX = 20_000
 _SESSIONLESS = (
     "remember",
     "revise",
@@ -52,6 +55,8 @@ class Parser(Generic[T]):
         try:
             parsed = self._adapter.validate_python((tidy,))[0]
         except ValidationError as failure:
+            if (faults := failure.error_count()) > _FAULTS_DESCRIBED_MAX:
+                raise invalid("body", f"has {faults:,} faults; send a part of it to be told the first") from None
             rejection = explain(failure, self._shape)
             # Screening megabytes takes seconds, and this rejection quotes nothing.
             if rejection.code != "too-large":
@@ -180,7 +185,7 @@ def _parse_query(data: dict[str, Any]) -> Search | Lessons:
     """Any string is a valid query, such as an error that holds a token: it is never stored or repeated."""
     query = data["query"].encode(errors="replace").decode()
     request = cast(Search | Lessons, _parse({**data, "query": " " * len(query)}))
-    request["query"] = query
+    request["query"] = without_piles(query)
     return request
 
 

@@ -1,5 +1,6 @@
 """Change one value in YAML, and leave every other line. Libraries that write YAML indent the whole file anew."""
 
+import re
 from functools import reduce
 from operator import getitem
 from textwrap import indent
@@ -7,12 +8,17 @@ from typing import Any
 
 import yaml
 
+from cairn.contract.configs import check_aliases
+
 
 def parse(text: str) -> Any:
     try:
+        check_aliases(text)
         found = yaml.safe_load(text)
     except yaml.YAMLError as error:
         raise ValueError(" ".join(str(error).split())) from None
+    except (AttributeError, LookupError):
+        raise ValueError("it holds a value that does not fit its tag") from None
     return {} if found is None else found
 
 
@@ -38,8 +44,24 @@ def _line_end(text: str, node: yaml.Node) -> int:
     return (text + "\n").index("\n", _end(text, node))
 
 
+def _column(text: str, block: yaml.Node) -> int:
+    """Of its dashes or keys. The block itself begins at its anchor or tag, if it has one."""
+    tokens = (token for token in yaml.scan(text, yaml.SafeLoader) if token.start_mark.index >= block.start_mark.index)
+    return int(next(token for token in tokens if token.id in ("-", "?")).start_mark.column)
+
+
 def _block(value: Any, column: int) -> str:
     return indent(yaml.safe_dump(value, sort_keys=False, allow_unicode=True, width=10_000), " " * column).rstrip()
+
+
+def _replaced(text: str, start: int, end: int, written: str) -> str:
+    """The comments that stood there move to lines above."""
+    line, comments, at = text.rfind("\n", 0, start) + 1, [], start
+    spans = ((token.start_mark.index, token.end_mark.index) for token in yaml.scan(text, yaml.SafeLoader))
+    for opening, closing in spans if "#" in text[start:end] else ():
+        comments += re.findall(r"#.*", text[at : min(opening, end)])
+        at = max(at, closing)
+    return text[:line] + "".join(f"{comment}\n" for comment in comments) + text[line:start] + written + text[end:]
 
 
 def _parent(text: str, path: tuple[Any, ...]) -> Any:
@@ -59,9 +81,9 @@ def put(text: str, path: tuple[Any, ...], value: Any) -> str:
     if member := _members(parent).get(key):
         first, last = member
         written = _block({key: value} if is_mapping else value, first.start_mark.column).removesuffix("...").strip()
-        return text[: first.start_mark.index] + written + text[_end(text, last) :]
+        return _replaced(text, first.start_mark.index, _end(text, last), written)
     at = _line_end(text, parent)
-    return f"{text[:at]}\n{_block({key: value} if is_mapping else [value], parent.start_mark.column)}{text[at:]}"
+    return f"{text[:at]}\n{_block({key: value} if is_mapping else [value], _column(text, parent))}{text[at:]}"
 
 
 def delete(text: str, path: tuple[Any, ...]) -> str:
@@ -72,4 +94,4 @@ def delete(text: str, path: tuple[Any, ...]) -> str:
     if parent.flow_style or shares_a_dash or (len(parent.value) == 1 and path[:-1]):
         del (rest := _parent(text, path[:-1]))[path[-1]]
         return put(text, path[:-1], rest)
-    return text[:start] + text[_line_end(text, last) + 1 :]
+    return _replaced(text, start, _line_end(text, last) + 1, "")

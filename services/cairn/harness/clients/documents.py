@@ -2,7 +2,6 @@
 
 import copy
 import json
-import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from tomlkit.exceptions import TOMLKitError
 from yaml import YAMLError
 
+from cairn.contract.configs import TOO_DEEP, read_toml
 from cairn.harness.clients import blockyaml, jsonc, tables
 from cairn.harness.clients.catalog import Data
 
@@ -24,13 +24,14 @@ class _Format(NamedTuple):
 
 _JSON = _Format(jsonc.parse, jsonc.put, jsonc.delete)
 _FORMATS = {
-    ".toml": _Format(tomllib.loads, tables.put, tables.delete),
+    ".toml": _Format(read_toml, tables.put, tables.delete),
     ".yaml": _Format(blockyaml.parse, blockyaml.put, blockyaml.delete),
 }
 
 
 def _differences(old: Any, new: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
-    if old == new:
+    # `nan` is not even equal to itself.
+    if old == new or (old != old and new != new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in new:
@@ -48,10 +49,21 @@ def _differences(old: Any, new: Any, path: tuple[Any, ...] = ()) -> Iterator[tup
 
 
 def parse(path: Path, text: str) -> Data:
-    data = _FORMATS.get(path.suffix, _JSON).parse(text)
+    try:
+        data = _FORMATS.get(path.suffix, _JSON).parse(text)
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
     if not isinstance(data, dict):
         raise ValueError("it does not hold an object")
     return data
+
+
+def _reads_as(kind: _Format, text: str, data: Data) -> bool:
+    try:
+        # A TOML table that only its children declared goes with the last of them.
+        return all(value == {} for _, value in _differences(kind.parse(text), data))
+    except ValueError:
+        return False
 
 
 def changed(path: Path, text: str, change: Callable[[Data], None]) -> str:
@@ -61,8 +73,7 @@ def changed(path: Path, text: str, change: Callable[[Data], None]) -> str:
     try:
         for where, value in _differences(old, new):
             text = kind.delete(text, where) if value is _GONE else kind.put(text, where, value)
-        # A TOML table that only its children declared goes with the last of them.
-        is_right = all(value == {} for _, value in _differences(kind.parse(text), new))
+        is_right = _reads_as(kind, text, new)
     except (LookupError, TOMLKitError, YAMLError):
         is_right = False
     if not is_right:

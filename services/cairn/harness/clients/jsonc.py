@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from cairn.contract.decode import repeated_name
 
-_STRING = r'"(?:[^"\\]|\\.)*+"'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)", re.DOTALL)
+# What is never closed runs to the end, or the rest would be searched again from each later opening.
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
 _LAST_COMMA = re.compile(rf"{_STRING}|[\[{{,]\s*,|(,)(?=\s*[\]}}])")
 _NEXT = re.compile(r"[^\s,:]")
 
@@ -86,5 +87,8 @@ def delete(text: str, path: tuple[Any, ...]) -> str:
     elif (comma := bare.rfind(",", opening, start)) >= 0:
         text, start, end = text[:comma] + text[comma + 1 :], start - 1, end - 1
     before, after = text[:start], text[end:]
+    # The user's own, such as a server that is commented out.
+    if comments := [found[1] for found in _COMMENT.finditer(text, start, end) if found[1]]:
+        return before + "".join(f"{comment}\n{_margin(text, start)}" for comment in comments) + after
     # The line break before it goes too, unless what follows would then join a comment.
     return before.rstrip(None if after.lstrip(" \t\r").startswith("\n") else " \t") + after

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cairn.client.target import HOME_NAME, is_set
+from cairn.contract.limits import MIB, SETTINGS_BYTES_MAX
 from cairn.harness.clients import commands, documents, entries, rule
 from cairn.harness.clients.catalog import Client, Data, Machine, clients
 from cairn.harness.clients.entries import Wanted
@@ -53,6 +54,8 @@ def cause(error: Exception) -> str:
 
 def _read(path: Path) -> bytes | None:
     with suppress(FileNotFoundError):
+        if path.stat().st_size > SETTINGS_BYTES_MAX:
+            raise ValueError(f"it is larger than {SETTINGS_BYTES_MAX // MIB} MiB")
         return path.read_bytes()
     return None
 

@@ -25,8 +25,9 @@ def _front_matter(client: Client, path: Path) -> str:
 
 
 def _block(text: str) -> re.Match[str] | None:
-    found = _BLOCK.search(text)
-    if len(re.findall(rf"^(?:{BLOCK_BEGIN}|{BLOCK_END})", text, re.MULTILINE)) != (2 if found else 0):
+    marks = len(re.findall(rf"^(?:{BLOCK_BEGIN}|{BLOCK_END})", text, re.MULTILINE))
+    found = _BLOCK.search(text) if marks == 2 else None
+    if marks and not found:
         raise ValueError(f"it must hold one {BLOCK_BEGIN} and then one {BLOCK_END}, or neither")
     return found
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import tomlkit
 
+_COMMENT = re.compile(r"^[ \t]*#.*\n?", re.MULTILINE)
 _LAST_COMMENTS = re.compile(r"(?:^[ \t]*(?:#.*)?\r?\n)+\Z", re.MULTILINE)
 
 
@@ -47,5 +48,7 @@ def delete(text: str, path: tuple[Any, ...]) -> str:
 
 
 def _heading(removed: str) -> str:
-    found = _LAST_COMMENTS.search(removed)
-    return found[0].lstrip("\n") if found and "#" in found[0] else ""
+    """Its lines of comment. The last ones head what follows, and keep their blank lines."""
+    last = found[0] if (found := _LAST_COMMENTS.search(removed)) else ""
+    earlier = "".join(_COMMENT.findall(removed.removesuffix(last)))
+    return earlier + (last.lstrip("\n") if "#" in last else "")

@@ -3,6 +3,7 @@
 import os
 import re
 
+from cairn.contract.errors import CairnError
 from cairn.harness.hooks import state
 from cairn.harness.hooks.place import Place
 from cairn.harness.hooks.protocol import Call, Json, as_object, text_in
@@ -87,6 +88,8 @@ def _ask(call: Call, say: Say) -> None:
             f'something from it, store that with cairn_remember or cairn_assert, with "session": "{call.session}". '
             "If not, just finish."
         )
+    if turn.unread:
+        raise CairnError(f"The transcript's last turn was read without {turn.unread} of its records: not JSON objects.")
 
 
 def stop(call: Call, place: Place, say: Say, *, ingests: bool) -> None:

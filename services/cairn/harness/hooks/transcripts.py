@@ -10,13 +10,15 @@ from cairn.contract.errors import CairnError
 from cairn.harness.hooks.protocol import Json, as_object, has_failed, text_in
 
 _TAIL_BYTES = 512 * 1024
+# Files that were joined have a mark in the middle, and a crash can leave zeros.
+_PADDING = " \t\0\x1a\ufeff"
 # What clients write in the user's name.
 _NOT_TYPED = ("<", "# AGENTS.md instructions", "[Request interrupted", "Stop hook feedback", "This session is being")
 _REFUSED = ('"kind":"rejected"', r"\"kind\":\"rejected\"", "tool call error", "rejected by user", "cancelled MCP")
 
 
-def _parsed(tail: str) -> Iterator[object]:
-    """The newest first, so that of JSON lines none before the turn is parsed."""
+def _parsed(tail: str, is_cut: bool) -> Iterator[object]:
+    """The newest first, so that of JSON lines none before the turn is parsed. None for one that is damaged."""
     whole = None
     with suppress(ValueError, RecursionError):
         whole = json.loads(tail)
@@ -25,23 +27,29 @@ def _parsed(tail: str) -> Iterator[object]:
         return
     # In the end of an indented object, as Gemini CLI once wrote, or of an array, each message opens at one depth.
     opening = {"\n}": "\n    {\n", "\n]": "\n  {\n"}.get(tail.rstrip()[-2:])
-    for part in reversed(tail.split(opening or "\n")):
-        # One may be cut by the start of the tail, or still being written.
-        with suppress(ValueError, RecursionError):
-            yield json.JSONDecoder().raw_decode("{" + part)[0] if opening else json.loads(part)
+    parts = tail.split(opening or "\n")
+    for index, part in reversed(list(enumerate(parts))):
+        try:
+            yield json.JSONDecoder().raw_decode("{" + part)[0] if opening else json.loads(part.strip(_PADDING))
+        except (ValueError, RecursionError):
+            # The first may be cut by the start of the tail, and the last still being written.
+            is_excused = (is_cut or opening) if index == 0 else (index == len(parts) - 1 and not opening)
+            if part.strip(_PADDING) and not is_excused:
+                yield None
 
 
-def _records(path: str) -> Iterator[Json]:
+def _records(path: str) -> Iterator[Json | None]:
+    """None for one that is damaged."""
     if not os.path.isfile(path):
         return
     with open(path, "rb") as file:
-        file.seek(max(os.fstat(file.fileno()).st_size - _TAIL_BYTES, 0))
+        start = file.seek(max(os.fstat(file.fileno()).st_size - _TAIL_BYTES, 0))
         tail = file.read(_TAIL_BYTES).decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
-    records = (record for record in _parsed(tail) if isinstance(record, dict))
-    if (newest := next(records, None)) is not None:
-        yield newest
-        yield from records
-    elif tail.strip() not in ("", "[]"):
+    has_any = False
+    for record in _parsed(tail, is_cut=start > 0):
+        has_any |= isinstance(record, dict)
+        yield record if isinstance(record, dict) else None
+    if not has_any and tail.strip() not in ("", "[]"):
         raise CairnError(f"The transcript's last {_TAIL_BYTES >> 10} KiB hold no whole JSON message in UTF-8.")
 
 
@@ -70,9 +78,13 @@ class Turn:
         self.mark = ""
         # Each tool's name and input, but for the calls that failed.
         self.calls: list[tuple[str, Json]] = []
+        # How many of its records are damaged.
+        self.unread = 0
         self._failed: set[str] = set()
         for record in _records(path):
-            if not (record.get("isSidechain") or record.get("isMeta")):
+            if record is None:
+                self.unread += 1
+            elif not (record.get("isSidechain") or record.get("isMeta")):
                 self._take(record)
             if self.prompt:
                 break

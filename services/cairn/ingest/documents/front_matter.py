@@ -4,9 +4,10 @@ import re
 from datetime import date
 from typing import Any, NamedTuple
 
+from cairn.contract.configs import TOO_DEEP, check_aliases, read_toml
 from cairn.contract.limits import JSON_DEPTH_MAX
 
-# Strings, and lists and mappings of the same. YAML's aliases are shared, so nothing may walk one to its full depth.
+# Strings, and lists and mappings of the same. YAML's aliases are shared, and may nest without limit.
 Fields = dict[str, Any]
 
 # A rule above prose is no header: its first line is a key, a comment, a table or the end.
@@ -32,6 +33,7 @@ def _yaml(header: str) -> object:
     anchors: dict[str | None, object] = {}
     value: object
     try:
+        check_aliases(header)
         while event := parser.get_event():
             kind = type(event)
             if kind is yaml.ScalarEvent:
@@ -48,7 +50,7 @@ def _yaml(header: str) -> object:
                     stack.append([])
                     opened.append(event.anchor)
                 if len(opened) > JSON_DEPTH_MAX:
-                    raise ValueError("it is nested too deeply")
+                    raise ValueError(TOO_DEEP)
                 continue
             stack[-1].append(value)
     except yaml.MarkedYAMLError as error:
@@ -75,12 +77,10 @@ def _written(value: object) -> object:
 
 
 def _toml(header: str) -> object:
-    import tomllib
-
     try:
-        return _written(tomllib.loads(header))
+        return _written(read_toml(header))
     except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+        raise ValueError(TOO_DEEP) from None
 
 
 def _unquoted(value: str) -> str:

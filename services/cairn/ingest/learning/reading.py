@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from cairn.checkout.decoding import decode
+from cairn.contract.configs import TOO_DEEP, check_aliases, read_toml
 from cairn.contract.errors import Rejected
 from cairn.contract.limits import MIB
 from cairn.ingest.files import Ignored, cause_of
@@ -26,6 +26,7 @@ FILE_BYTES_MAX = MIB
 def _yaml(text: str) -> object:
     """The last document, since GitLab puts a header first. The loader in C would crash on deep nesting."""
     try:
+        check_aliases(text)
         return [{}, *yaml.load_all(text, yaml.BaseLoader)][-1] or {}
     except yaml.MarkedYAMLError as error:
         where = f" (at line {error.problem_mark.line + 1})" if error.problem_mark else ""
@@ -84,12 +85,12 @@ class Files:
         if path not in self._data:
             self._data[path], text, kind = {}, self.text(path), _format(path)
             try:
-                data = json.loads(text) if kind == "JSON" else _yaml(text) if kind == "YAML" else tomllib.loads(text)
+                data = json.loads(text) if kind == "JSON" else _yaml(text) if kind == "YAML" else read_toml(text)
                 if not isinstance(data, dict):
                     raise ValueError("it has no keys")
                 self._data[path] = data
             except (ValueError, RecursionError) as error:
-                cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+                cause = TOO_DEEP if isinstance(error, RecursionError) else error
                 self.unread.setdefault(path, f"It is not valid {kind}: {cause}.")
         return self._data[path]
 

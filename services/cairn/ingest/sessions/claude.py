@@ -25,13 +25,13 @@ from cairn.ingest.sessions.turns import (
     replacements,
     tagged,
     texts_of,
+    without_tagged,
 )
 
 _TITLES = {"summary": ("summary", 1), "ai-title": ("aiTitle", 2), "custom-title": ("customTitle", 3)}
 _CONTEXT = re.compile(
     r"<(system-reminder|ide_selection|ide_opened_file|ide_diagnostics|[a-z-]+-hook|local-command-[a-z]+"
-    r"|task-notification|bash-notification)>.*?</\1>",
-    re.DOTALL,
+    r"|task-notification|bash-notification)>"
 )
 _NOT_TYPED = ("[Request interrupted by user", "This session is being continued from a previous", "Caveat: The messages")
 _SETTINGS = frozenset({"/model", "/compact", "/effort", "/config", "/resume", "/rename", "/add-dir", "/mcp", "/export"})
@@ -91,7 +91,7 @@ def _result(call: str, text: str, is_error: bool, details: Record) -> Result:
 
 
 def _results(block: Record, details: Record) -> Iterator[Turn]:
-    call, text = block["tool_use_id"], _CONTEXT.sub("", "\n".join(texts_of(block.get("content"))))
+    call, text = block["tool_use_id"], without_tagged(_CONTEXT, "\n".join(texts_of(block.get("content"))))
     yield _result(call, text, bool(block.get("is_error")), details)
     if (block.get("is_error") or "answers" in details) and (said := _USER_SAID.match(text)):
         yield Said("prompt", said[1], f"{call}-reply", is_aside=True)
@@ -102,7 +102,7 @@ def _typed(text: str, record: Record, is_aside: bool) -> Iterator[Turn]:
     if text.lstrip().startswith("<task-notification>") and (code := re.search(r"exit code (\d+)", text)):
         yield Poll(uuid, tagged("task-id", text) or "")
         yield exited(uuid, int(code[1]), "")
-    text = _CONTEXT.sub("", text).strip()
+    text = without_tagged(_CONTEXT, text).strip()
     if text.startswith("<bash-input>"):
         yield Command(uuid, tagged("bash-input", text) or "")
     elif text.startswith(("<bash-stdout>", "<bash-stderr>")):

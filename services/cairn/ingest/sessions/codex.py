@@ -44,7 +44,7 @@ _RUNNING = re.compile(r"running with session ID (\d+)")
 _STOPPED = re.compile(r".{0,200}?(?:(?:rejected|aborted) by (?:the )?user|; reject command)|aborted\Z", re.DOTALL)
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _SCRIPTED_COMMAND = re.compile(rf"""\btools\.exec_command\(\s*\{{[^{{}}]*?\bcmd"?:\s*({_STRING}|'[^']*'|`[^`]*`)""")
-_SCRIPTED_PATCH = re.compile(r'"\*\*\* Begin Patch(?:[^"\\]|\\.)*"|`\*\*\* Begin Patch(?:[^`\\]|\\.)*`')
+_SCRIPTED_PATCH = re.compile(r'"\*\*\* Begin Patch(?:[^"\\]|\\.)*+"?|`\*\*\* Begin Patch(?:[^`\\]|\\.)*+`?')
 
 
 def _item(record: Record) -> Record:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ _WAITING_MAX = 64
 _LINES_A_CALL_MAX = 12
 _RUNNING_OUTPUT_CHARS_MAX = 200_000
 _SEEN_MAX = 200_000
+_UNDECODED = re.compile("[\ufffd\ud800-\udfff]")
 
 
 @dataclass
@@ -127,6 +129,9 @@ class Conversation:
         if self.progress.at >= self._since:
             thread = f"{self._client}:{self.heading.id}"
             note["source"], note["thread"], note["at"] = f"{thread}#{part}", thread, format_time(self.progress.at)
+            # Output may be binary. The server would refuse it, and the log would never be read past it.
+            if not note["text"].isascii() and (readable := _UNDECODED.subn("?", note["text"]))[1] > 2:
+                note["text"] = readable[0]
             self.notes.append(note)
             self.chars += len(note["text"])
 

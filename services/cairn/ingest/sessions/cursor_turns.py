@@ -20,6 +20,7 @@ from cairn.ingest.sessions.turns import (
     patch,
     replacements,
     time_of,
+    without_tagged,
 )
 
 _SHELL = re.compile(r"shell|bash|run_terminal_(?:cmd|command).*", re.IGNORECASE)
@@ -29,15 +30,14 @@ _EDIT = re.compile(
 )
 _CONTEXT = re.compile(
     r"<(attached_files|timestamp|user_info|rules|system_reminder|additional_data|open_and_recently_viewed_files"
-    r"|image_files|git_status|code_selection|hooks_context|system_notification)>.*?</\1>",
-    re.DOTALL,
+    r"|image_files|git_status|code_selection|hooks_context|system_notification)>"
 )
 _STAMP = re.compile(r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d)\s([AP]M) \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)")
 
 
 def prompt(text: str) -> Said:
     """Without the files and rules that Cursor sends along."""
-    _, opened, query = _CONTEXT.sub("", text).rpartition("<user_query>")
+    _, opened, query = without_tagged(_CONTEXT, text).rpartition("<user_query>")
     return Said("prompt", query.rpartition("</user_query>")[0] or query if opened else query)
 
 

@@ -3,8 +3,10 @@
 import re
 from typing import NamedTuple
 
-_HEREDOC = re.compile(r"(<<-? ?(['\"]?)(\w+)\2[^\n]*)\n.*?(?:^\s*\3$|\Z)", re.DOTALL | re.MULTILINE)
-_TOKEN = re.compile(r"""\d?>&\d|[\d&]?>>?|<+|&&|\|[|&]?|[;&\n()`]|(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|[^\s;&|()`<>])++""")
+_HEREDOC = re.compile(r"(<<-? ?(['\"]?)(\w++)\2[^\n]*+).*?(?:^[^\S\n]*+\3$|\Z)", re.DOTALL | re.MULTILINE)
+_TOKEN = re.compile(
+    r"""\d?>&\d|[\d&]?>>?|<+|&&|\|[|&]?|[;&\n()`]|(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\\[\\"']|[^\s;&|()`<>])++"""
+)
 _SEPARATORS = frozenset({"&&", "||", "|", "|&", ";", "&", "\n", "(", ")", "`"})
 # What may come before the program: keywords, wrappers, their options, and variables.
 _LEAD = re.compile(

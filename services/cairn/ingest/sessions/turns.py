@@ -15,6 +15,7 @@ Outcome = Literal["passed", "failed", "stopped", "unknown"]
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_CLOSING = re.compile(r"</([\w-]++)>")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
 _PATCH_FRAME = re.compile(r"^\*\*\* (?:Begin Patch|End Patch|End of File).*\n?|^[ @].*\n?", re.MULTILINE)
 
@@ -115,6 +116,19 @@ def texts_of(content: Any) -> list[str]:
 def tagged(name: str, text: str) -> str | None:
     _, opened, rest = text.partition(f"<{name}>")
     return rest.partition(f"</{name}>")[0].strip() if opened else None
+
+
+def without_tagged(opening: re.Pattern[str], text: str) -> str:
+    """Without each element whose name the pattern captures. One that is never closed is only talk about it."""
+    kept, done, last = [], 0, None
+    for found in opening.finditer(text):
+        # Searching on from each opening would read the rest of the text again and again.
+        if last is None:
+            last = {tag[1]: tag.start() for tag in _CLOSING.finditer(text)}
+        if done <= found.start() < last.get(found[1], 0):
+            kept.append(text[done : found.start()])
+            done = text.index(closing := f"</{found[1]}>", found.end()) + len(closing)
+    return "".join(kept) + text[done:]
 
 
 def replacements(call: str, file: str, pairs: Iterable[tuple[str, str]]) -> Edit:
