@@ -10,6 +10,7 @@ from cairn.cli.drafting import By, Cited, Observed, Premises
 from cairn.cli.options import Cursor, Json, Key, KnownAt, Limit, Project, Session, ValidAt, client_for, show
 from cairn.contract.decode import decode_json
 from cairn.contract.errors import invalid
+from cairn.contract.limits import BODY_BYTES_MAX
 
 Node = Annotated[str, typer.Argument(help="An entity's name, alias or id, or a note's id.")]
 Why = Annotated[str | None, typer.Option(help="Why, for whoever reads the history.")]
@@ -31,7 +32,8 @@ def schema(
         if extend is None:
             show(client.schema(), as_json, render_graph.schema)
             return
-        extension: Any = decode_json(extend.read_bytes())
+        with extend.open("rb") as file:
+            extension: Any = decode_json(file.read(BODY_BYTES_MAX + 1))
         if not isinstance(extension, dict) or "kind" in extension:
             raise invalid(str(extend), "must be an object with classes, types or rules")
         show(client.extend(extension, key=key), as_json, render_graph.extended)  # type: ignore[arg-type]

@@ -12,6 +12,7 @@ from cairn.cli.options import Project, client_for
 from cairn.cli.output import counted, say, warn
 from cairn.client.target import Remote, find_target
 from cairn.contract.errors import CairnError
+from cairn.contract.limits import IMPORT_BYTES_MAX, MIB
 from cairn.contract.times import now_ms
 from cairn.store.filesystem import require_local
 from cairn.store.paths import StorePaths
@@ -74,7 +75,10 @@ def _mcp_memory(file: Opened, project: str | None, report: Report) -> str:
     from cairn.ingest.imports import mcp_graph, mcp_memory
     from cairn.ingest.imports.opening import unknown_format
 
-    if not (graph := mcp_graph.read(file.stream.read(), report)):
+    if len(data := file.stream.read(IMPORT_BYTES_MAX + 1)) > IMPORT_BYTES_MAX:
+        cause = f"It is no export or database, and is larger than {IMPORT_BYTES_MAX // MIB} MiB"
+        raise CairnError(f"Nothing was imported from {file.name}. {cause}; split a memory.jsonl between lines.")
+    if not (graph := mcp_graph.read(data, report)):
         if _empty_store():
             # It may be meant as an export, and fails as any other does.
             _restore(file)

@@ -8,8 +8,10 @@ import typer
 from cairn.checkout.decoding import decode
 from cairn.cli import render_notes
 from cairn.cli.options import Cursor, Json, KnownAt, Limit, Project, ValidAt, client_for, show
-from cairn.contract.limits import QUERY_CHARS_MAX
+from cairn.cli.output import warn
+from cairn.contract.limits import MIB, QUERY_CHARS_MAX
 
+_LOG_BYTES = 8 * MIB
 _FILTERS = "Filters"
 Tags = Annotated[
     list[str] | None,
@@ -87,7 +89,14 @@ def search(
 def _from_log() -> str:
     from cairn.memory.text.errors import main_errors
 
-    log = decode("standard input", sys.stdin.buffer.read()).text
+    data = sys.stdin.buffer.read(_LOG_BYTES)
+    if more := sys.stdin.buffer.read(_LOG_BYTES):
+        warn(f"Only the last {_LOG_BYTES // MIB} MiB of standard input are read.")
+        while more:
+            data, more = data[len(more) :] + more, sys.stdin.buffer.read(_LOG_BYTES)
+        # The cut may be inside a character.
+        data = data.lstrip(bytes(range(0x80, 0xC0)))
+    log = decode("standard input", data).text
     if len(log) > QUERY_CHARS_MAX:
         log = "\n".join(error.line for error in main_errors(log)) or log
     return log[-QUERY_CHARS_MAX:]

@@ -3,10 +3,14 @@
 `STOP` must keep its form in every version.
 """
 
+import json
 import struct
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
+
+from cairn.contract.errors import too_large
+from cairn.contract.limits import FRAME_BYTES_MAX
 
 _HEADER = struct.Struct(">IIH?")
 
@@ -35,6 +39,14 @@ class Frame(NamedTuple):
 
 def pack(tag: int, code: int, payload: bytes = b"", replayed: bool = False) -> bytes:
     return _HEADER.pack(len(payload), tag, code, replayed) + payload
+
+
+def refusal(buffer: bytearray) -> bytes | None:
+    """The last answer on a connection, if the frame that has begun is too large to wait for."""
+    if len(buffer) < _HEADER.size or (header := _HEADER.unpack_from(buffer))[0] <= FRAME_BYTES_MAX:
+        return None
+    rejection = too_large("message", f"is over the limit of {FRAME_BYTES_MAX:,} bytes")
+    return pack(header[1], rejection.status, json.dumps(rejection.response()).encode())
 
 
 def unpack(buffer: bytearray) -> Iterator[Frame]:

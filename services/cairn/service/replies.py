@@ -7,7 +7,7 @@ from starlette.responses import Response
 from starlette.types import Receive
 
 from cairn.contract.caller import REPLAYED_HEADER, Answer
-from cairn.contract.decode import check_size, decode_json
+from cairn.contract.decode import check_size, check_values, decode_json
 from cairn.contract.errors import RETRY_AFTER_SECONDS
 from cairn.contract.limits import BODY_BYTES_MAX
 
@@ -35,7 +35,7 @@ def reply(answer: Answer) -> Response:
     return response
 
 
-async def read_body(receive: Receive) -> bytes:
+async def _received(receive: Receive) -> bytes:
     chunks, size, more = [], 0, True
     while more and size <= _DRAINED_BYTES_MAX:
         message = await receive()
@@ -49,5 +49,12 @@ async def read_body(receive: Receive) -> bytes:
     return b"".join(chunks)
 
 
+async def read_body(receive: Receive) -> bytes:
+    """JSON in UTF-8, for another parser."""
+    body = await _received(receive)
+    check_values(body.decode("latin-1"))
+    return body
+
+
 async def read_json(receive: Receive) -> Any:
-    return decode_json(await read_body(receive))
+    return decode_json(await _received(receive))

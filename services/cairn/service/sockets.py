@@ -16,6 +16,7 @@ KEEP_ALIVE_SECONDS = 150
 # The same under gunicorn and in one process.
 UVICORN_OPTIONS: dict[str, Any] = {
     "access_log": False,
+    "http": "cairn.service.heads:BoundedHeads",
     "proxy_headers": False,
     "server_header": False,
     "ws": "none",

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, NamedTuple
 import orjson
 
 from cairn.contract.errors import CairnError
+from cairn.contract.limits import IMPORT_BYTES_MAX, MIB
 from cairn.store import log, receipts
 from cairn.store.database import Database
 from cairn.store.log import Record
@@ -85,7 +86,9 @@ def _lines(file: io.BufferedReader) -> Iterator[tuple[int, dict[str, Any]]]:
     text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
     number = 0
     try:
-        for number, line in enumerate(text, 1):
+        for number, line in enumerate(iter(lambda: text.readline(IMPORT_BYTES_MAX), ""), 1):
+            if len(line) == IMPORT_BYTES_MAX:
+                raise BadArchive(f"Line {number} is longer than {IMPORT_BYTES_MAX // MIB} MiB.")
             if line.strip():
                 fields = orjson.loads(line)
                 yield number, fields if isinstance(fields, dict) else {}

@@ -58,6 +58,9 @@ class _Connection(asyncio.Protocol):
         for frame in frames.unpack(self._received):
             self._writer.accept(frame, partial(self._reply, frame.tag))
         self.flush()
+        if refusal := frames.refusal(self._received):
+            self.transport.write(refusal)
+            self.transport.close()
 
     def _reply(self, tag: int, answer: Answer) -> None:
         self._answers.append(frames.pack(tag, answer.status, answer.body, answer.replayed))

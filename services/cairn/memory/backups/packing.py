@@ -14,7 +14,7 @@ from typing import IO, BinaryIO
 from pydantic import BaseModel, ValidationError
 
 from cairn.contract.caller import DEFAULT_WORKSPACE, WORKSPACE_NAME
-from cairn.contract.limits import MIB
+from cairn.contract.limits import KIB, MIB
 from cairn.store.archive import BadArchive
 from cairn.store.paths import StorePaths
 
@@ -24,6 +24,7 @@ MAGIC = b"\x1f\x8b"
 UNKNOWN_FORMAT = "It was written neither by `cairn backup` nor by `cairn export`."
 _MANIFEST = "manifest.json"
 _MANIFEST_BYTES_MAX = 16 * MIB
+_HEADER_BYTES_MAX = 64 * KIB
 
 
 class Manifest(BaseModel):
@@ -76,14 +77,29 @@ def pack(manifest: Manifest, files: Mapping[str, Path], output: BinaryIO) -> Non
                 _add(tar, name, path.stat().st_size, content)
 
 
-def _contents(file: io.BufferedReader) -> Iterator[tuple[str, IO[bytes]]]:
-    with gzip.GzipFile(fileobj=file, mode="rb") as zipped, tarfile.open(fileobj=zipped, mode="r|") as tar:
+class _Metered(gzip.GzipFile):
+    """tarfile holds an extended header whole, whatever size it claims."""
+
+    allowed = _HEADER_BYTES_MAX
+
+    def read(self, size: int | None = -1) -> bytes:
+        if self.tell() > self.allowed:
+            raise BadArchive(f"It holds a header of more than {_HEADER_BYTES_MAX // KIB} KiB.")
+        return super().read(size)
+
+
+def _contents(file: io.BufferedReader, folder: Path) -> Iterator[tuple[str, IO[bytes]]]:
+    """`folder` is where they will be written."""
+    with _Metered(fileobj=file, mode="rb") as zipped, tarfile.open(fileobj=zipped, mode="r|") as tar:
         for member in tar:
             if not member.isfile() or not (content := tar.extractfile(member)):
                 raise BadArchive(f"It holds {member.name!r}, which is not a plain file.")
+            if member.size > (free := shutil.disk_usage(folder).free):
+                raise BadArchive(f"{member.name!r} has {member.size:,} bytes, and the disk has {free:,} free.")
+            zipped.allowed = member.offset_data + member.size + _HEADER_BYTES_MAX
             yield member.name, content
         # gzip checks its own sum at the very end.
-        while zipped.read(MIB):
+        while zipped.read1(MIB):
             pass
 
 
@@ -108,7 +124,7 @@ def _manifest(first: tuple[str, IO[bytes]] | None) -> Manifest:
 
 
 def _unpack(file: io.BufferedReader, into: StorePaths) -> Manifest:
-    contents = _contents(file)
+    contents = _contents(file, into.home)
     manifest = _manifest(next(contents, None))
     # Paths come from here, never from the archive.
     places = members(into, {name: name for name in manifest.workspaces}, whole=manifest.whole)

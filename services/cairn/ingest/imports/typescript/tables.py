@@ -83,7 +83,8 @@ def read(file: Opened, report: Report) -> Tables:
         if file.path:
             _copy(file.path.resolve(), copy)
         else:
-            copy.write_bytes(file.stream.read())
+            with copy.open("wb") as output:
+                shutil.copyfileobj(file.stream, output)
             report.notice(
                 "its -wal file", "A pipe does not bring it, and it may hold the latest writes; name the file."
             )
