@@ -74,6 +74,15 @@ def test_install_only_inserts_and_uninstall_gives_the_bytes_back(desk, name, tex
     assert desk.files() == {path: text.encode()}
 
 
+def test_old_copies_go_but_not_the_one_that_uninstall_needs(desk):
+    path = desk.write(FILES["zed"], text := '{"a":[1,2],"context_servers":{}}')
+    for number in range(14):
+        [edit] = desk.install("zed", url=f"{URL}/{number}", rule=False).edits
+    assert len(list(edit.copy.parent.iterdir())) == 11
+    desk.uninstall("zed")
+    assert path.read_text() == text
+
+
 @pytest.mark.parametrize("empty", ["mcpServers: []  # none\n", "mcpServers:\n", "mcpServers: [{name: other}]\n"])
 def test_a_yaml_list_may_be_empty_or_inline(desk, empty):
     path = desk.write(FILES["continue"], text := f"name: x\n{empty}# end\nschema: v1\n")

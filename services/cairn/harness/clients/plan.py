@@ -19,6 +19,8 @@ from cairn.store.files import replacing
 
 Rewrite = Callable[[str], str]
 UNUSABLE = (OSError, ValueError, RecursionError)
+# Of each file, beside the last one that has nothing of Cairn's.
+_COPIES_KEPT = 10
 
 
 class _Part(NamedTuple):
@@ -194,10 +196,8 @@ class Plan:
     def _as_it_was(self, edit: Edit) -> bytes | None:
         """Removal cannot tell whose an empty section or a last line break is. The copy from before can."""
         adding, removing = [part.add for part in edit.parts], [part.remove for part in edit.parts]
-        for copy in sorted(self._copies(edit).glob("*"), reverse=True):
+        for _, saved in self._copies_without_cairn(edit):
             with suppress(*UNUSABLE):
-                if _rewritten(saved := copy.read_bytes(), *removing) != saved:
-                    continue
                 ways = [adding, *([add] for add in adding)]
                 if any(_rewritten(saved, *way, *removing) == edit.new for way in ways):
                     return saved
@@ -208,6 +208,19 @@ class Plan:
         """Outside the project, where a copy that holds a token could be committed."""
         digest = hashlib.sha256(os.fsencode(os.path.realpath(edit.path))).hexdigest()[:12]
         return self._machine.home / HOME_NAME / "backups" / digest
+
+    def _copies_without_cairn(self, edit: Edit) -> Iterator[tuple[Path, bytes]]:
+        """The newest first, each with its bytes."""
+        for copy in sorted(self._copies(edit).glob("*"), reverse=True):
+            with suppress(*UNUSABLE):
+                if _rewritten(saved := copy.read_bytes(), *(part.remove for part in edit.parts)) == saved:
+                    yield copy, saved
+
+    def _prune_copies(self, edit: Edit) -> None:
+        original, _ = next(self._copies_without_cairn(edit), (None, b""))
+        for copy in sorted(self._copies(edit).glob("*"))[:-_COPIES_KEPT]:
+            if copy != original:
+                copy.unlink(missing_ok=True)
 
     def _write(self, edit: Edit, mode: int) -> None:
         if _read(edit.path) != edit.old:
@@ -221,6 +234,7 @@ class Plan:
             with replacing(copy := folder / f"{time.time_ns()}-{edit.path.name}") as file:
                 file.write(edit.old)
             edit.copy = copy
+            self._prune_copies(edit)
         if edit.new is None:
             edit.path.unlink()
             return
