@@ -1,0 +1,1 @@
+"""The soak of the Compose stack. docs/compose.md has the method."""
