@@ -7,13 +7,24 @@ import typer
 
 from cairn.cli import drafting, render_graph
 from cairn.cli.drafting import By, Cited, Observed, Premises
-from cairn.cli.options import Cursor, Json, Key, KnownAt, Limit, Project, Session, ValidAt, client_for, show
+from cairn.cli.options import (
+    Cursor,
+    Json,
+    Key,
+    KnownAt,
+    Limit,
+    OptionalReason,
+    Project,
+    Session,
+    ValidAt,
+    client_for,
+    show,
+)
 from cairn.contract.decode import decode_json
 from cairn.contract.errors import invalid
 from cairn.contract.limits import BODY_BYTES_MAX
 
 Node = Annotated[str, typer.Argument(help="An entity's name, alias or id, or a note's id.")]
-Why = Annotated[str | None, typer.Option(help="Why, for whoever reads the history.")]
 Type = Annotated[str, typer.Argument(metavar="TYPE", help="Such as depends-on. `cairn schema` lists them.")]
 
 
@@ -111,7 +122,7 @@ def unlink(
     origin: Node,
     kind: Type,
     target: Node,
-    reason: Why = None,
+    reason: OptionalReason = None,
     session: Session = None,
     key: Key = None,
     as_json: Json = False,
@@ -128,7 +139,7 @@ def merge(
     old: Annotated[str, typer.Argument(metavar="FROM", help="The name that goes.")],
     into: Annotated[str, typer.Argument(help="The name that stays.")],
     attribute: Annotated[bool, typer.Option("--attribute", help="They are attributes, not entities.")] = False,
-    reason: Why = None,
+    reason: OptionalReason = None,
     session: Session = None,
     key: Key = None,
     as_json: Json = False,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cairn.cli.maintaining import local_store
+from cairn.cli.maintaining import store_in_use
 from cairn.cli.options import Project, client_for
 from cairn.cli.output import counted, say, warn
 from cairn.client.target import Remote, find_target
@@ -36,7 +36,7 @@ def _restore(file: Opened) -> None:
     from cairn.store.lock import Role
     from cairn.store.log import BrokenChain
 
-    paths = local_store()
+    paths = store_in_use()
     with take_over(paths, Role.MAINTENANCE):
         try:
             totals = maintenance.import_(paths.main, file.stream)

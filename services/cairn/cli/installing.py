@@ -53,9 +53,7 @@ def store_variables(root: Path | None) -> dict[str, str]:
 
 
 def _address(url: str) -> str:
-    from cairn.client.transport import Transport
-
-    Transport(target.Remote(url := url.strip()), 0, {})  # It refuses a bad address, and connects to nothing yet.
+    target.Remote(url := url.strip()).address()  # it refuses a bad one
     if "?" in url or "#" in url:
         raise CairnError(
             "Give the server's address with no ? or #. A token goes in CAIRN_TOKEN, a tool set in --tools."

@@ -24,7 +24,8 @@ Certificate = Annotated[
 ]
 
 
-def local_store() -> StorePaths:
+def store_in_use() -> StorePaths:
+    """The one that clients here reach. It is an error if they reach a server instead."""
     target = find_target()
     if isinstance(target, Remote):
         raise CairnError(
@@ -37,7 +38,7 @@ def local_store() -> StorePaths:
 def existing_store() -> StorePaths:
     from cairn.store.filesystem import require_local
 
-    paths = local_store()
+    paths = store_in_use()
     require_local(paths.main)
     if not paths.main.exists():
         raise StoreError(f"There is no store at {paths.main}. `cairn init` creates one.")

@@ -18,6 +18,7 @@ Project = Annotated[str | None, typer.Option(help="Another project than this rep
 Session = Annotated[str | None, typer.Option(help="The session that `undo` finds this under.")]
 Key = Annotated[str | None, typer.Option(help="Idempotency key: the same command again has no second effect.")]
 Reason = Annotated[str, typer.Option(help="Why, for whoever reads the history.")]
+OptionalReason = Annotated[str | None, typer.Option(help="Why, for whoever reads the history.")]
 ValidAt = Annotated[str | None, typer.Option(help="What was true on this date or time.")]
 KnownAt = Annotated[str | None, typer.Option(help="What the store had been told by then.")]
 Limit = Annotated[int | None, typer.Option(help="At most this many.")]

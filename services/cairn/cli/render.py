@@ -45,7 +45,7 @@ def more(cursor: str | None) -> None:
         warn(f"There is more. Add --cursor {cursor}")
 
 
-def _lists(*labelled: tuple[str, list[str]]) -> None:
+def lists(*labelled: tuple[str, list[str]]) -> None:
     for label, items in labelled:
         if items:
             say(f"{label}: {', '.join(items)}")
@@ -61,6 +61,12 @@ def standing(item: stored.Belief | responses.Hit | responses.NoteWithText) -> No
 def notices(response: Mapping[str, Any]) -> None:
     for notice in response.get("notices", ()):
         warn(notice)
+
+
+def cautions(response: Mapping[str, Any]) -> None:
+    """A write's notices, which are part of its result and so go to standard output."""
+    for notice in response["notices"]:
+        say((notice, "yellow"))
 
 
 def belief(held: stored.Belief) -> None:
@@ -107,15 +113,14 @@ def asserted(response: responses.Asserted) -> None:
     fact = response["fact"]
     verb = "Confirmed" if response["confirmed"] else "Asserted"
     say(f"{verb} {fact['id']}  {statement(fact)}  ", (f"({fact['project'] or 'shared'})", DIM))
-    _lists(("Supersedes", response["displaced"]), ("Disputes", response["disputes"]))
+    lists(("Supersedes", response["displaced"]), ("Disputes", response["disputes"]))
     _suggest(response["similar"])
-    for notice in response["notices"]:
-        say((notice, "yellow"))
+    cautions(response)
 
 
 def retracted(response: responses.Retracted) -> None:
     say(f"Retracted {response['factId']}.")
-    _lists(("Visible again, now or in the past", response["restored"]))
+    lists(("Visible again, now or in the past", response["restored"]))
 
 
 def ended(response: responses.Ended) -> None:
@@ -130,15 +135,14 @@ def confirmed(response: responses.Confirmed) -> None:
 def undone(response: responses.Undone) -> None:
     verb = "Would void" if response["dryRun"] else "Voided"
     say(f"{verb} {counted(response['voided'], 'write')} of session {response['session']}.")
-    _lists(
+    lists(
         ("Removed", response["removed"]),
         ("Visible again, now or in the past", response["restored"]),
         ("Kept, because another session asserted the same", response["kept"]),
         ("Inferred from what was removed", response["derived"]),
         ("Shown to sessions", response["shownTo"]),
     )
-    for notice in response["notices"]:
-        say((notice, "yellow"))
+    cautions(response)
 
 
 def _counts(counts: Detail) -> None:
@@ -146,7 +150,7 @@ def _counts(counts: Detail) -> None:
         return [f"{name} {count:,}" for name, count in Counter(by_name).most_common()]
 
     say(f"{counted(counts['passages'], 'passage')}; {counted(counts['links'], 'link')} between notes")
-    _lists(
+    lists(
         ("Notes by tier", each(counts["tiers"])),
         ("Lessons", each(counts["lessons"])),
         ("Entities by class", each(counts["entities"])),

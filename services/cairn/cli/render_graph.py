@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cairn.cli.output import counted, say, warn
-from cairn.cli.render import DIM, INDENT, badge, detail, more
+from cairn.cli.output import counted, say
+from cairn.cli.render import DIM, INDENT, badge, cautions, detail, lists, more, notices
 from cairn.cli.render_sources import undo_hint
 
 if TYPE_CHECKING:
@@ -16,11 +16,10 @@ def _sentence(relation: graph.Relation) -> str:
     return f"{relation['from']} {relation['type']} {relation['to']}"
 
 
-def _consequences(verb: str, derived: int, notices: list[str]) -> None:
-    if derived:
-        say(f"{verb} {counted(derived, 'derived relation')}.")
-    for notice in notices:
-        say((notice, "yellow"))
+def _consequences(verb: str, response: graph.Extended | graph.Linked | graph.Unlinked) -> None:
+    if response["derived"]:
+        say(f"{verb} {counted(response['derived'], 'derived relation')}.")
+    cautions(response)
 
 
 def schema(response: graph.SchemaReport) -> None:
@@ -36,7 +35,7 @@ def schema(response: graph.SchemaReport) -> None:
 
 def extended(response: graph.Extended) -> None:
     say("The schema has all of that already." if response["unchanged"] else "Extended the schema.")
-    _consequences("Added", response["derived"], response["notices"])
+    _consequences("Added", response)
 
 
 def entity(found: graph.Entity, verb: str = "") -> None:
@@ -61,23 +60,20 @@ def entities(response: graph.EntityList) -> None:
 def linked(response: graph.Linked) -> None:
     relation = response["relation"]
     say(f"{'Confirmed' if response['confirmed'] else 'Linked'} {relation['id']}  {_sentence(relation)}")
-    for label, facts in (("Supersedes", response["displaced"]), ("Disputes", relation["disputedBy"])):
-        if facts:
-            say(f"{label}: {', '.join(facts)}")
-    _consequences("Added", response["derived"], response["notices"])
+    lists(("Supersedes", response["displaced"]), ("Disputes", relation["disputedBy"]))
+    _consequences("Added", response)
 
 
 def unlinked(response: graph.Unlinked) -> None:
     say(f"Ended {', '.join(response['ended'])}.")
-    _consequences("Ended", response["derived"], response["notices"])
+    _consequences("Ended", response)
 
 
 def merged(response: graph.Merged) -> None:
     say(f"Merged {response['from']} into {response['into']}: {counted(response['moved'], 'fact')} moved.")
     if response["disputes"]:
         say((f"Now disputed: {', '.join(response['disputes'])}", "red"))
-    for notice in response["notices"]:
-        say((notice, "yellow"))
+    cautions(response)
     undo_hint(response["session"])
 
 
@@ -99,6 +95,5 @@ def related(response: graph.Neighbourhood) -> None:
         detail("; ".join(tie["message"] for tie in note["reasons"]))
     if not (response["neighbours"] or response["notes"]):
         say(f"Nothing is related to {response['start']['name']} in that way.")
-    for notice in response["notices"]:
-        warn(notice)
+    notices(response)
     more(response.get("nextCursor"))

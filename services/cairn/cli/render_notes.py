@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cairn.cli import render, render_graph
-from cairn.cli.output import counted, say, say_lines, warn
+from cairn.cli.output import counted, say, say_lines
 from cairn.cli.render import DIM, INDENT, badge, detail, more
 from cairn.contract.wording import statement
 
@@ -61,8 +61,7 @@ def found(response: responses.Found) -> None:
         say("Nothing found.")
     elif not response["confident"]:
         say(("None of these is a sure match.", "yellow"))
-    for notice in response["notices"]:
-        warn(notice)
+    render.notices(response)
     more(response.get("nextCursor"))
 
 
@@ -85,8 +84,7 @@ def lessons(response: LessonList) -> None:
         detail("From " + ", ".join(f"{cited['id']} {cited['source'] or ''}".strip() for cited in lesson["sources"]))
     if not response["lessons"]:
         say("No lessons found.")
-    for notice in response["notices"]:
-        warn(notice)
+    render.notices(response)
     more(response.get("nextCursor"))
 
 

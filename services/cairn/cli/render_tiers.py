@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cairn.cli.output import counted, say, warn
-from cairn.cli.render import DIM, badge, detail, more
+from cairn.cli.render import DIM, badge, cautions, detail, more, notices
 from cairn.cli.render_sources import undo_hint
 
 if TYPE_CHECKING:
@@ -27,8 +27,7 @@ def untidy(response: tiers.TidyList) -> None:
         about = (each["project"] or "shared", DIM)
         say(each["item"]["id"], f"  {each['label']}  ", badge(each["item"]["why"]), "  ", about)
         detail(each["message"])
-    for notice in response["notices"]:
-        warn(notice)
+    notices(response)
     if "nextCursor" in response:
         warn("There may be more. Raise --limit, or tidy again after this.")
     if found := len(response["found"]):
@@ -46,8 +45,7 @@ def forgotten(response: responses.Forgotten) -> None:
     name, at = response["noteId"], response["at"]
     when = "" if at == response["forgottenAt"] else f" from {at}"
     say(f"Forgot {name}{when}. `cairn read {name}` still shows it.")
-    for notice in response["notices"]:
-        say((notice, "yellow"))
+    cautions(response)
 
 
 def purges(response: responses.PurgeList) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cairn.cli.output import counted, say, warn
-from cairn.cli.render import DIM, INDENT, badge, detail
+from cairn.cli.output import counted, say
+from cairn.cli.render import DIM, INDENT, badge, detail, notices
 
 if TYPE_CHECKING:
     from cairn.contract.why import Explained, Item, Origin
@@ -47,5 +47,4 @@ def explained(response: Explained) -> None:
             _item(item)
     if response["omitted"]:
         say((f"Left out: {counted(response['omitted'], 'more item')}.", DIM))
-    for notice in response["notices"]:
-        warn(notice)
+    notices(response)

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from cairn.cli import render_graph
-from cairn.cli.graph import Why
-from cairn.cli.options import Cursor, Json, Key, Limit, Project, Session, client_for, show
+from cairn.cli.options import Cursor, Json, Key, Limit, OptionalReason, Project, Session, client_for, show
 from cairn.cli.output import counted, say
-from cairn.cli.render import DIM, INDENT, detail, more
+from cairn.cli.render import DIM, INDENT, cautions, detail, more
 from cairn.cli.render_sources import undo_hint
 
 if TYPE_CHECKING:
@@ -44,8 +43,7 @@ def _reviewed(response: Reviewed) -> None:
         say(INDENT, f"{relation['id']}  {relation['from']} {relation['type']} {relation['to']}")
     if response["inverse"] or response["derived"]:
         detail(f"Affected: {response['inverse']} inverse and {counted(response['derived'], 'derived relation')}.")
-    for notice in response["notices"]:
-        say((notice, "yellow"))
+    cautions(response)
 
 
 def _corrected(response: Corrected) -> None:
@@ -55,8 +53,7 @@ def _corrected(response: Corrected) -> None:
         render_graph.entity(response["entity"])
     if response["ended"]:
         say(f"Ended {', '.join(response['ended'])}.")
-    for notice in response["notices"]:
-        say((notice, "yellow"))
+    cautions(response)
     say("The notes that name it are being read again.")
     undo_hint(response["session"])
 
@@ -84,7 +81,7 @@ def review(
     origin: Annotated[str | None, typer.Option("--from", help="Confirm it from this entity instead.")] = None,
     target: Annotated[str | None, typer.Option("--to", help="Confirm it to this entity instead.")] = None,
     evidence: Annotated[str | None, typer.Option(metavar="NOTE", help="A note that bears the decision out.")] = None,
-    reason: Why = None,
+    reason: OptionalReason = None,
     session: Session = None,
     key: Key = None,
     as_json: Json = False,
@@ -105,7 +102,7 @@ def feedback(
     name: str,
     kind: Annotated[str | None, typer.Option("--class", help="The right class, for the last two.")] = None,
     note: NoteId = None,
-    reason: Why = None,
+    reason: OptionalReason = None,
     session: Session = None,
     key: Key = None,
     as_json: Json = False,

@@ -30,7 +30,7 @@ Since = Annotated[str | None, typer.Option(help="From this date or time on.", ri
 Until = Annotated[str | None, typer.Option(help="From before this date or time.", rich_help_panel=_FILTERS)]
 
 
-def _filter(source: str | None, **fields: Any) -> Any:
+def filter_of(source: str | None, **fields: Any) -> Any:
     fields |= {"sourcePrefix": source[:-1] or None} if source and source.endswith("*") else {"source": source}
     return {name: value for name, value in fields.items() if value is not None} or None
 
@@ -75,7 +75,7 @@ def search(
             mode=mode,
             rerank=rerank or None,
             group_by=group_by,
-            filter=_filter(source, **named, since=since, until=until, project=within),
+            filter=filter_of(source, **named, since=since, until=until, project=within),
             budget=budget,
             hops=hops,
             valid_at=valid_at,
@@ -154,6 +154,6 @@ def recent(
 
     Example: cairn recent --tag deploy --limit 5
     """
-    asked = _filter(source, tags=tags, type=kind, tier=tier, author=author, thread=thread, since=since, until=until)
+    asked = filter_of(source, tags=tags, type=kind, tier=tier, author=author, thread=thread, since=since, until=until)
     with client_for(as_json, project) as client:
         show(client.recent(asked, limit=limit, cursor=cursor), as_json, render_notes.listed)

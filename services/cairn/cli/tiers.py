@@ -85,7 +85,7 @@ def tidy(
 
     Example: cairn tidy --source "docs/*" && cairn tidy --source "docs/*" --yes
     """
-    asked = {"why": why and [why], "days": days, "filter": searching._filter(source, until=until), "actor": actor}
+    asked = {"why": why and [why], "days": days, "filter": searching.filter_of(source, until=until), "actor": actor}
     with client_for(as_json, project) as client:
         paths, target = local_store(), client.target
         place = target.url if isinstance(target, Remote) else str(target.main)

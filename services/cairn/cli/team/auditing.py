@@ -5,7 +5,7 @@ import signal
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,7 +13,7 @@ from cairn.cli.maintaining import Certificate, existing_store
 from cairn.cli.options import Cursor, InWorkspace, Json, Limit, client_for, show
 from cairn.cli.output import counted, say, warn
 from cairn.client.target import variable
-from cairn.contract.errors import CairnError, Rejected
+from cairn.contract.errors import CairnError
 from cairn.contract.times import format_time, now_ms
 from cairn.store.paths import StorePaths
 
@@ -60,13 +60,9 @@ def audit(
     Example: cairn audit --id f-0042 --since 2026-03-01
     """
     wanted = {"actor": actor, "token": token, "kind": kind, "id": id_, "since": since, "until": until}
-    request = {"filter": {name: value for name, value in wanted.items() if value is not None}}
-    paging = {name: value for name, value in {"limit": limit, "cursor": cursor}.items() if value is not None}
+    given: Any = {name: value for name, value in wanted.items() if value is not None}
     with client_for(as_json, workspace=workspace) as client:
-        response = client.request({"kind": "accesses", **request, **paging})
-        if response["kind"] == "rejected":
-            raise Rejected.from_response(response)
-        show(cast("AccessList", response), as_json, _render)
+        show(client.accesses(filter=given, limit=limit, cursor=cursor), as_json, _render)
 
 
 def _seconds(every: str) -> float:

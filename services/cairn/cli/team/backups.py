@@ -9,7 +9,7 @@ from typing import Annotated, BinaryIO, cast
 
 import typer
 
-from cairn.cli.maintaining import destination, existing_store, local_store
+from cairn.cli.maintaining import destination, existing_store, store_in_use
 from cairn.cli.output import counted, say, warn
 from cairn.contract.errors import CairnError, StoreError, StoreHeld
 from cairn.store.paths import StorePaths
@@ -103,7 +103,7 @@ def restore(
     from cairn.store.filesystem import prepare_home
     from cairn.store.lock import Role
 
-    paths = local_store()
+    paths = store_in_use()
     prepare_home(paths)
     _require_ready(paths, is_confirmed=yes)
     if swapping.is_decided(paths):
