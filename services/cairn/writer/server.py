@@ -34,7 +34,7 @@ from cairn.writer.control import Control
 from cairn.writer.queue import Waiting, WriteQueue
 from cairn.writer.workspaces import Ledgers
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _WATCH_SECONDS = 0.25
 _CONTAINERS_BETWEEN_COLLECTIONS = 50_000
@@ -128,7 +128,7 @@ class Writer:
     async def _keep_watch(self) -> None:
         while not (gone := [path for path, ours in self._watched.items() if identity(path) != ours]):
             await asyncio.sleep(_WATCH_SECONDS)
-        log.warning("%s was deleted or replaced; stopping.", gone[0])
+        logger.warning("%s was deleted or replaced; stopping.", gone[0])
         self._wants_to_stop()
 
     def accept(self, frame: Frame, reply: Callable[[Answer], None]) -> None:
@@ -174,7 +174,7 @@ class Writer:
         except StoreError:
             raise
         except Exception:
-            log.exception("A %s request failed", request["kind"])
+            logger.exception("A %s request failed", request["kind"])
             return Answer.refusing(bug())
 
     def first_sign_in(self) -> str | None:
@@ -182,7 +182,7 @@ class Writer:
         try:
             return self._control.first_sign_in()
         except StoreError as error:
-            log.error("No token can be checked. %s", error)
+            logger.error("No token can be checked. %s", error)
             return None
 
     def _state(self, workspace: str) -> dict[str, Component]:

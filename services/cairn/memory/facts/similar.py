@@ -3,16 +3,15 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
 from rapidfuzz.distance import OSA
 
 from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX
 from cairn.contract.responses import Similar
 from cairn.contract.times import FOREVER
+from cairn.memory.facts.merges import Field
 from cairn.store.database import Database, column, row
-
-Field = Literal["entity", "attribute"]
 
 # Only a name's neighbours, sorted forwards and backwards, are compared: a fixed cost in a store of any size.
 _NEIGHBOURS = 24
