@@ -65,8 +65,7 @@ def _wait_for_the_indexer(line):
     until(has_caught_up, _CATCH_UP_SECONDS, "the indexer to load its model and catch up", pause=0.5)
 
 
-def tell("Waiting for the ingest and the indexer")
-            _settle(journal, line, ingester):
+def _settle(journal, line, ingester):
     with _noting(journal):
         if failure := ingester.run():
             raise Fault(f"the last ingest failed with {failure[:300]}")
@@ -101,6 +100,7 @@ def _judge(stack, journal, line, since):
 def soak(stack, machine, *, seconds, agents, seed, pause):
     """Kills for half of the time, then none. Each agent rests for about `pause` seconds before each request."""
     journal, since = Journal(), time.time()
+
     def tell(phase):
         counts = f"{len(journal.carried_out):,} requests and {len(journal.faults)} faults so far"
         print(f"{time.time() - since:4.0f} s  {phase}: {counts}", file=sys.stderr, flush=True)
@@ -125,6 +125,7 @@ def soak(stack, machine, *, seconds, agents, seed, pause):
                 time.sleep(seconds / 2)
                 journal.calm_to = time.monotonic()
                 tell("Ending the rounds")
+            tell("Waiting for the ingest and the indexer")
             _settle(journal, line, ingester)
             # The follower looks up only when an event arrives.
             stop_following.set()
