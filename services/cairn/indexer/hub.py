@@ -53,7 +53,7 @@ def on_disk(name: str) -> Path | None:
         folder = repository / "snapshots" / (repository / "refs" / "main").read_text()
         if (folder / _TOKENIZER).is_file() and any((folder / weights).is_file() for weights in _WEIGHTS):
             return folder
-    from huggingface_hub.utils import validate_repo_id
+    from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
     try:
         validate_repo_id(name)
