@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 
 import httpx2
 
+from cairn.contract.times import format_time, parse_time
 from cairn.memory import ledger
 from tests.promises.story import FEED, SHOP
 from tests.support.team import bearer
@@ -44,12 +45,13 @@ def questions(events, writes):
     now = {"validAt": then, "knownAt": then}
     of_the_log = [{"as": None, "request": {"project": SHOP} | request} for request in _reads_of_the_log(events)]
     logged = [each for each in writes if each["as"] != "bo" and each["request"]["kind"] in ledger.HANDLERS]
+    meanwhile = {"since": format_time(parse_time(events[0]["recordedAt"]) - 600_000), "until": then}
     of_the_home = [
         *({"as": who, "request": {"kind": "whoami"}} for who in ("ana", "bo", "ci", "gone")),
         *({"as": who, "get": "/api/cairn/canvas"} for who in ("ana", "bo")),
         {"as": None, "request": {"kind": "tokens"}},
-        {"as": None, "request": {"kind": "accesses", "filter": {"since": events[0]["recordedAt"], "until": then}}},
-        {"as": "bo", "request": {"kind": "accesses", "filter": {"since": events[0]["recordedAt"], "until": then}}},
+        {"as": None, "request": {"kind": "accesses", "filter": meanwhile}},
+        {"as": "bo", "request": {"kind": "accesses", "filter": meanwhile}},
         {"as": "bo", "request": {"kind": "recall", "query": {"kind": "all"}, **now}},
         {"as": "bo", "request": {"kind": "search", "query": "zeppelin", **now}},
     ]

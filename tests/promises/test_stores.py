@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import closing
 
 import pytest
 from typer.testing import CliRunner
@@ -14,9 +15,10 @@ from tests.promises import recording
 from tests.promises.answers import differences, serving, without
 from tests.promises.sealing import FOLDER, Release, faults, releases
 from tests.promises.story import FEED, PURGED, SETTINGS, SHOP
+from tests.support.engine import Engine
 from tests.support.requests import asserting, key, remembering
 
-# What docs/cli.md says that an export leaves out. It has no tokens either.
+# What docs/cli.md says that an export leaves out.
 NOT_EXPORTED = {"use", "lastSuccess", "lastRun"}
 
 
@@ -48,32 +50,40 @@ def goes_on(ask, old_ids):
     assert answer({"kind": "ingest", **FEED, "notes": again, "idempotencyKey": key()})["heldBack"] == 1
 
 
-@pytest.mark.parametrize("form", ["home", "backup", "export"])
+def answers_alike_and_goes_on(ask, questions):
+    changed = [
+        f"{str(each.get('request') or each['get'])[:100]}: {line}"
+        for each in questions
+        for line in differences(each["answer"], ask(each))
+    ]
+    assert not changed, "\n".join(changed)
+    goes_on(ask, {each["answer"]["id"] for each in questions if each["answer"].get("kind") == "content"})
+
+
+def verified_stamps(machine):
+    return {
+        each["workspace"]: each["stamps"] for each in json.loads(command(machine, "verify", "--json"))["workspaces"]
+    }
+
+
+@pytest.mark.parametrize("form", ["home", "backup"])
 def test_it_gives_the_same_answers_replays_every_key_and_goes_on(machine, kept, form):
-    questions = recorded(kept)
     if form == "home":
         shutil.copytree(kept / "home", machine.paths.home)
-    elif form == "backup":
-        command(machine, "restore", kept / "backup.tar.gz")
     else:
-        command(machine, "import", kept / "export.jsonl")
-        questions = [
-            each | {"as": None, "answer": without(each["answer"], NOT_EXPORTED)}
-            for each in questions
-            if "exported" in each
-        ]
+        command(machine, "restore", kept / "backup.tar.gz")
     with serving(machine, kept) as ask:
-        changed = [
-            f"{str(each.get('request') or each['get'])[:100]}: {line}"
-            for each in questions
-            for line in differences(each["answer"], ask(each))
-        ]
-        assert not changed, "\n".join(changed)
-        goes_on(ask, {each["answer"]["id"] for each in questions if each["answer"].get("kind") == "content"})
-    verified = [
-        (each["workspace"], each["stamps"]) for each in json.loads(command(machine, "verify", "--json"))["workspaces"]
-    ]
-    assert verified == ([("default", 0)] if form == "export" else [("default", 1), ("acme", 1)])
+        answers_alike_and_goes_on(ask, recorded(kept))
+    assert verified_stamps(machine) == {"default": 1, "acme": 1}
+
+
+def test_so_does_its_export(machine, kept):
+    command(machine, "import", kept / "export.jsonl")
+    exported = (each for each in recorded(kept) if "exported" in each)
+    questions = [each | {"answer": without(each["answer"], NOT_EXPORTED)} for each in exported]
+    with closing(Engine(machine.paths.home)) as engine:
+        answers_alike_and_goes_on(lambda question: json.loads(json.dumps(engine.send(question["request"]))), questions)
+    assert verified_stamps(machine) == {"default": 0}
 
 
 def test_the_evidence_that_it_captured_is_still_found(kept, tmp_path):
