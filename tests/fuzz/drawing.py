@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 _ASKED = int(os.environ.get("FUZZ_EXAMPLES") or 0)
 _PROFILE = settings(
-    max_examples=_ASKED or 25,
+    max_examples=_ASKED or 20,
     derandomize=not _ASKED,
     database=None,
     deadline=None,

@@ -8,8 +8,11 @@ from pathlib import Path
 import pytest
 
 from cairn.contract.decode import decode_json
+from cairn.contract.errors import CairnError
 from cairn.contract.limits import JSON_VALUES_MAX
 from cairn.harness.clients import catalog, documents, entries, rule
+from cairn.harness.hooks.protocol import Call
+from cairn.harness.hooks.stopping import stop
 from cairn.ingest.documents.front_matter import part
 from cairn.ingest.sessions import cursor_turns
 from cairn.ingest.sessions.claude import ClaudeSessions
@@ -17,7 +20,6 @@ from cairn.ingest.sessions.codex import CodexSessions
 from cairn.ingest.sessions.shell import steps_of
 from tests.fuzz.test_settings import FILES, assert_edited_with_care
 from tests.fuzz.test_transcripts import assert_sendable, conversation
-from tests.hooks.talking import Conversation
 from tests.ingest.cases.sessions import told
 from tests.support.requests import code, noting
 
@@ -75,13 +77,13 @@ def test_binary_output_does_not_keep_a_log_from_being_read():
     assert told(run, "command") == [("command", "$ ./dump\nerror: ????????")]
 
 
-def test_the_stop_hook_answers_and_tells_of_a_damaged_line(machine):
-    agent = Conversation(machine, machine.work)
-    agent.write("user", "From now on, sign commits.")
-    with agent.transcript.open("a") as file:
-        file.write('{"type": "assis\n\n{"still being": "writ')
-    done = machine.run("hook", "stop", stdin={"session_id": "s", "transcript_path": str(agent.transcript)})
-    assert "a rule" in done.out and "without 1 of its records" in done.err
+def test_the_stop_hook_answers_and_tells_of_a_damaged_line(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    path, said = tmp_path / "c1.jsonl", []
+    path.write_text('{"role": "user", "content": "From now on, sign."}\n{"type": "assis\n\n{"still being": "writ')
+    with pytest.raises(CairnError, match="without 1 of its records"):
+        stop(Call("stop", None, {"transcript_path": str(path)}), None, said.append, ingests=False)
+    assert "a rule" in said[0]
 
 
 @pytest.mark.parametrize(
@@ -92,11 +94,17 @@ def test_the_stop_hook_answers_and_tells_of_a_damaged_line(machine):
         ("continue", "mcpServers: [  # §1\n  {name: 'a # b'},  # §2\n]\n"),
         ("continue", "mcpServers: &all\n  - name: a"),
         ("codex", "[mcp_servers.b]\n[mcp_servers]\n# §1\n"),
+        ("continue", "---\n"),
+        ("continue", "rules:\n- |\n  Be brief\nmcpServers:\n  # §1\n"),
         ("codex", "limit = nan\n"),
     ],
 )
 def test_layouts(name, text):
     assert assert_edited_with_care(name, text)
+
+
+def test_an_edit_that_an_alias_would_carry_elsewhere_is_refused():
+    assert not assert_edited_with_care("continue", "base: &b\n- name: a\nmcpServers: *b\n")
 
 
 @pytest.mark.parametrize("text", ["a: !!bool x", "a: !!timestamp x", "a: !!int", "a: &a [*a]"])

@@ -43,7 +43,7 @@ def test_no_header_costs_the_body_or_the_note(fence, header, rest):
     assert kept.endswith(body) and text.endswith(kept)
     assert fields or fault or kept == text or not text.removesuffix(kept).strip().strip("-+.").strip()
     note = cleaned(Page("/docs/adr/0001-a.md", "adr/0001-a.md", text, None, "/docs").note)
-    assert parse_request({"kind": "remember", "idempotencyKey": "k", "note": note})["note"]["title"]
+    assert parse_request({"kind": "remember", "idempotencyKey": "k", "note": note})["note"]["text"]
 
 
 @fuzzed(FIELDS, FENCES, texts(SYNTAX))

@@ -10,6 +10,8 @@ import yaml
 
 from cairn.contract.configs import check_aliases
 
+_COMMENTS = re.compile(r"(?: *(?:#.*)?(?:\n|\Z))+")
+
 
 def parse(text: str) -> Any:
     try:
@@ -47,7 +49,8 @@ def _line_end(text: str, node: yaml.Node) -> int:
 def _column(text: str, block: yaml.Node) -> int:
     """Of its dashes or keys. The block itself begins at its anchor or tag, if it has one."""
     tokens = (token for token in yaml.scan(text, yaml.SafeLoader) if token.start_mark.index >= block.start_mark.index)
-    return int(next(token for token in tokens if token.id in ("-", "?")).start_mark.column)
+    first = next(token for token in tokens if isinstance(token, yaml.BlockEntryToken | yaml.KeyToken))
+    return int(first.start_mark.column)
 
 
 def _block(value: Any, column: int) -> str:
@@ -72,7 +75,7 @@ def _parent(text: str, path: tuple[Any, ...]) -> Any:
 
 def put(text: str, path: tuple[Any, ...], value: Any) -> str:
     key, parent = path[-1], _node(text, path[:-1])
-    if parent is None:
+    if not isinstance(parent, yaml.CollectionNode):  # an empty document
         return f"{text}{chr(10) if text and not text.endswith(chr(10)) else ''}{_block({key: value}, 0)}\n"
     is_mapping = isinstance(parent, yaml.MappingNode)
     if parent.flow_style:
@@ -94,4 +97,8 @@ def delete(text: str, path: tuple[Any, ...]) -> str:
     if parent.flow_style or shares_a_dash or (len(parent.value) == 1 and path[:-1]):
         del (rest := _parent(text, path[:-1]))[path[-1]]
         return put(text, path[:-1], rest)
-    return _replaced(text, start, _line_end(text, last) + 1, "")
+    end = _line_end(text, last) + 1
+    if not path[:-1] and (below := _COMMENTS.match(text, end)):
+        # They were indented under what goes, and would become part of a block of text above it.
+        text = text[:end] + re.sub(r"(?m)^ +#", "#", below[0]) + text[below.end() :]
+    return _replaced(text, start, end, "")

@@ -1,6 +1,5 @@
 """Settings files as data. A change to the data becomes the smallest change to the text."""
 
-import copy
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -58,6 +57,13 @@ def parse(path: Path, text: str) -> Data:
     return data
 
 
+def _copied(value: Any) -> Any:
+    """What YAML's aliases share is parted, so that a change which would reach another setting shows."""
+    if isinstance(value, dict):
+        return {key: _copied(inner) for key, inner in value.items()}
+    return list(map(_copied, value)) if isinstance(value, list) else value
+
+
 def _reads_as(kind: _Format, text: str, data: Data) -> bool:
     try:
         # A TOML table that only its children declared goes with the last of them.
@@ -69,7 +75,7 @@ def _reads_as(kind: _Format, text: str, data: Data) -> bool:
 def changed(path: Path, text: str, change: Callable[[Data], None]) -> str:
     """Raises ValueError if the text cannot be read, or would not read back as the changed data."""
     old, kind = parse(path, text), _FORMATS.get(path.suffix, _JSON)
-    change(new := copy.deepcopy(old))
+    change(new := _copied(old))
     try:
         for where, value in _differences(old, new):
             text = kind.delete(text, where) if value is _GONE else kind.put(text, where, value)
