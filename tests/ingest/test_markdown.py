@@ -88,8 +88,8 @@ def test_broken_front_matter_keeps_the_body_and_the_simple_keys(read, rest):
 
 def test_aliases_are_not_expanded(read):
     levels = "".join(f"k{n + 1}: &k{n + 1} [{', '.join([f'*k{n}'] * 9)}]\n" for n in range(30))
-    note, _ = read(f"---\nk0: &k0 [lol]\n{levels}tags: *k30\ntitle: *k30\n---\nBody")
-    assert (note["title"], note["metadata"]) == ("a", {"k0": "lol"})
+    note, remarks = read(f"---\nk0: &k0 [lol]\n{levels}tags: *k30\ntitle: Kept\n---\nBody")
+    assert note["title"] == "Kept" and "its aliases stand for more than" in remarks
 
 
 @pytest.mark.parametrize(
