@@ -165,7 +165,12 @@ def importing(start):
 def over_stdio(at):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
     first = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}).encode()
-    rest = [b"\n", b"[" * MIB, b'\n{"jsonrpc":"2.0","id":"last","method":"ping"}\n']
+    rest = [
+        b"\n",
+        b"[" * 100_000,
+        b"\n[" + b"{}," * 2_500_000 + b"{}]",
+        b'\n{"jsonrpc":"2.0","id":"last","method":"ping"}\n',
+    ]
     return at.cairn("mcp", stdin=chain(flood(b"x", first + b"\n"), rest))
 
 
@@ -185,7 +190,7 @@ CASES = {
         Case("BODY_BYTES_MAX", chunked, BODY),
         Case("BODY_BYTES_MAX", lambda at: at.cairn("request", stdin=flood(b" ")), f"exit 1.*{BODY}"),
         Case("BODY_BYTES_MAX", lambda at: at.cairn("schema", "--extend", at.file("x.json", b"{", HUGE)), BODY),
-        Case("MCP_LINE_BYTES_MAX", over_stdio, 'exit 0.*16,777,216 bytes.*32 deep.*"last"'),
+        Case("MCP_LINE_BYTES_MAX", over_stdio, 'exit 0.*16,777,216 bytes.*32 deep.*250,000 values.*"last"'),
         Case("JSON_DEPTH_MAX", lambda at: at.http(b"[" * 100_000), "too-large.*32 deep"),
         Case("JSON_DEPTH_MAX", lambda at: at.http(b'{"a":' * 500 + b"1" + b"}" * 500), "too-large.*32 deep"),
         Case("JSON_DEPTH_MAX", lambda at: at.http(b"[" * 100_000, "/mcp"), "Parse error"),

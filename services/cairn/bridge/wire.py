@@ -8,6 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from cairn.bridge.protocol import INVALID_REQUEST, PARSE_ERROR, Json, Refusal
+from cairn.contract.decode import check_values
+from cairn.contract.errors import Rejected
 from cairn.contract.limits import JSON_DEPTH_MAX, MCP_LINE_BYTES_MAX
 
 _EDGE_BYTES = 1024
@@ -57,7 +59,10 @@ class Wire:
     def _decoded(line: bytes) -> Json:
         try:
             # Bad bytes travel on as lone surrogates, and the contract names the field that holds them.
-            message = json.loads(line.decode(errors="surrogateescape").removeprefix("\ufeff"))
+            check_values(text := line.decode(errors="surrogateescape").removeprefix("\ufeff"))
+            message = json.loads(text)
+        except Rejected as rejection:
+            raise Refusal(INVALID_REQUEST, rejection.message) from None
         except RecursionError:
             raise Refusal(PARSE_ERROR, f"The message is nested more than {JSON_DEPTH_MAX} deep.") from None
         except ValueError as error:
