@@ -1,7 +1,9 @@
 import threading
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
+
+import pytest
 
 from cairn.store import checkpoints, database
 from tests.support.requests import step
@@ -34,3 +36,40 @@ def test_overlapping_readers_do_not_let_the_wal_grow(engine, monkeypatch):
             reader.join()
     assert engine.paths.main.stat().st_size > 5_000_000
     assert Path(f"{engine.paths.main}-wal").stat().st_size < 500 * 4096
+
+
+class Reading:
+    """A clock, by which two readers take turns to begin a new snapshot."""
+
+    def __init__(self, readers, seconds_between):
+        self._readers, self._between, self._turn = readers, seconds_between, -1
+        self.now = 0.0
+
+    def monotonic(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+        if (turn := int(self.now / self._between)) > self._turn:
+            self._turn, db = turn, self._readers[turn % 2]
+            db.execute("ROLLBACK; BEGIN" if db.in_transaction else "BEGIN")
+            database.row(db, "SELECT count(*) FROM slots")
+
+
+@pytest.mark.parametrize(("seconds_between", "restarts"), [(0.6, True), (1000, False)], ids=["slow", "stuck"])
+def test_slow_readers_are_waited_for_and_a_stuck_one_is_not(engine, monkeypatch, seconds_between, restarts):
+    wal, has_restarted, waits = Path(f"{engine.paths.main}-wal"), False, []
+    with ExitStack() as opened:
+        readers = [opened.enter_context(closing(database.open_reader(engine.paths.main))) for _ in range(2)]
+        monkeypatch.setattr(checkpoints, "time", clock := Reading(readers, seconds_between))
+        monkeypatch.setattr(checkpoints, "_POLL_SECONDS", 0.05)
+        for turn in range(6):
+            for part in range(8):
+                engine.tell(entity=f"e{turn}.{part}")
+                clock.sleep(0.2)
+            began = clock.now
+            engine.ledger._checkpoints.run()
+            waits.append(clock.now - began)
+            has_restarted |= not wal.stat().st_size
+    assert has_restarted == restarts
+    assert restarts or max(waits[2:]) < 0.4

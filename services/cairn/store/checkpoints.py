@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import apsw
@@ -20,6 +20,8 @@ REPLICATED_WAL_PAGES_MAX = 128_000
 # Writes wait while a checkpoint waits for readers, so it gives up soon and rests after.
 _WAIT_SECONDS = 0.25
 _REST_SECONDS = 1.0
+# Readers that are only slow, as on a busy machine, get up to so many times as long, and the rest grows alike.
+_PATIENCE_MAX = 16
 _POLL_SECONDS = 0.0005
 
 
@@ -34,6 +36,7 @@ class Checkpoints:
         self._pages = 0
         self._is_replicated = bool(os.environ.get("CAIRN_REPLICA_HOURS"))
         self._not_before = 0.0
+        self._patience, self._copied = 1, 0
         db.set_wal_hook(self._committed)
 
     def _committed(self, db: Database, name: str, pages: int) -> int:
@@ -64,21 +67,29 @@ class Checkpoints:
         self._thread.shutdown()
 
     def run(self, mode: int = apsw.SQLITE_CHECKPOINT_TRUNCATE) -> None:
-        deadline = time.monotonic() + _WAIT_SECONDS
+        deadline = time.monotonic() + _WAIT_SECONDS * self._patience
         # Tried afresh each time: SQLite's own wait sticks to one reader slot, which busy readers may never leave.
         self._db.set_busy_timeout(0)
         try:
             while not self._attempt(mode):
                 if time.monotonic() >= deadline:
-                    self._not_before = time.monotonic() + _REST_SECONDS
+                    self._give_up()
                     return
                 time.sleep(_POLL_SECONDS)
-            self._pages = 0
+            self._pages, self._patience, self._copied = 0, 1, 0
         except apsw.Error as error:
             logger.warning("Checkpoint failed; every commit is still in the write-ahead log: %s", error)
             self._not_before = time.monotonic() + _REST_SECONDS
         finally:
             self._db.set_busy_timeout(BUSY_TIMEOUT_MS)
+
+    def _give_up(self) -> None:
+        """If no more can be copied than last time, one reader holds its snapshot, and waiting longer is no use."""
+        self._not_before = time.monotonic() + _REST_SECONDS * self._patience
+        with suppress(apsw.BusyError):
+            _, copied = self._db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_PASSIVE)
+            self._patience = min(2 * self._patience, _PATIENCE_MAX) if copied > self._copied else 1
+            self._copied = copied
 
     def _attempt(self, mode: int) -> bool:
         try:
