@@ -111,7 +111,8 @@ def together(system, notes, processes):
         with closing(system.launch()) as session:
             try:
                 session.start()
-            except Failed:
+            except Failed as failure:
+                print(f"{system.name} did not start: {failure}", file=sys.stderr)
                 return None
             for note in share:
                 try:

@@ -356,17 +356,21 @@ def test_stdio_refuses_what_it_cannot_read_by_its_id_and_goes_on(machine):
     ]
 
 
-def test_a_call_that_hangs_holds_up_nothing_and_is_not_answered_once_cancelled(machine):
+def test_calls_that_hang_hold_up_nothing_and_are_not_answered_once_cancelled(machine):
+    taken = limits.MCP_CALLS_AT_ONCE + limits.MCP_CALLS_WAITING
+    calls = [rpc(number, "tools/call", {"name": "cairn_brief"}) for number in range(taken + 1)]
+    cancels = [rpc(None, "notifications/cancelled", {"requestId": number}) for number in range(1, taken)]
     with socket.create_server(("127.0.0.1", 0)) as silent:
         env = machine.env | {"CAIRN_URL": f"http://127.0.0.1:{silent.getsockname()[1]}"}
         with subprocess.Popen([CAIRN, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env) as mcp:
-            cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
-            mcp.stdin.write(rpc(1, "tools/call", {"name": "cairn_brief"}) + json.dumps(cancel).encode() + b"\n")
-            mcp.stdin.write(rpc(2, "ping"))
+            mcp.stdin.write(b"".join([*calls, *cancels, rpc("ping", "ping")]))
             mcp.stdin.flush()
-            assert json.loads(mcp.stdout.readline())["id"] == 2
-            with silent.accept()[0] as connection:
-                connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nno")
-                while connection.recv(4096) and not mcp.stdin.closed:
-                    mcp.stdin.close()
-            assert (mcp.stdout.read(), mcp.wait()) == (b"", 0)
+            refused, pinged = (json.loads(mcp.stdout.readline()) for _ in range(2))
+            assert (refused["id"], "waiting" in refused["error"]["message"], pinged["id"]) == (taken, True, "ping")
+            for _ in range(limits.MCP_CALLS_AT_ONCE):
+                with silent.accept()[0] as connection:
+                    while not connection.recv(4096).endswith(b"}"):
+                        pass
+                    connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nno")
+            assert json.loads(mcp.stdout.readline())["id"] == 0
+            assert (mcp.communicate(timeout=30)[0], mcp.returncode) == (b"", 0)

@@ -165,12 +165,8 @@ def importing(start):
 def over_stdio(at):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
     first = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}).encode()
-    rest = [
-        b"\n",
-        b"[" * 100_000,
-        b"\n[" + b"{}," * 2_500_000 + b"{}]",
-        b'\n{"jsonrpc":"2.0","id":"last","method":"ping"}\n',
-    ]
+    rest = [b"\n", b"[" * 100_000, b"\n[" + b"{}," * 2_500_000 + b"{}]\n"]
+    rest.append(b'{"jsonrpc":"2.0","id":"last","method":"ping"}\n')
     return at.cairn("mcp", stdin=chain(flood(b"x", first + b"\n"), rest))
 
 

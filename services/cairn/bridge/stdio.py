@@ -2,13 +2,14 @@
 
 import threading
 import traceback
+from collections import deque
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cairn.bridge.protocol import INTERNAL_ERROR, INVALID_REQUEST, Connection, Json, Refusal, Request
 from cairn.bridge.wire import Wire
-from cairn.contract.limits import MCP_CALLS_AT_ONCE
+from cairn.contract.limits import MCP_CALLS_AT_ONCE, MCP_CALLS_WAITING
 
 if TYPE_CHECKING:
     from cairn.client.client import Client
@@ -38,6 +39,8 @@ class _Bridge:
         self._reading, self._connecting = threading.Lock(), threading.Lock()
         self._connected: Client | None = None
         self._unanswered: set[int | str] = set()
+        self._waiting: deque[Json] = deque()
+        self._calling = 0
         self._has_ended = False
         self._changed = threading.Condition()
 
@@ -82,15 +85,39 @@ class _Bridge:
             if self._has_ended:
                 self._changed.notify()
 
+    def _admit(self, call: Json) -> bool:
+        """Whether it may begin now."""
+        with self._changed:
+            if self._calling < MCP_CALLS_AT_ONCE:
+                self._calling += 1
+                return True
+            if len(self._waiting) < MCP_CALLS_WAITING:
+                self._waiting.append(call)
+                return False
+        refusal = Refusal(INTERNAL_ERROR, f"{MCP_CALLS_WAITING} calls are waiting already. Send it again later.")
+        self._wire.send(call["id"], error=refusal.error)
+        self._forget(call["id"])
+        return False
+
+    def _next_waiting(self) -> Json | None:
+        """For a thread that has finished a call."""
+        with self._changed:
+            while self._waiting:
+                if (call := self._waiting.popleft())["id"] in self._unanswered:
+                    return call
+            self._calling -= 1
+            return None
+
     def _next_call(self) -> Json | None:
         """All that comes before it is answered here, in order."""
         while (message := self._wire.receive()) is not None:
             method, request_id = message.get("method"), message.get("id")
             if isinstance(method, str) and type(request_id) in (int, str):
                 self._unanswered.add(message["id"])
-                if method == "tools/call":
+                if method != "tools/call":
+                    self._answer(message)
+                elif self._admit(message):
                     return message
-                self._answer(message)
             elif method == "notifications/cancelled":
                 with suppress(LookupError, TypeError):
                     self._forget(message["params"]["requestId"])
@@ -105,14 +132,17 @@ class _Bridge:
                 with self._reading:
                     if self._has_ended or (call := self._next_call()) is None:
                         return
-                self._answer(call)
+                while call:
+                    self._answer(call)
+                    call = self._next_waiting()
         finally:
             with self._changed:
                 self._has_ended = True
                 self._changed.notify()
 
     def run(self) -> None:
-        for _ in range(MCP_CALLS_AT_ONCE):
+        # One is always left to hear of a cancellation, or of the end.
+        for _ in range(MCP_CALLS_AT_ONCE + 1):
             threading.Thread(target=self._work, daemon=True).start()
         with self._changed:
             self._changed.wait_for(lambda: self._has_ended)

@@ -56,8 +56,8 @@ PAGE_BYTES_MAX = 4 * MIB
 MCP_PAGE_BYTES = 16_000
 # One message on stdio: the largest body, with room for escapes.
 MCP_LINE_BYTES_MAX = 2 * BODY_BYTES_MAX
-# Further messages wait on stdio until one of so many calls is answered.
-MCP_CALLS_AT_ONCE = 16
+# On stdio. Further calls wait their turn, and past that they are refused.
+MCP_CALLS_AT_ONCE, MCP_CALLS_WAITING = 16, 240
 # Lists that summarise and have no cursor: the ids in `undone`, the amendments of one history entry.
 SUMMARY_ITEMS_MAX = 200
 

@@ -18,7 +18,7 @@ _UNSTORED_EVENTS_MAX = 5000
 _BULK_NOTES = 50
 _PAUSE_SECONDS, _PATIENCE_SECONDS = 1.0, 60.0
 # After fewer, until the next look: an agent often stores several in a row, and one commit then serves them all.
-_SHORT_PAUSE_SECONDS = 0.05
+_SHORT_PAUSE_SECONDS, _SHORT_PATIENCE_SECONDS = 0.05, 1.0
 
 
 class LessonMiner(Stepping):
@@ -37,7 +37,10 @@ class LessonMiner(Stepping):
         if not log.only_grew(db, seen):
             self._passed, self._names = 0, Names()
         elif seen.position and (written := len(backlog.next_unmined(db, seen.position, _BULK_NOTES)[0])):
-            self._due_at = max(self._due_at, now + (_PAUSE_SECONDS if written == _BULK_NOTES else _SHORT_PAUSE_SECONDS))
+            if written == _BULK_NOTES:
+                self._due_at = now + _PAUSE_SECONDS
+            elif now - self._rested_at < _SHORT_PATIENCE_SECONDS or not self.is_working:
+                self._due_at = max(self._due_at, now + _SHORT_PAUSE_SECONDS)
         if not self.is_working:
             self._rested_at = now
         return now > self._due_at or now - self._rested_at > _PATIENCE_SECONDS

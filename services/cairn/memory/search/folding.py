@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 from itertools import filterfalse
 
 # Only these may differ. Any other word may be what turns a statement round, in some language: not, never, disable.
@@ -13,7 +12,6 @@ _QUOTES = "\"'`“”‘"
 _ENDING = re.compile(r"(?<=[\w)\"'`”])[.,;:!]+$")
 
 
-@lru_cache(maxsize=4096)
 def _plain(word: str) -> str:
     if not word.isalpha():
         word = _ENDING.sub("", word).strip(_QUOTES)
@@ -26,7 +24,8 @@ def gist(text: str) -> tuple[str, ...]:
     said = unicodedata.normalize("NFKC", text).replace("’", "'").replace("。", " ").replace("、", " ")
     if opening := _OPENING.match(said):
         said = said[opening.end() :]
-    words = [*map(_plain, (said.lower() if said.isupper() else said).split())]
+    words = (said.lower() if said.isupper() else said).split()
+    words = [word if word.isalpha() and word.islower() else _plain(word) for word in words]
     if words[:1] == ["A"]:
         words[0] = "a"
     # A last word is no filler: option a.
