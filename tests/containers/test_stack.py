@@ -2,9 +2,9 @@
 
 import asyncio
 import json
+import random
 import select
 import socket
-import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +13,8 @@ import httpx2
 import mcp
 import pytest
 
-from cairn import Client
+from bench.soak.report import report
+from bench.soak.running import soak
 from cairn.contract.decode import check_size
 from cairn.contract.errors import RETRY_AFTER_SECONDS, Rejected, unavailable
 from cairn.contract.limits import BODY_BYTES_MAX
@@ -176,62 +177,6 @@ def test_events_arrive_at_once(stack):
     assert sorted(delays)[2] < 0.5, delays
 
 
-def test_each_key_takes_effect_once_though_the_writer_is_killed(stack):
-    clients, finish = 16, threading.Event()
-    answered, refused = {}, set()
-
-    def keep_writing(client):
-        with httpx2.Client(base_url=stack.url, timeout=60, trust_env=False) as http:
-            number = 0
-            while not finish.is_set():
-                # A slot each, and `supersede`, so that a second effect would be a second fact.
-                request = asserting(entity="killed", attribute=f"{client}.{number}")
-                deadline = time.monotonic() + 90
-                while (response := http.post("/api/cairn", json=request)).status_code != 200:
-                    assert_unavailable(response)
-                    assert time.monotonic() < deadline, "the writer did not come back"
-                    refused.add(client)
-                    time.sleep(0.1)
-                answered[response.json()["fact"]["id"]] = request
-                number += 1
-
-    def wait_for(condition, what):
-        until(lambda: condition() or any(job.done() and job.result() for job in jobs), what=what)
-
-    write(stack, asserting("still here", entity="before the kill"))
-    events_before = verified(stack)["events"]
-    with ThreadPoolExecutor(clients) as pool:
-        jobs = [pool.submit(keep_writing, client) for client in range(clients)]
-        try:
-            wait_for(lambda: len(answered) >= 100, "writes")
-            stack.run("docker", "kill", stack.container("writer"))
-            wait_for(lambda: len(refused) == clients, "every client to be refused")
-
-            assert recalled(stack, "before the kill") == ["still here"]
-            query = {"query": {"kind": "entity", "entity": "before the kill"}}
-            assert values(call_tool(stack, "cairn_recall", query)) == ["still here"]
-            assert stack.send("GET", "/healthz").status_code == 503
-
-            so_far = len(answered)
-            stack.run("docker", "start", stack.container("writer"))
-            wait_for(lambda: len(answered) >= so_far + 100, "writes to resume")
-        finally:
-            finish.set()
-    for job in jobs:
-        job.result()
-
-    with Client(stack.url) as reader:
-        stored = [belief["current"] for belief in reader.beliefs({"kind": "entity", "entity": "killed"})]
-    assert {fact["id"]: fact["attribute"] for fact in stored} == {
-        fact_id: request["draft"]["attribute"] for fact_id, request in answered.items()
-    }
-    assert not any(fact.get("supersedes") for fact in stored)
-    first_id, first = next(iter(answered.items()))
-    replay = stack.ask(first)
-    assert (replay.json()["fact"]["id"], replay.headers["Idempotent-Replayed"]) == (first_id, "true")
-    assert verified(stack)["events"] == events_before + len(answered)
-
-
 def test_processes_that_die_are_restarted(stack):
     write(stack, asserting("kept", entity="restart"))
 
@@ -287,13 +232,17 @@ def assert_the_gateway_reads_a_whole_body_before_it_asks_the_bridge(stack):
         assert connection.recv(12) == b"HTTP/1.1 503"
 
 
-def test_health_checks_notice_a_stopped_writer_and_start_no_server(stack):
+def test_without_the_writer_reads_go_on_and_health_checks_notice_and_start_no_server(stack):
     def check(service, target):
         return stack.inside(service, "cairn-healthcheck", target, expect=None).returncode
 
     assert check("writer", "writer") == 0
+    write(stack, asserting("still here", entity="before the stop"))
     stack.run("docker", "stop", stack.container("writer"))
 
+    assert recalled(stack, "before the stop") == ["still here"]
+    query = {"query": {"kind": "entity", "entity": "before the stop"}}
+    assert values(call_tool(stack, "cairn_recall", query)) == ["still here"]
     assert stack.inspect("writer")["State"]["ExitCode"] == 0
     assert check("canvas", "writer") == 1
     assert [check(service, "4721") for service in WEB_ROLES] == [1, 1, 1]
@@ -459,3 +408,14 @@ def test_the_manuals_backup_and_restore(stack, tmp_path):
     assert verified(stack)["events"] == before["events"] + 1
     assert recalled(stack, "restore") == ["backed up"]
     assert stack.ask(request).json() == first
+
+
+def test_a_short_soak(stack, machine):
+    """Last, since it leaves the store much larger."""
+    seed = random.randrange(10**6)
+    journal = soak(stack, machine, seconds=2, agents=4, seed=seed, pause=0.03)
+
+    assert not journal.faults, f"Seed {seed}\n{report(journal)}"
+    assert {outage.role for outage in journal.outages} == set(SERVICES)
+    assert any(write.attempts > 1 for write in journal.writes), "no write met a kill"
+    assert report(journal).endswith("Passed.")
