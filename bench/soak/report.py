@@ -64,5 +64,8 @@ def report(journal):
         "Memory": _memory(journal),
         "WAL": _wal(journal),
     }
-    lines = [textwrap.fill(f"{name:<13}{text}", 120, subsequent_indent=" " * 13) for name, text in rows.items()]
+    lines = [
+        textwrap.fill(f"{name:<13}{text}", 120, break_on_hyphens=False, subsequent_indent=" " * 13)
+        for name, text in rows.items()
+    ]
     return "\n".join([*lines, *(_faults(journal) or ["Passed."])])
