@@ -10,7 +10,7 @@ from bench import harness, sets, stores
 from bench.peers import installing, measures
 from bench.peers.systems import SYSTEMS, CairnMcp
 
-PARTS = ["latency", "together", "retrieval"]
+PARTS = ["retrieval", "together", "latency"]
 TARGETS = {"Search, median ms": 5, "Write, median ms": 3, "Memory, MiB": 1}
 _NOTE_CHARS = range(60, 401)
 _PROCESSES, _WRITES_EACH = 4, 100
@@ -52,10 +52,11 @@ def ratios(by_system):
             print(f"{row}: {best.name} / {ours.name} = {ratio:.2f} (target at 10,000: {target})", flush=True)
 
 
-def latency(systems, options, kept):
+def latency(chosen, options, kept):
     notes, questions = short_notes(options.data)
     for size in options.sizes:
         assert len(notes) >= size + options.writes, f"{options.data} has only {len(notes):,} notes"
+        systems = [system for system in chosen if options.patient or size <= system.loads_quickly]
         for system in systems:
             measures.fill(system, notes[:size], kept / str(size))
         starts = {system: measures.start_up(system, questions[0], options.starts) for system in systems}
@@ -94,11 +95,12 @@ def main():
     parser.add_argument("--writes", type=int, default=105, help="For each system and size. The first five warm it up.")
     parser.add_argument("--rounds", type=int, default=5, help="The turns over which searches and writes are spread.")
     parser.add_argument("--starts", type=int, default=3)
+    parser.add_argument("--patient", action="store_true", help="Load even the stores that take over half an hour.")
     options = parser.parse_args()
     if sys.platform != "linux":
         sys.exit("This benchmark reads /proc, so it needs Linux.")
 
-    print(harness.machine())
+    print(f"{harness.machine()}; the systems run on Python {options.python}")
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.folder or Path(scratch)).resolve()
         model = installing.model(folder / "model")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import re
 import shutil
@@ -27,6 +28,8 @@ class System:
 
     requirements: tuple[str, ...]
     kind = Mcp
+    # Past so many notes, it takes over half an hour to load.
+    loads_quickly = math.inf
 
     def __init__(self, folder, model, python):
         self.home, self.model, self.settings = folder / "work" / self.name, model, {}
@@ -184,6 +187,7 @@ class MemoryService(System):
 
 class BasicMemory(System):
     name, requirements = "basic-memory", ("basic-memory==0.24.1",)
+    loads_quickly = 5000
 
     def __init__(self, *arguments):
         super().__init__(*arguments)
