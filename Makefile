@@ -12,6 +12,7 @@ IMAGE = cairn-ledger:$(shell $(BIN)/python -c 'import cairn; print(cairn.__versi
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml requirements/dev.txt
+	@echo "Installing into $(VENV). The first time, this takes a minute or two."
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) install --quiet --require-hashes -r requirements/dev.txt
 	$(PIP) install --quiet --no-deps --no-build-isolation --editable .

@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 from cairn.indexer import hub
 from cairn.indexer.hub import ModelError
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 M = TypeVar("M")
 
@@ -38,7 +38,7 @@ class Loading(Generic[M]):
     def _fetch(self, *, again: bool = False) -> Path:
         if not self.has_failed:
             self.state = f"The model {self.name} is being fetched."
-            log.info("Fetching the model %s", self.name)
+            logger.info("Fetching the model %s", self.name)
         self.settled.set()
         return hub.fetch(self.name, again=again)
 
@@ -57,7 +57,7 @@ class Loading(Generic[M]):
             if not self._stopped.is_set():
                 self.model = self._load(folder)
                 self.state, self.has_failed = self.name, False
-                log.info("Loaded the model %s", self.name)
+                logger.info("Loaded the model %s", self.name)
 
     def _keep_trying(self) -> None:
         pause = _FIRST_RETRY_SECONDS
@@ -67,7 +67,7 @@ class Loading(Generic[M]):
             except Exception as error:
                 cause = str(error) if isinstance(error, ModelError) else f"Cannot load the model {self.name}: {error}."
                 if cause != self.state:
-                    log.warning("%s", cause, exc_info=not isinstance(error, ModelError))
+                    logger.warning("%s", cause, exc_info=not isinstance(error, ModelError))
                 self.state, self.has_failed = cause, True
             self.settled.set()
             if self.model is None:

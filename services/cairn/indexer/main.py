@@ -10,7 +10,7 @@ from cairn.store.filesystem import prepare_home
 from cairn.store.lock import indexer_lock
 from cairn.store.paths import StorePaths
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 def serve_indexer(paths: StorePaths, settings: Settings) -> None:
@@ -20,4 +20,4 @@ def serve_indexer(paths: StorePaths, settings: Settings) -> None:
         indexer = Indexer(paths, settings)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: indexer.stop())
-        indexer.run(ready=lambda: log.info("Indexing %s", paths.main))
+        indexer.run(ready=lambda: logger.info("Indexing %s", paths.main))

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from cairn.indexer.following import Following
     from cairn.indexer.models import Embedder, Reranker
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 M = TypeVar("M")
 
@@ -162,7 +162,7 @@ class Indexer:
         except ModelError as error:
             status, payload = 503, str(error).encode()
         except Exception:
-            log.exception("A request failed")
+            logger.exception("A request failed")
             status, payload = 503, b"The indexer met a bug in Cairn; its log has the details."
         if not writer.is_closing():
             writer.write(frames.pack(frame.tag, status, payload))

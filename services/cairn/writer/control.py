@@ -8,7 +8,7 @@ import orjson
 
 from cairn.contract.caller import DEFAULT_WORKSPACE, STRANGER, Answer, Caller
 from cairn.contract.digests import request_digest
-from cairn.contract.errors import Rejected, invalid
+from cairn.contract.errors import Rejected, invalid, key_reused, no_workspace
 from cairn.contract.team import access
 from cairn.contract.times import now_ms
 from cairn.store import control, database
@@ -74,11 +74,10 @@ class Control:
                 self._change_files(change, request)
             if earlier[0].removesuffix(_UNFINISHED) == digest:
                 return Answer(earlier[1], replayed=True)
-            message = f"idempotencyKey: {key!r} was already used for a different request. Use a new key."
-            raise Rejected("idempotency-conflict", message)
+            raise key_reused(key)
         workspace = request.get("workspace", caller.workspace)
         if request["kind"] != "create-workspace" and not self._paths.has(workspace):
-            raise invalid("workspace", f"there is no workspace {workspace}; `cairn workspace list` shows them")
+            raise no_workspace("workspace", workspace)
         response = self._handlers[request["kind"]](change, request)
         changes_files = request["kind"] in _OF_FILES
         if key:

@@ -14,7 +14,7 @@ from cairn.store.files import sync
 from cairn.store.paths import StorePaths
 from cairn.writer.auditing import Auditor
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 # No workspace's name begins so.
 _DELETED = ".deleted-"
@@ -32,9 +32,9 @@ class Ledgers:
             try:
                 self.of(workspace)
             except StoreError as error:
-                log.error("The workspace %s is not served. %s", workspace, error)
+                logger.error("The workspace %s is not served. %s", workspace, error)
         for left in paths.workspaces_folder.glob(f"{_DELETED}*"):
-            shutil.rmtree(left, onerror=lambda _, path, cause: log.error("Cannot remove %s: %s", path, cause[1]))
+            shutil.rmtree(left, onerror=lambda _, path, cause: logger.error("Cannot remove %s: %s", path, cause[1]))
 
     def of(self, workspace: str) -> Ledger:
         if workspace not in self._open:
