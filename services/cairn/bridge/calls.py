@@ -49,7 +49,8 @@ async def _own(call: Call) -> Result:
     if response["kind"] == "briefed":
         # It would be many times the budget, and is mostly of what was not shown.
         del response["toCheck"]
-    return Result(as_text(without_captures(response)), is_rejected)
+    text = as_text(response)
+    return Result(as_text(without_captures(response)) if '"captured"' in text else text, is_rejected)
 
 
 async def _translated(call: Call, tool_set: str) -> Result:

@@ -15,7 +15,7 @@ from cairn.memory.search.ranking import Meaning
 from cairn.memory.search.searching import Searching, likely_meaning
 from cairn.service.indexing import IndexerLink, NoModel
 from cairn.service.readers import Readers
-from cairn.store.database import Database
+from cairn.store.database import Database, transaction
 
 
 class Searcher:
@@ -58,8 +58,10 @@ class Searcher:
                 meaning = compared
 
         def finish(db: Database) -> Found:
-            searching.rank(db, meaning)
-            return searching.answer(db)
+            # Or each of its many small statements would take and release the read lock.
+            with transaction(db, "DEFERRED"):
+                searching.rank(db, meaning)
+                return searching.answer(db)
 
         def shortlist(db: Database) -> list[str]:
             searching.rank(db, meaning)

@@ -98,19 +98,20 @@ def share_kept(catalog: Catalog, project: str | None, holders: list[Indexes]) ->
     return kept
 
 
-class _Sum:
+class Sum:
     """The parts of every item's score, as each way of searching adds to them."""
 
-    def __init__(self, db: Database, catalog: Catalog, eligibility: Eligibility) -> None:
-        self._db, self._catalog, self._eligibility = db, catalog, eligibility
+    def __init__(self, catalog: Catalog, eligibility: Eligibility) -> None:
+        self.catalog, self.eligibility = catalog, eligibility
+        self.has_words = False
         self.passage = np.zeros(len(catalog.item_of), np.float32)
         self.own = np.zeros(len(catalog.key), np.float32)
         self.thread = np.zeros(len(catalog.key), np.float32)
         self.is_match = np.zeros(len(catalog.key), bool)
 
-    def add_words(self, matches: Matches) -> None:
-        catalog, eligibility = self._catalog, self._eligibility
-        if not (best := eligibility.highest(self._db, matches.item)):
+    def add_words(self, db: Database, matches: Matches) -> None:
+        catalog, eligibility, self.has_words = self.catalog, self.eligibility, True
+        if not (best := eligibility.highest(db, matches.item)):
             return
         by_passage, by_thread = catalog.best_by_item(matches.passage), matches.thread[catalog.thread]
         self.is_match |= matches.item > 0
@@ -120,8 +121,8 @@ class _Sum:
         self.own += _shares(by_passage, best_passage, PASSAGE) + _shares(matches.item, best, ITEM)
         self.thread += _shares(by_thread, float((by_thread * possible).max()), THREAD)
 
-    def add_meaning(self, similarity: Floats) -> None:
-        catalog, embedded = self._catalog, len(similarity)
+    def add_meaning(self, db: Database, similarity: Floats) -> None:
+        catalog, embedded = self.catalog, len(similarity)
         # As if a small store also held some unrelated notes.
         counts = catalog.passages.counts[:embedded]
         mean = (similarity * counts).sum() / np.float32(np.count_nonzero(counts) + 20)
@@ -130,9 +131,9 @@ class _Sum:
             guess = self.passage[embedded:] * np.float32(0.6 / (PASSAGE + ITEM))
             similarity = np.concatenate([similarity, guess])
         by_item = catalog.best_by_item(similarity)
-        self._eligibility.highest(self._db, by_item)
+        self.eligibility.highest(db, by_item)
         self.is_match |= by_item >= SIMILAR
-        above = np.maximum(by_item - mean, 0) * self._eligibility.possible
+        above = np.maximum(by_item - mean, 0) * self.eligibility.possible
         self.passage += MEANING * similarity
         self.own += MEANING * above
         if catalog.has_threads:
@@ -157,22 +158,21 @@ def _unnoted(**_: Floats) -> None:
 
 def rank(
     db: Database,
-    catalog: Catalog,
-    eligibility: Eligibility,
+    parts: Sum,
     query: Query,
     request: Search,
     matches: Matches | None,
     similarity: Floats | None,
     trace: Trace | None = None,
 ) -> Ranking:
-    parts, note = _Sum(db, catalog, eligibility), trace.note if trace else _unnoted
+    catalog, eligibility, note = parts.catalog, parts.eligibility, trace.note if trace else _unnoted
     threads_count = GROUPED if request.get("groupBy") == "thread" else 1
-    if matches is not None:
-        parts.add_words(matches)
+    if matches is not None and not parts.has_words:
+        parts.add_words(db, matches)
     if trace:
         note(words=parts.own, thread_words=threads_count * parts.thread)
     if similarity is not None:
-        parts.add_meaning(similarity)
+        parts.add_meaning(db, similarity)
     own, is_match = parts.own * eligibility.possible, parts.is_match & eligibility.possible
     scores = own + threads_count * parts.thread + np.float32(1e-3)
     note(own=own, matched=scores)

@@ -20,10 +20,10 @@ from cairn.memory.search.catalog import Floats, Follower
 from cairn.memory.search.confidence import Evidence
 from cairn.memory.search.eligibility import Eligibility
 from cairn.memory.search.explaining import Trace, worth_telling
-from cairn.memory.search.folding import gist
+from cairn.memory.search.folding import Firsts
 from cairn.memory.search.keywords import Matches
 from cairn.memory.search.query import understand
-from cairn.memory.search.ranking import Meaning, Ranking, rank
+from cairn.memory.search.ranking import Meaning, Ranking, Sum, rank
 from cairn.memory.search.spans import Highlighter
 from cairn.memory.search.widening import Connection, Widening
 from cairn.store.database import Database
@@ -64,6 +64,7 @@ class Searching:
         self.mode: Mode = request.get("mode", "hybrid")
         self.notices: list[str] = []
         self._matches: Matches | None = None
+        self._sum = Sum(self._catalog, self._eligibility)
         self._similarity: Floats | None = None
         self._ranking = Ranking(np.zeros(0, np.float32), np.zeros(0, np.float32))
         self._shortlist: list[int | Connection] = []
@@ -73,6 +74,8 @@ class Searching:
     def match_words(self, db: Database) -> None:
         if len(self._catalog.key):
             self._matches = Matches(db, self._catalog, self.query, self._graph.stand_ins(db))
+            if self.mode != "semantic":
+                self._sum.add_words(db, self._matches)
 
     def fall_back(self, cause: str) -> None:
         self.mode = "keyword"
@@ -94,9 +97,7 @@ class Searching:
             self._take(meaning)
         if len(self._catalog.key) and self.query.weights:
             matches = None if self.mode == "semantic" else self._matches
-            self._ranking = rank(
-                db, self._catalog, self._eligibility, self.query, self._request, matches, self._similarity, self._trace
-            )
+            self._ranking = rank(db, self._sum, self.query, self._request, matches, self._similarity, self._trace)
         if self._trace:
             self._trace.note(ranked=self._ranking.item)
         self._graph.reach(db, self._eligibility, self._ranking, self._matches)
@@ -144,7 +145,7 @@ class Searching:
         catalog, by_thread = self._catalog, self._request.get("groupBy") == "thread"
         judge = Judge.of(db, self._page.moment, self._request)
         threads, folded = set(), 0
-        said: dict[object, Hit] = {}
+        said = Firsts[Hit]()
         for item in self._ranked(db):
             if isinstance(item, Connection):
                 yield item, *self._graph.hit_of(db, judge, item)
@@ -155,8 +156,7 @@ class Searching:
             key, passage = int(catalog.key[item]), self._best_passage(item) + 1
             hit, citations = hits.hit_of(db, judge, key, passage, float(self._ranking.item[item]))
             setting = (hit.get("author"), hit.get("outsider"), hit["freshness"], hit["thread"] if by_thread else None)
-            words = gist(passages.whole(hit["title"] or "", hit.get("heading", ""), hit["text"]))
-            first = said.setdefault((*setting, words), hit)
+            first = said.first(setting, passages.whole(hit["title"] or "", hit.get("heading", ""), hit["text"]), hit)
             if first is hit or folded >= _DUPLICATES_MAX:
                 if path := self._graph.path_to(db, item):
                     hit["path"] = path
