@@ -141,9 +141,10 @@ def checked_load(served, mode, facts, connections, seconds):
     return result
 
 
-def family(process):
-    """Its id, then those of its children. Linux only, as is `memory_mib`."""
-    return [process.pid, *map(int, Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split())]
+def family(pid):
+    """It, then its descendants. Linux only, as is `memory_mib`."""
+    children = (child for tasks in Path(f"/proc/{pid}/task").glob("*/children") for child in tasks.read_text().split())
+    return [pid, *(each for child in children for each in family(int(child)))]
 
 
 def memory_mib(pid, kind="VmRSS"):

@@ -17,7 +17,7 @@ CASES = [("recall", 1), ("recall", 64), ("assert", 1), ("assert", 64)]
 
 def resident_mib(process):
     """Of the process, or of its largest child if it has any."""
-    own, *children = harness.family(process)
+    own, *children = harness.family(process.pid)
     return max(map(harness.memory_mib, children or [own]))
 
 

@@ -118,7 +118,7 @@ def _report(size, kept, notes, questions):
             rounds = _idle(client, bare, questions)
             loaded, rate = _under_load(client, served.url, notes[:10_000], questions)
             indexer = harness.memory_mib(served.indexer.pid, "VmHWM")
-            others = [pid for role in (served.writer, served.api) for pid in harness.family(role)]
+            others = [pid for role in (served.writer, served.api) for pid in harness.family(role.pid)]
             with_model = sum("onnxruntime" in Path(f"/proc/{pid}/maps").read_text() for pid in others)
             largest = max(harness.memory_mib(pid, "VmHWM") for pid in others)
     fts, embedding, scan, ours = map(median, zip(*rounds, strict=True))

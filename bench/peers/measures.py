@@ -18,13 +18,8 @@ _WARM_UPS = 5
 _QUIET_SECONDS = 0.5
 
 
-def _family(pid):
-    children = (child for tasks in Path(f"/proc/{pid}/task").glob("*/children") for child in tasks.read_text().split())
-    return [pid, *(each for child in children for each in _family(int(child)))]
-
-
 def _processes(system, session):
-    return {pid for first in (session.process.pid, *system.servers()) for pid in _family(first)}
+    return {pid for first in (session.process.pid, *system.servers()) for pid in harness.family(first)}
 
 
 def _cpu_seconds(system, session):

@@ -109,17 +109,20 @@ def by_sign_in(db: Database, digest: bytes) -> TokenRow | None:
     return tokens(db, "id = ?", found[:1])[0]._replace(expires_at=found[1]) if found else None
 
 
-def open_writable(path: Path) -> Database:
+def kept_open(path: Path) -> database.KeptOpen:
     """Only for the writer."""
-    db = database.open_writable(path)
-    try:
+
+    def prepare(db: Database) -> None:
         with database.translated(path), database.transaction(db):
             if not database.format_up_to(_FORMAT, db, path):
                 db.execute(_SCHEMA)
-    except BaseException:
-        db.close()
-        raise
-    return db
+
+    return database.KeptOpen(path, prepare)
+
+
+def open_writable(path: Path) -> Database:
+    """Only for the holder of the writer lock, who closes it."""
+    return kept_open(path).open()
 
 
 def open_reader(path: Path) -> Database | None:

@@ -12,7 +12,7 @@ from cairn.contract.errors import Rejected, invalid, key_reused, no_workspace
 from cairn.contract.team import access
 from cairn.contract.times import now_ms
 from cairn.store import control, database
-from cairn.store.database import Database, row
+from cairn.store.database import row
 from cairn.store.paths import StorePaths
 from cairn.writer import granting
 from cairn.writer.granting import ACTIVE, Granting
@@ -31,8 +31,7 @@ class Control:
     def __init__(self, paths: StorePaths, ledgers: Ledgers) -> None:
         self._paths, self._ledgers = paths, ledgers
         # Opened when first needed: a store with no tokens has no control.db.
-        self._db: Database | None = None
-        self._identity: tuple[int, int] | None = None
+        self._file = control.kept_open(paths.control)
         self._handlers: dict[str, Callable[[Granting, Any], Mapping[str, Any]]] = {
             "create-token": granting.create_token,
             "revoke-token": granting.revoke_token,
@@ -47,12 +46,9 @@ class Control:
 
     @contextmanager
     def _changing(self, caller: Caller) -> Iterator[Granting]:
-        path = self._paths.control
-        if self._db is None or database.identity(path) != self._identity:
-            self.close()
-            self._db, self._identity = control.open_writable(path), database.identity(path)
-        with database.translated(path), database.transaction(self._db):
-            yield Granting(self._db, caller, now_ms())
+        db = self._file.open()
+        with database.translated(self._paths.control), database.transaction(db):
+            yield Granting(db, caller, now_ms())
 
     def answer(self, caller: Caller | None, request: Mapping[str, Any]) -> Answer:
         """Raises StoreError."""
@@ -139,6 +135,4 @@ class Control:
             return granting.create_sign_in(change, link)["code"]
 
     def close(self) -> None:
-        if self._db:
-            self._db.close()
-        self._db = None
+        self._file.close()
