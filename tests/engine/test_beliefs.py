@@ -1,9 +1,10 @@
+import tracemalloc
 from contextlib import closing
 
 import pytest
 
 from tests.support.engine import Engine
-from tests.support.requests import code, inferred, told
+from tests.support.requests import code, inferred, step, told
 
 TTL = {"kind": "ttl", "staleAfterSeconds": 60}
 
@@ -83,6 +84,27 @@ def test_a_replaced_store_is_read_afresh(tmp_path):
             assert listed(engine, filter={"entity": names[0]}) == facts[:1]
         for file in tmp_path.glob("cairn.db*"):
             file.unlink()
+
+
+def test_surveys_keep_nothing_for_each_fact(engine):
+    def survey():
+        for request in (
+            {"kind": "beliefs", "counts": True},
+            *({"kind": kind} for kind in ("pods", "inbox", "overview")),
+        ):
+            assert engine.send(request)["kind"] == request["kind"]
+
+    engine.tell()
+    survey()
+    for batch in range(4):
+        engine.write("batch", requests=[step("yes", entity=f"e{batch}", attribute=f"a{n}") for n in range(500)])
+    tracemalloc.start()
+    try:
+        survey()
+        kept, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert kept < 2000 * 100
 
 
 def test_lineage_traces_history_and_ties_at_both_times(engine):

@@ -92,3 +92,19 @@ def test_a_cursor_belongs_to_one_pod_and_an_instant_is_readable(engine):
     first = engine.send({"kind": "pods", "contributor": "ana", "limit": 1})
     assert first["pods"][0]["facts"][0]["value"] == "2026-03-01 09:00 UTC"
     assert code(engine.send({"kind": "pods", "cursor": first["nextCursor"]})) == "invalid-request"
+
+
+def test_time_alone_ages_a_fact_that_rests_on_a_relation(engine):
+    for name in ("service:api", "service:db"):
+        engine.write("define", name=name, **{"class": "Service"})
+    premise = engine.tell(attribute="aging", validity=TTL)
+    link = {"from": "service:api", "type": "DEPENDS_ON", "to": "service:db", "provenance": inferred(premise)}
+    relation = engine.write("link", **link)["relation"]["id"]
+    above = engine.tell(attribute="above", provenance=inferred(relation))
+    start = parse_time(engine.wait(1))
+
+    def stale(seconds):
+        asked = {"kind": "beliefs", "filter": {"freshness": "stale"}, "validAt": format_time(start + seconds * 1000)}
+        return [belief["current"]["id"] for belief in engine.send(asked)["beliefs"]]
+
+    assert [stale(10), stale(20), stale(100)] == [[], [], [above, premise]]

@@ -1,7 +1,5 @@
 """What the indexer has yet to do."""
 
-import orjson
-
 from cairn.contract.caller import INDEXER
 from cairn.contract.times import FOREVER
 from cairn.memory.facts.tables import get_fact
@@ -10,7 +8,7 @@ from cairn.memory.graph.tables import ALIAS, CLASS, LINK, node_of
 from cairn.memory.lessons.recording import progress
 from cairn.memory.voids import refs_touched
 from cairn.store import log
-from cairn.store.database import Database, column, row
+from cairn.store.database import Database, as_array, column, row
 
 _MINED_AT_ONCE = 200
 _ATTRIBUTE = "(SELECT attribute FROM facts CROSS JOIN slots ON slots.id = slot WHERE facts.id = refs ->> 'fact')"
@@ -59,7 +57,7 @@ def names_of(db: Database, positions: list[int]) -> tuple[list[str], list[int]]:
     sql = f"""SELECT position FROM json_each(?) CROSS JOIN events ON position = value
               WHERE events.type = 'corrected' OR {_NAMING}"""
     names, notes = [], []
-    for event in log.events_at(db, column(db, sql, (orjson.dumps(positions + flipped).decode(),))):
+    for event in log.events_at(db, column(db, sql, (as_array(positions + flipped),))):
         if event.type == "corrected":
             names += event.body["names"]
             notes += [event.refs["anchor"]] if "anchor" in event.refs else []

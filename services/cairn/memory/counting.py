@@ -3,8 +3,6 @@
 from collections import Counter
 from typing import Any
 
-import orjson
-
 from cairn.contract.counts import Detail
 from cairn.contract.requests import Stats
 from cairn.contract.responses import StatsReport
@@ -19,7 +17,7 @@ from cairn.memory.notes.reading import count_current
 from cairn.memory.notes.tables import CURRENT, VISIBLE
 from cairn.memory.tiers.tables import TIER, TIERS
 from cairn.store import log
-from cairn.store.database import Database, column, row, rows
+from cairn.store.database import Database, as_array, column, row, rows
 
 _IN_PROJECT = "(:project IS NULL OR project IN (:project, ''))"
 _NOTES = f"versions v WHERE {_IN_PROJECT} AND {CURRENT}"
@@ -39,7 +37,7 @@ def _relations(db: Database, at: dict[str, Any], gone: list[int]) -> Counter[str
     held = Counter({name.removeprefix(LINK): n for name, n in count_by_attribute(db, LINK, at["valid"]).items()})
     sql = f"""SELECT edges.type, count(DISTINCT fact) FROM json_each(:gone) CROSS JOIN edges ON node = value
               WHERE EXISTS (SELECT 1 FROM spans WHERE spans.fact = edges.fact AND {AT_MOMENT}) GROUP BY 1"""
-    return held - Counter(dict(rows(db, sql, {**at, "gone": orjson.dumps(gone).decode()})))
+    return held - Counter(dict(rows(db, sql, {**at, "gone": as_array(gone)})))
 
 
 def _detail(db: Database, at: dict[str, Any], relations: Counter[str]) -> Detail:

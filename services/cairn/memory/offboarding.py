@@ -1,16 +1,15 @@
 """What rests on one person's word alone."""
 
-from collections.abc import Iterator
 from typing import Literal
 
-from cairn.contract.names import fact_id, note_id, note_number
+from cairn.contract.names import fact_id, note_id
 from cairn.contract.team.access import Resting
 from cairn.memory.notes.tables import VISIBLE
 from cairn.memory.paging import Moment
-from cairn.memory.surveys.census import Census, Entry
+from cairn.memory.surveys.census import FACTS, Census
 from cairn.memory.voids import void_sql
 from cairn.store import log
-from cairn.store.database import Database, column, rows, transaction
+from cairn.store.database import Database, as_array, rows, transaction
 
 _SUMMARY_CHARS = 200
 # Who passes on this person's word adds nothing to it.
@@ -22,29 +21,19 @@ _NOTES = f"""
 SELECT v.note, v.project, substr(coalesce(v.document ->> 'title', e.body ->> 'text', ''), 1, {_SUMMARY_CHARS})
 FROM versions v JOIN events e ON e.position = v.position
 WHERE (e.actor = :person OR v.author = :person) AND {VISIBLE} ORDER BY v.note"""
+_UNVOUCHED = f"{FACTS} AND g.id NOT IN ({_VOUCHED})"
+# A premise that is a note has the negative of its number.
+_FACTS = f"""
+WITH RECURSIVE resting (id) AS (
+    SELECT id FROM {_UNVOUCHED} AND (actor = :person OR assurance = 'told' AND source = :person)
+    UNION SELECT -value FROM json_each(:notes)
+    UNION SELECT g.id FROM resting CROSS JOIN premises p CROSS JOIN {_UNVOUCHED}
+          AND p.premise = resting.id AND g.id = p.fact)
+SELECT id, project, CASE WHEN assurance = 'told' AND source = :person THEN 'told' WHEN actor = :person THEN 'stored'
+                    ELSE 'inferred' END, concat_ws(' ', entity, attribute, '=', plain_value)
+FROM resting CROSS JOIN gists USING (id) ORDER BY id"""
 
 Reason = Literal["stored", "told", "inferred", "note"]
-
-
-def _facts(db: Database, moment: Moment, person: str, notes: set[int]) -> Iterator[tuple[Entry, Reason]]:
-    """A premise is older than what is inferred from it, so one pass finds whole chains."""
-    vouched, resting = set(column(db, _VOUCHED, {"person": person, "known": moment.known})), set[int | None]()
-    for entry in Census(db, moment, None).facts:
-        if entry.id in vouched:
-            continue
-        reason: Reason
-        if entry.kind == "told" and entry.source == person:
-            reason = "told"
-        elif entry.actor == person:
-            reason = "stored"
-        elif entry.premises and (
-            resting.intersection(entry.premises) or notes.intersection(map(note_number, entry.source.split(", ")))
-        ):
-            reason = "inferred"
-        else:
-            continue
-        resting.add(entry.id)
-        yield entry, reason
 
 
 def resting_on(db: Database, person: str, workspace: str, now: int) -> list[Resting]:
@@ -59,8 +48,7 @@ def resting_on(db: Database, person: str, workspace: str, now: int) -> list[Rest
         now = max(now, log.head(db).at)
         moment = Moment(now, now)
         notes = rows(db, _NOTES, {"person": person, **moment._asdict()})
-        facts = [
-            item(fact_id(entry.id), entry.project, reason, f"{entry.entity} {entry.attribute} = {entry.value}")
-            for entry, reason in _facts(db, moment, person, {number for number, *_ in notes})
-        ]
-    return facts + [item(note_id(number), project, "note", text) for number, project, text in notes]
+        facts = Census(db, moment, None).rows(_FACTS, person=person, notes=as_array(number for number, *_ in notes))
+    return [item(fact_id(number), *rest) for number, *rest in facts] + [
+        item(note_id(number), project, "note", text) for number, project, text in notes
+    ]

@@ -18,6 +18,7 @@ from cairn.memory.notes import tables as note_tables
 from cairn.memory.pushing import tables as pushes
 from cairn.memory.search import passages
 from cairn.memory.sources import tables as sources
+from cairn.memory.surveys import gists
 from cairn.memory.tiers import tables as tiers
 from cairn.store import log
 from cairn.store.database import Database
@@ -26,13 +27,15 @@ from cairn.store.log import Event, Record
 EVENT_VERSION = 1
 
 _PARTS = (tables, similar, merges, note_tables, passages, sources, lessons, graph, findings, evidence, tiers, voids)
-SCHEMA = "".join(part.SCHEMA for part in (*_PARTS, epochs, pushes, erasure))
+SCHEMA = "".join(part.SCHEMA for part in (*_PARTS, epochs, pushes, erasure, gists))
 TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SCHEMA)
 
 
 def _apply_asserted(db: Database, event: Event) -> set[int]:
     if event.body["attribute"].startswith(RESERVED_ATTRIBUTE_PREFIX):
         graph.apply_asserted(db, event)
+    else:
+        gists.apply_asserted(db, event)
     return facts.apply_asserted(db, event)
 
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-import orjson
-
 from cairn.contract.caller import INDEXER
 from cairn.contract.errors import invalid
 from cairn.contract.limits import SUMMARY_ITEMS_MAX
@@ -17,7 +15,7 @@ from cairn.memory.facts.tables import Standing, get_fact, standing
 from cairn.memory.graph.moving import move_restored
 from cairn.memory.notes.tables import current
 from cairn.memory.writing import Writing
-from cairn.store.database import Database, column, row
+from cairn.store.database import Database, as_array, column, row
 from cairn.store.log import event_at, events_at
 
 
@@ -28,7 +26,7 @@ def _derived_from(db: Database, numbers: list[int], now: int) -> list[int]:
               SELECT fact FROM below WHERE EXISTS (
                   SELECT 1 FROM spans s WHERE s.fact = below.fact AND known_to = {FOREVER} AND valid_to > ?2)
               ORDER BY fact"""
-    return column(db, sql, (orjson.dumps(numbers).decode(), now))
+    return column(db, sql, (as_array(numbers), now))
 
 
 def _standings(writing: Writing, positions: dict[int, int]) -> dict[int, Standing]:

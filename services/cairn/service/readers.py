@@ -14,7 +14,7 @@ from typing import TypeVar
 import apsw
 
 from cairn.contract.caller import DEFAULT_WORKSPACE
-from cairn.memory.surveys import register
+from cairn.memory.surveys import sharing
 from cairn.store import database
 from cairn.store.database import Database
 from cairn.store.paths import StorePaths
@@ -72,7 +72,7 @@ class Readers:
                 if database.identity(path) != seen:
                     del self._seen[workspace]
                     self._close_idle(workspace)
-                    register.forget(str(path))
+                    sharing.forget(str(path))
                     for listener in self.on_gone:
                         listener(workspace)
 

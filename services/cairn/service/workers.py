@@ -16,6 +16,7 @@ from uvicorn_worker import UvicornWorker
 
 from cairn.service.sockets import KEEP_ALIVE_SECONDS, UVICORN_OPTIONS
 from cairn.service.tally import workers_folder
+from cairn.service.tuning import collect_often, release_memory, tune
 
 
 class _Logger(Logger):  # type: ignore[misc]
@@ -29,10 +30,16 @@ class _Logger(Logger):  # type: ignore[misc]
 class Worker(UvicornWorker):  # type: ignore[misc]
     CONFIG_KWARGS = UvicornWorker.CONFIG_KWARGS | UVICORN_OPTIONS
 
+    def run(self) -> None:
+        collect_often()
+        super().run()
+
     async def callback_notify(self) -> None:
+        """Every 15 seconds."""
         # uvicorn's worker would serve for ever after its master was killed, and keep the port.
         if os.getppid() != self.ppid:
             signal.raise_signal(signal.SIGTERM)
+        release_memory()
         await super().callback_notify()
 
 
@@ -60,6 +67,7 @@ def run_workers(factory: Callable[[], ASGIApp], bind: list[str], workers: int) -
     }
     folder, master = Path(tempfile.mkdtemp(prefix="cairn-metrics-")), os.getpid()
     workers_folder.set(folder)
+    tune()
     try:
         _Application(factory, options).run()
     finally:

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import apsw
-import orjson
 
 from cairn.contract.errors import StoreError
 from cairn.contract.times import DAY_MS
-from cairn.store.database import Database, KeptOpen, column, row, rows, transaction
+from cairn.store.database import Database, KeptOpen, as_array, column, row, rows, transaction
 from cairn.store.paths import StorePaths
 
 logger = logging.getLogger(__name__)
@@ -81,7 +80,7 @@ class Uses:
                 items = column(
                     self._db, f"SELECT item FROM shown {where} UNION SELECT item FROM used {where}", bindings
                 )
-                bindings["items"] = orjson.dumps(list(filter(keeps, items))).decode()
+                bindings["items"] = as_array(filter(keeps, items))
                 where += " AND item IN (SELECT value FROM json_each(:items))"
             steps = f"SELECT (at - :after + :step - 1) / :step, count(*) FROM {{}} {where} GROUP BY 1"
             shown, used = (dict(rows(self._db, steps.format(table), bindings)) for table in ("shown", "used"))
@@ -158,7 +157,7 @@ class Activity:
         sql = "SELECT DISTINCT session FROM shown WHERE item IN (SELECT value FROM json_each(?)) ORDER BY session"
         try:
             db = self._file.open()
-            sessions = column(db, sql, (orjson.dumps(list(items)).decode(),))
+            sessions = column(db, sql, (as_array(items),))
             return sessions, not self._lost and not row(db, "SELECT 1 FROM gaps WHERE at >= ? LIMIT 1", (since,))
         except (apsw.Error, StoreError, OSError) as error:
             self._failed(error)

@@ -2,12 +2,13 @@
 
 import os
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import apsw
+import orjson
 
 from cairn.contract.errors import StoreError
 from cairn.contract.limits import MIB
@@ -35,6 +36,16 @@ def row(db: Database, sql: str, bindings: Any = ()) -> Any:
 
 def column(db: Database, sql: str, bindings: Any = ()) -> list[Any]:
     return [value for (value,) in db.execute(sql, bindings)]
+
+
+def as_array(values: Iterable[Any]) -> str:
+    """The binding for `json_each`."""
+    return orjson.dumps(list(values)).decode()
+
+
+def folded_sql(text: str) -> str:
+    """SQL for `str.casefold`. SQLite folds only ASCII, and is much faster at it."""
+    return f"iif(length({text}) = octet_length({text}), lower({text}), casefold({text}))"
 
 
 def damaged(path: Path, cause: object) -> StoreError:
@@ -133,6 +144,7 @@ def _connect(path: Path, flags: int) -> Database:
     db.set_busy_timeout(BUSY_TIMEOUT_MS)
     # Otherwise SQLite plans a statement again whenever a bound value, such as a limit, changes.
     db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
+    db.create_scalar_function("casefold", lambda *texts: str(texts[0]).casefold(), 1, deterministic=True)
     return db
 
 

@@ -6,7 +6,9 @@ hash as it is. A purge puts a stand-in in its place, and the header of the `purg
 
 import hashlib
 import os
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import orjson
@@ -84,6 +86,12 @@ def last_purge(db: Database) -> int:
 
 def time_of(db: Database, position: int) -> int:
     return int(row(db, "SELECT at FROM events WHERE position = ?", (position,))[0])
+
+
+def position_at(db: Database, time: int) -> int:
+    """Of the last event that was recorded by then. Times rise with positions, and have no index."""
+    last = head(db)
+    return last.position if last.at <= time else bisect_right(range(1, last.position), time, key=partial(time_of, db))
 
 
 def only_grew(db: Database, seen: Head) -> bool:

@@ -54,6 +54,8 @@ STEPS = [
     CREATE INDEX purges ON events (position) WHERE type = 'purged';
     CREATE TABLE unscrubbed (position INTEGER PRIMARY KEY) STRICT;
     """,
+    # The projection `gists`.
+    "",
 ]
 
 

@@ -4,13 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-import orjson
-
 from cairn.contract.lessons import LessonText, LessonType, Method
 from cairn.contract.times import FOREVER
 from cairn.indexer.mining.rules.finding import Finding
 from cairn.memory.notes import tables
-from cairn.store.database import Database, column
+from cairn.store.database import Database, as_array, column
 
 # Left for a note that comes later, or came earlier, to find this one by: a kind and a key.
 Clue = tuple[str, str]
@@ -93,7 +91,7 @@ class Shelf:
         sql = """SELECT note FROM json_each(?) AS asked CROSS JOIN clues c ON c.key = asked.value
                  WHERE project = ? AND kind = ? AND at BETWEEN ? AND ? AND note != ?
                  GROUP BY note HAVING count(DISTINCT c.key) >= ? ORDER BY count(DISTINCT c.key) DESC, note LIMIT ?"""
-        asked = (orjson.dumps(list(keys)).decode(), note.project or "", kind, *within, note.number)
+        asked = (as_array(keys), note.project or "", kind, *within, note.number)
         return list(self._each(column(self.db, sql, (*asked, least, _CANDIDATES_MAX))))
 
 

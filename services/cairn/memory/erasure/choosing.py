@@ -14,7 +14,7 @@ from cairn.memory.facts.merges import copies_of
 from cairn.memory.facts.tables import find_fact, get_fact, originals
 from cairn.memory.graph import findings
 from cairn.memory.graph.tables import ALIAS, CLASS, DERIVED, DESCRIPTION, LINK, number_of
-from cairn.store.database import Database, column, row, rows
+from cairn.store.database import Database, as_array, column, row, rows
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 _FACTS = "SELECT facts.id FROM facts CROSS JOIN slots ON slots.id = slot"
@@ -23,7 +23,7 @@ _EVENTS = "SELECT refs, body FROM events WHERE type"
 
 def listed(numbers: Iterable[Any]) -> tuple[str]:
     """The binding for `AMONG`."""
-    return (orjson.dumps(list(numbers)).decode(),)
+    return (as_array(numbers),)
 
 
 class Chosen:

@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal
 
-import orjson
-
 from cairn.memory.voids import void_sql
-from cairn.store.database import Database, column, row, rows
+from cairn.store.database import Database, as_array, column, row, rows
 from cairn.store.log import Event
 
 Field = Literal["entity", "attribute"]
@@ -52,7 +50,7 @@ def copies_of(db: Database, facts: Iterable[int]) -> list[tuple[int, int]]:
                  SELECT * FROM copies WHERE original IN (SELECT value FROM json_each(?))
                  UNION SELECT copies.* FROM below CROSS JOIN copies ON copies.original = below.copy)
              SELECT * FROM below ORDER BY copy"""
-    return rows(db, sql, (orjson.dumps(list(facts)).decode(),))
+    return rows(db, sql, (as_array(facts),))
 
 
 def merges_of(db: Database, field: Field, name: str, valid: int, known: int) -> Iterator[tuple[str, int]]:

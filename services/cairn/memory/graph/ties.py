@@ -1,10 +1,8 @@
 """The notes that go with a node: those that mention an entity, and those that share something with a note."""
 
 import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import orjson
@@ -34,20 +32,12 @@ _LESSONS = f"""SELECT l.id, cites FROM citations c CROSS JOIN lessons l USING (a
                WHERE c.note = ? AND ? IN (SELECT value FROM json_each(cites)) AND {STANDS}"""
 
 
-def _last_known(view: View) -> int:
-    """The position of the last event by then. Times rise with positions, and have no index."""
-    head = log.head(view.db)
-    if head.at <= view.moment.known:
-        return head.position
-    return bisect_right(range(1, head.position), view.moment.known, key=partial(log.time_of, view.db))
-
-
 class Ties:
     """As one project sees them: its own notes, and the shared ones."""
 
     def __init__(self, view: View, project: str | None) -> None:
         self._view = view
-        self._asked = {**view.moment._asdict(), "project": project, "last": _last_known(view)}
+        self._asked = {**view.moment._asdict(), "project": project, "last": log.position_at(view.db, view.moment.known)}
         self.notices: list[str] = []
 
     def _live(self, versions: str, read: int, most: int, **bindings: Any) -> list[Any]:

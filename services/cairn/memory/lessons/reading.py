@@ -21,7 +21,7 @@ from cairn.memory.notes.tables import VISIBLE, existing_note, version_at
 from cairn.memory.paging import Moment, Page
 from cairn.memory.text.errors import is_output, main_errors
 from cairn.memory.text.signatures import plain, says_nothing
-from cairn.store.database import Database, column, row, rows
+from cairn.store.database import Database, as_array, column, row, rows
 
 Match = Literal["signature", "search"]
 
@@ -87,7 +87,7 @@ def _scores(db: Database, query: str, related: list[str]) -> dict[int, tuple[Mat
     if related:
         sql = "SELECT id FROM lessons WHERE anchor IN (SELECT value FROM json_each(?))"
         anchors = anchors_citing(db, list(filter(None, map(note_number, related))))
-        anchored = column(db, sql, (orjson.dumps(anchors).decode(),))
+        anchored = column(db, sql, (as_array(anchors),))
         allowed = matching.required(db, query, is_error=False)
         scores = {number: ("search", _RELATED) for number in anchored if allowed is None or number in allowed}
     for text in [error.plain for error in errors] or [plain(query) if is_error else query]:
@@ -104,7 +104,7 @@ def _matches(db: Database, request: Lessons, judge: Judge, related: list[str]) -
     sql = f"""SELECT l.id, l.project, (SELECT at FROM versions WHERE position = l.cites ->> 0)
               FROM json_each(:ids) CROSS JOIN lessons l ON l.id = value
               WHERE {_OF_TYPE} AND {_CITING} AND {_stands(request)}"""
-    found = rows(db, sql, {**_asked(db, request, judge.moment), "ids": orjson.dumps(list(scores)).decode()})
+    found = rows(db, sql, {**_asked(db, request, judge.moment), "ids": as_array(scores)})
     found.sort(key=lambda each: (round(scores[each[0]][1], 1), each[1] == own, each[2], each[0]), reverse=True)
     said = set()
     for number, _, _ in found:

@@ -12,7 +12,7 @@ from cairn.memory.epochs import next_sql
 from cairn.memory.notes.tables import CURRENT
 from cairn.memory.text.errors import errors_in
 from cairn.memory.text.terms import terms
-from cairn.store.database import Database, column, row
+from cairn.store.database import Database, as_array, column, row
 from cairn.store.log import Event
 
 SCHEMA = """
@@ -52,7 +52,7 @@ def digests_of(db: Database, anchor: int) -> list[bytes]:
 
 def anchors_citing(db: Database, notes: list[int]) -> list[int]:
     sql = "SELECT DISTINCT anchor FROM json_each(?) CROSS JOIN citations ON note = value"
-    return column(db, sql, (orjson.dumps(notes).decode(),))
+    return column(db, sql, (as_array(notes),))
 
 
 def apply_mined(db: Database, event: Event) -> set[int]:

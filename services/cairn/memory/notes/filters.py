@@ -2,13 +2,12 @@
 
 from typing import Any, NamedTuple
 
-import orjson
-
 from cairn.contract.errors import invalid
 from cairn.contract.names import ALL_PROJECTS, item_number
 from cairn.contract.notes import Filter
 from cairn.contract.times import FOREVER, parse_time
 from cairn.memory.tiers.tables import PROCEDURAL, TIER, TIERS
+from cairn.store.database import as_array
 
 # On a row `v` of `versions`, as known at :known.
 _FOR_NOTES = {
@@ -59,11 +58,11 @@ def conditions(asked: Filter) -> Conditions:
     if given.get("since", -FOREVER) >= given.get("until", FOREVER):
         raise invalid("filter.until", "must be later than since")
     if "ids" in given:
-        given["ids"] = orjson.dumps(numbers_of(given["ids"])).decode()
+        given["ids"] = as_array(numbers_of(given["ids"]))
     if "tier" in given:
         given["tier"] = TIERS.index(given["tier"])
     if "tags" in given:
-        given["tags"] = orjson.dumps(given["tags"]).decode()
+        given["tags"] = as_array(given["tags"])
     return Conditions(
         " AND ".join(_FOR_NOTES[name] for name in given) or "1",
         " AND ".join(_FOR_FACTS.get(name, "0") for name in given) or "1",

@@ -14,7 +14,7 @@ from cairn.memory.notes import filters
 from cairn.memory.notes.tables import VISIBLE
 from cairn.memory.paging import Moment
 from cairn.memory.search.catalog import Catalog, Floats, Indexes, Mask
-from cairn.store.database import Database, row
+from cairn.store.database import Database, as_array, row
 
 _FIRST_BATCH = 24
 
@@ -53,7 +53,7 @@ class Eligibility:
     def _ask(self, db: Database, items: Indexes) -> None:
         items = items[~self._asked[items]]
         if len(items):
-            keys = orjson.dumps(self._keys[items].tolist()).decode()
+            keys = as_array(self._keys[items].tolist())
             refused = orjson.loads(row(db, self._sql, {**self._bindings, "keys": keys})[0])
             self._asked[items] = True
             self.possible[items[refused]] = False

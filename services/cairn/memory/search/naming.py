@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import orjson
 
 from cairn.contract.caller import INDEXER
 from cairn.memory.facts.spans import AT_MOMENT
@@ -17,7 +16,7 @@ from cairn.memory.search.catalog import Indexes
 from cairn.memory.search.keywords import together
 from cairn.memory.search.query import Query
 from cairn.memory.text.terms import is_unspaced, terms_of, tokens
-from cairn.store.database import column, rows
+from cairn.store.database import as_array, column, rows
 
 NAMED_MAX = 8
 # A pasted log names things in passing, and each word costs a look-up.
@@ -75,11 +74,11 @@ def _words_in(text: str, words: list[str]) -> dict[int, int]:
 
 def _spans(view: View, text: str, stops: dict[int, int], every: bool) -> Iterator[tuple[int, int, int]]:
     """Start, stop and entity. From the left, the longest name first; a whole name wins over a bare one."""
-    classes = orjson.dumps(["repo", *map(str.lower, view.schema.classes)]).decode()
+    classes = as_array(["repo", *map(str.lower, view.schema.classes)])
     starts = [(at, text[at:stop], text[at : at + _NAME_CHARS_MAX]) for at, stop in [*stops.items()][:_STARTS_MAX]]
     asked = {
-        "starts": orjson.dumps(starts).decode(),
-        "kinds": orjson.dumps(["", *column(view.db, _KINDS_IN_USE, (classes,))]).decode(),
+        "starts": as_array(starts),
+        "kinds": as_array(["", *column(view.db, _KINDS_IN_USE, (classes,))]),
         "all": every,
         "indexer": INDEXER.actor,
     }
@@ -147,5 +146,5 @@ class Finder:
     def linked(self, node: int, most: int) -> list[tuple[Edge, int]]:
         """The live notes that are linked to it, each with the index of its first passage."""
         view = self._view
-        asked = {"node": node, "most": most, "types": orjson.dumps([*view.schema.types]).decode()}
+        asked = {"node": node, "most": most, "types": as_array(view.schema.types)}
         return [(Edge(*edge), passage) for *edge, passage in rows(view.db, _LINKED, asked | view.moment._asdict())]

@@ -6,15 +6,13 @@ from contextlib import ExitStack, closing
 from itertools import islice
 from typing import NamedTuple
 
-import orjson
-
 from cairn.contract.names import ALL_PROJECTS
 from cairn.memory.graph.schema import Schema, Step
 from cairn.memory.graph.view import Edge, View
 from cairn.memory.notes import tables as notes
 from cairn.memory.search.query import Query
 from cairn.memory.text.terms import terms
-from cairn.store.database import rows
+from cairn.store.database import as_array, rows
 
 RELATIONS_A_HOP = 50
 # A type that the query asks for gets this many turns for each of another's.
@@ -52,7 +50,7 @@ def _is_within(view: View, node: int, project: str) -> bool:
 def walk(view: View, starts: list[int], hops: int, query: Query, project: str) -> Walk:
     """Each node and each of its types takes turns, so that a hub hides no other relation."""
     schema = view.schema
-    types = orjson.dumps([*schema.types, *dict.fromkeys(chain.name for chain in schema.chains)]).decode()
+    types = as_array([*schema.types, *dict.fromkeys(chain.name for chain in schema.chains)])
     frontier: dict[int, Path] = dict.fromkeys(starts, ())
     seen, paths, is_cut = set(starts), dict[int, Path](), False
     for _ in range(hops):

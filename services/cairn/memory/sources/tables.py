@@ -7,7 +7,7 @@ import orjson
 
 from cairn.contract.sources import Outcome
 from cairn.memory.voids import is_void
-from cairn.store.database import Database, column, row, rows
+from cairn.store.database import Database, as_array, column, row, rows
 from cairn.store.log import Event, events_at
 
 SCHEMA = """
@@ -41,7 +41,7 @@ def others_holding(db: Database, feed: int, project: str | None, keys: list[str]
     """The project's other feeds that have a cursor with one of these keys, each with those keys."""
     sql = """SELECT f.id, json_group_array(c.key) FROM feeds f CROSS JOIN json_each(?) AS asked CROSS JOIN cursors c
              WHERE f.project = ? AND f.id != ? AND c.feed = f.id AND c.key = asked.value GROUP BY f.id"""
-    found = rows(db, sql, (orjson.dumps(keys).decode(), project or "", feed))
+    found = rows(db, sql, (as_array(keys), project or "", feed))
     return {other: orjson.loads(held) for other, held in found}
 
 

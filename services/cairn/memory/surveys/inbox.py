@@ -1,7 +1,5 @@
 """Answer `inbox`."""
 
-import heapq
-
 import orjson
 
 from cairn.contract.checking import Citation
@@ -16,7 +14,6 @@ from cairn.contract.names import (
     proposal_number,
 )
 from cairn.contract.review import Passage
-from cairn.contract.scope import project_of
 from cairn.contract.stored import Belief
 from cairn.contract.surveys.inbox import Inbox, InboxItem, InboxList, InboxType
 from cairn.memory.facts.spans import AT_MOMENT, Span
@@ -30,7 +27,7 @@ from cairn.memory.search import passages
 from cairn.memory.surveys.census import Census
 from cairn.memory.surveys.waiting import PASSAGES, Waiting
 from cairn.memory.tiers.tables import graded
-from cairn.store.database import Database, row, rows
+from cairn.store.database import Database, row
 from cairn.store.log import event_at
 
 _EXCERPT_CHARS = 600
@@ -57,7 +54,7 @@ class _Describing:
         said = orjson.loads(row(self._db, "SELECT document FROM proposals WHERE id = ?", (number,))[0])
         sql = f"""SELECT v.position, s.text, max(s.position) FROM {PASSAGES.format(proposal=":id")}
                   GROUP BY s.note ORDER BY 3 DESC LIMIT {proposals.PASSAGES_SHOWN}"""
-        found = rows(self._db, sql, {**self._waiting.bindings, "id": number})
+        found = self._waiting.rows(sql, id=number)
         cited: list[Passage] = [proposals.passage(version_at(self._db, version), text) for version, text, _ in found]
         proposal = proposals.described(
             View(self._db, self._judge.moment), proposals.Stored(number, "open", said), cited
@@ -92,7 +89,7 @@ class _Describing:
     def item(self, kind: InboxType, place: int, number: int) -> InboxItem:
         self.citations = []
         if kind == "disputes":
-            return {"id": fact_id(number), "beliefs": list(map(self._belief, self._waiting.rivals[number]))}
+            return {"id": fact_id(number), "beliefs": list(map(self._belief, self._waiting.rivals(number)))}
         if kind == "unreviewed":
             return self._unreviewed(place, number)
         return {"stale": self._stale, "relations": self._relation, "rules": self._rule}[kind](number)
@@ -107,21 +104,16 @@ def _number(kind: InboxType, name: str) -> int | None:
 def inbox(db: Database, request: Inbox, now: int) -> InboxList:
     if "ids" in request and "type" not in request:
         raise invalid("ids", "goes only with type")
-    page, project = Page(request, db, now, INBOX_ITEMS_DEFAULT, INBOX_ITEMS_MAX), project_of(request)
-    census = Census(db, page.moment, project, request.get("context", {}).get("verdicts", ()))
-    waiting = Waiting(db, census, page.moment, project, is_now=not ("validAt" in request or "knownAt" in request))
-    counts = {kind: len(items) for kind, items in waiting.items.items()}
-    listed: InboxList = {"kind": "inbox", "counts": counts, "items": [], "toCheck": []}
+    page = Page(request, db, now, INBOX_ITEMS_DEFAULT, INBOX_ITEMS_MAX)
+    census = Census.of(db, page.moment, request)
+    waiting = Waiting(db, census, page.moment, is_now=not ("validAt" in request or "knownAt" in request))
+    listed: InboxList = {"kind": "inbox", "counts": waiting.counts(), "items": [], "toCheck": []}
     if not (kind := request.get("type")):
         return listed
-    items = waiting.items[kind]
-    if "ids" in request:
-        wanted = {_number(kind, name) for name in request["ids"]}
-        items = {place: number for place, number in items.items() if number in wanted}
-    places = [place for place in items if place < page.after] if page.after else items
+    only = [_number(kind, name) for name in request["ids"]] if "ids" in request else None
     describing = _Describing(db, Judge.of(db, page.moment, request), waiting)
-    for place in heapq.nlargest(page.limit + 1, reversed(places)):
-        if not page.admits(item := describing.item(kind, place, items[place]), describing.citations):
+    for place, number in waiting.items(kind, page.after, only, page.limit + 1):
+        if not page.admits(item := describing.item(kind, place, number), describing.citations):
             listed["nextCursor"] = page.cursor(place + 1)
             break
         listed["items"].append(item)

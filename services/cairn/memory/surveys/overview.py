@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import accumulate
 
-from cairn.contract.names import RESERVED_ATTRIBUTE_PREFIX, fact_number, note_number
+from cairn.contract.names import fact_number, note_number
 from cairn.contract.scope import project_of
 from cairn.contract.surveys.overview import Overview, OverviewPoint, OverviewReport, OverviewUse
 from cairn.contract.times import DAY_MS, EARLIEST, format_time, parse_time
 from cairn.memory.paging import Moment, Page
-from cairn.memory.surveys.census import Census
+from cairn.memory.surveys.census import DISPUTED, FACTS, FRESHNESS, Census
 from cairn.store.activity import Tally, uses_beside
 from cairn.store.database import Database, row, rows
 
@@ -23,8 +23,7 @@ _STEPS_MS = (
 # One note with a wrong date must not flatten the plots.
 _BACKDATED_MAX_MS = 3650 * DAY_MS
 _SEEN = "known_to > :known AND known_from <= :known AND (:project IS NULL OR project IN (:project, ''))"
-_FACTS = f"""SELECT valid_from AS begins, valid_to AS ends FROM spans CROSS JOIN slots ON slots.id = slot
-             WHERE {_SEEN} AND attribute NOT GLOB '{RESERVED_ATTRIBUTE_PREFIX}*'"""
+_FACTS = f"SELECT valid_from AS begins, valid_to AS ends FROM spans CROSS JOIN gists ON id = fact WHERE {_SEEN}"
 _NOTES = f"""SELECT at AS begins, valid_to AS ends FROM note_spans CROSS JOIN versions ON position = version
              WHERE {_SEEN}"""
 
@@ -56,11 +55,11 @@ def _held(db: Database, spans: str, axis: range, moment: Moment, project: str | 
     return list(accumulate(changes))
 
 
-def _belonging(db: Database, census: Census, project: str) -> Callable[[str], bool]:
+def _belonging(db: Database, project: str) -> Callable[[str], bool]:
     def belongs(item: str) -> bool:
         if number := fact_number(item):
-            # The record of use outlasts a restore, so it may name what the store no longer has.
-            return number in census.entries and census.entries[number].project in (project, None)
+            sql = "SELECT 1 FROM facts f CROSS JOIN slots s ON s.id = slot WHERE f.id = ? AND project IN (?, '')"
+            return row(db, sql, (number, project)) is not None
         sql = "SELECT 1 FROM versions INDEXED BY versions_by_note WHERE note = ? AND project IN (?, '') LIMIT 1"
         return row(db, sql, (note_number(item), project)) is not None
 
@@ -69,9 +68,11 @@ def _belonging(db: Database, census: Census, project: str) -> Callable[[str], bo
 
 def _totals(census: Census) -> tuple[Counter[str], int, int]:
     """The facts by freshness, how many are disputed, and how many contributors they have."""
-    freshness = Counter[str](census.freshness(entry.id) for entry in census.facts)
-    disputed = sum(entry.id in census.disputes for entry in census.facts)
-    return freshness, disputed, len({entry.contributor for entry in census.facts})
+    freshness = Counter[str](dict(census.rows(f"SELECT {FRESHNESS}, count(*) FROM {FACTS} GROUP BY 1")))
+    [(disputed, contributors)] = census.rows(
+        f"SELECT count(*) FILTER (WHERE {DISPUTED}), count(DISTINCT contributor) FROM {FACTS}"
+    )
+    return freshness, disputed, contributors
 
 
 def overview(db: Database, request: Overview, now: int) -> OverviewReport:
@@ -84,7 +85,7 @@ def overview(db: Database, request: Overview, now: int) -> OverviewReport:
     # Not `moment.known`, which stops at the last write: reads go on after it.
     until = min(moment.valid, parse_time(request["knownAt"])) if "knownAt" in request else moment.valid
     with uses_beside(db) as uses:
-        tally = uses.tally(axis.start, axis.step, until, _belonging(db, census, project) if project else None)
+        tally = uses.tally(axis.start, axis.step, until, _belonging(db, project) if project else None)
         since = uses.unbroken_since()
     use: OverviewUse | None = None
     if tally is not None:

@@ -1,134 +1,139 @@
 """Answer `pods`."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+import heapq
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import orjson
 
 from cairn.contract.names import fact_id
-from cairn.contract.scope import project_of
-from cairn.contract.surveys.pods import LinkKind, Pod, PodCounts, PodFact, PodLink, PodList, Pods
+from cairn.contract.surveys.pods import Pod, PodCounts, PodFact, PodLink, PodList, Pods
 from cairn.contract.times import format_time
 from cairn.contract.wording import shortened
 from cairn.memory.paging import Page
-from cairn.memory.surveys import register
-from cairn.memory.surveys.census import Census, Entry
-from cairn.store.database import Database
+from cairn.memory.surveys.census import DISPUTES, FACTS, FRESHNESS, Census
+from cairn.store.database import Database, as_array
 
 FACTS_SHOWN = 3
 VALUE_CHARS = 200
 # A pod's strongest, so that one pod cannot outgrow a page.
 LINKS_MAX = 1000
 
+_COUNTS = f"SELECT contributor, {FRESHNESS}, json_group_array(id) FROM {FACTS} GROUP BY 1, 2"
+# A dispute is recorded on both sides, and the later one raised it.
+_LINKS = f"""
+WITH ties (fact, kind, other) AS (
+    SELECT id, 'supersedes', supersedes FROM gists WHERE supersedes
+    UNION ALL SELECT fact, 'rests-on', premise FROM premises
+    UNION ALL SELECT DISTINCT fact, 'disputes', other FROM {DISPUTES} AND other < fact),
+links AS (
+    SELECT g.contributor AS own, o.contributor AS other, kind, count(*) AS count,
+           max(o.id) AS newest, min(g.id) AS first
+    FROM ties CROSS JOIN gists o CROSS JOIN {FACTS} AND g.id = ties.fact AND o.id = other
+    AND o.contributor != g.contributor AND (:project IS NULL OR o.project IN (:project, '')) GROUP BY 1, 2, 3)
+SELECT json_group_array(json_array(own, other, kind, count, newest) ORDER BY count DESC, first, kind DESC) FROM links"""
+_FIRSTS = "SELECT contributor, min(id) FROM gists GROUP BY 1 ORDER BY 2"
+_SHOWN = f"SELECT id, entity, attribute, plain_value, {FRESHNESS} FROM {FACTS}"
+_LATEST = """SELECT contributor, agent, asserted_at FROM json_each(:ids) CROSS JOIN gists g ON g.id = value
+             CROSS JOIN facts f ON f.id = value"""
 
-def _ties(census: Census) -> Iterator[tuple[Entry, LinkKind, int]]:
-    disputes = census.disputes
-    for entry in [each for each in census.facts if each.supersedes or each.premises or each.id in disputes]:
-        if entry.supersedes:
-            yield entry, "supersedes", entry.supersedes
-        for premise in dict.fromkeys(entry.premises):
-            if premise:
-                yield entry, "rests-on", premise
-        for other in disputes.get(entry.id, ()):
-            # A dispute is recorded on both sides, and the later one raised it.
-            if other < entry.id:
-                yield entry, "disputes", other
 
-
+@dataclass(slots=True)
 class _Tally:
-    def __init__(self, census: Census, project: str | None) -> None:
-        self._unfresh = census.unfresh
-        self._counted: dict[str, tuple[PodCounts, list[PodLink]]] = {}
-        self.facts: dict[str, list[Entry]] = defaultdict(list)
-        for entry in census.facts:
-            self.facts[entry.contributor].append(entry)
-        self._newest = {key: facts[-1] for key, facts in self.facts.items()}
-        self._links: dict[str, list[tuple[str, LinkKind]]] = defaultdict(list)
-        for entry, kind, number in _ties(census):
-            other = census.entries.get(number)
-            if not other or other.contributor == entry.contributor:
-                continue
-            if project is None or other.project in (project, None):
-                self._links[entry.contributor].append((other.contributor, kind))
-                if other.contributor not in self._newest or other.id > self._newest[other.contributor].id:
-                    self._newest[other.contributor] = other
-        firsts = {entry.contributor: entry.id for entry in reversed(register.in_order(census.entries))}
-        # By each one's first fact ever, so that a pod keeps its rank when that fact is superseded.
-        self.in_order = sorted((firsts[key], key) for key in self._newest)
+    # Its first fact ever, so that a pod keeps its rank when that fact is superseded.
+    rank: int = 0
+    newest: int = 0
+    shown: list[int] = field(default_factory=list)
+    counts: PodCounts = field(default_factory=lambda: PodCounts(fresh=0, stale=0, expired=0))
+    links: list[PodLink] = field(default_factory=list)
 
-    def __len__(self) -> int:
-        return len(self._newest)
 
-    def __contains__(self, key: str) -> bool:
-        return key in self._newest
+def _tallies(census: Census) -> dict[str, _Tally]:
+    """By contributor, in order of rank."""
+    found = defaultdict[str, _Tally](_Tally)
+    for key, freshness, ids in census.rows(_COUNTS):
+        tally, numbers = found[key], orjson.loads(ids)
+        tally.counts[freshness] = len(numbers)  # type: ignore[literal-required]
+        tally.shown = heapq.nlargest(FACTS_SHOWN, tally.shown + numbers)
+        tally.newest = tally.shown[0]
+    for key, other, kind, count, newest in orjson.loads(census.rows(_LINKS)[0][0]):
+        found[other].newest = max(found[other].newest, newest)
+        if len(links := found[key].links) < LINKS_MAX:
+            links.append({"to": other, "kind": kind, "count": count})
+    for key, first in census.rows(_FIRSTS):
+        if key in found:
+            found[key].rank = first
+    return dict(sorted(found.items(), key=lambda pair: pair[1].rank))
 
-    def fact(self, entry: Entry) -> PodFact:
-        return {
-            "id": fact_id(entry.id),
-            "entity": entry.entity,
-            "attribute": entry.attribute,
-            "value": shortened(entry.value, VALUE_CHARS),
-            "freshness": self._unfresh.get(entry.id, "fresh"),
+
+def _facts(census: Census, which: str, **bindings: object) -> dict[int, PodFact]:
+    return {
+        number: {
+            "id": fact_id(number),
+            "entity": entity,
+            "attribute": attribute,
+            "value": shortened(value, VALUE_CHARS),
+            "freshness": freshness,
         }
+        for number, entity, attribute, value, freshness in census.rows(f"{_SHOWN} AND {which}", **bindings)
+    }
 
-    def _count(self, key: str) -> tuple[PodCounts, list[PodLink]]:
-        counts = Counter(map(self._unfresh.get, [entry.id for entry in self.facts[key]]))
-        links = Counter(self._links[key]).most_common(LINKS_MAX)
-        return (
-            {"fresh": counts[None], "stale": counts["stale"], "expired": counts["expired"]},
-            [{"to": to, "kind": kind, "count": count} for (to, kind), count in links],
-        )
 
-    def pod(self, key: str, shown: int) -> Pod:
-        facts, newest = self.facts[key], self._newest[key]
-        counts, links = self._counted.get(key) or self._counted.setdefault(key, self._count(key))
-        return {
+def _bare(census: Census, tallies: dict[str, _Tally]) -> dict[str, Pod]:
+    """Without their facts."""
+    return {
+        key: {
             "key": key,
-            "agent": newest.agent,
-            "lastAt": format_time(newest.asserted_at),
-            "freshness": counts,
-            "facts": [self.fact(entry) for entry in facts[: -shown - 1 : -1]],
-            "links": links,
+            "agent": agent,
+            "lastAt": format_time(at),
+            "freshness": tallies[key].counts,
+            "facts": [],
+            "links": tallies[key].links,
         }
+        for key, agent, at in census.rows(_LATEST, ids=as_array(tally.newest for tally in tallies.values()))
+    }
 
 
-def _list_pods(tally: _Tally, page: Page, response: PodList) -> None:
+def _list_pods(census: Census, tallies: dict[str, _Tally], page: Page, response: PodList) -> None:
+    tallies = dict([pair for pair in tallies.items() if pair[1].rank > page.after][: page.limit + 1])
+    ids = as_array(number for tally in tallies.values() for number in tally.shown)
+    bare, facts = _bare(census, tallies), _facts(census, "id IN (SELECT value FROM json_each(:ids))", ids=ids)
     last = page.after
-    for rank, key in tally.in_order:
-        if rank <= page.after:
-            continue
-        if not page.admits(pod := tally.pod(key, FACTS_SHOWN)):
+    for key, tally in tallies.items():
+        bare[key]["facts"] = [facts[number] for number in tally.shown]
+        if not page.admits(bare[key]):
             response["nextCursor"] = page.cursor(last)
             return
-        response["pods"].append(pod)
-        last = rank
+        response["pods"].append(bare[key])
+        last = tally.rank
 
 
-def _open_pod(tally: _Tally, key: str, page: Page, response: PodList) -> None:
-    response["pods"].append(pod := tally.pod(key, 0))
+def _open_pod(census: Census, key: str, tally: _Tally, page: Page, response: PodList) -> None:
+    response["pods"].append(pod := _bare(census, {key: tally})[key])
+    which = "contributor = :key AND id BETWEEN :first AND :last ORDER BY id DESC LIMIT :limit"
+    bounds = {"first": tally.rank, "last": page.after - 1 if page.after else tally.newest}
     last = page.after
-    for entry in reversed(tally.facts[key]):
-        if page.after and entry.id >= page.after:
-            continue
-        fact = tally.fact(entry)
+    for number, fact in _facts(census, which, key=key, limit=page.limit + 1, **bounds).items():
         if not page.admits(fact if pod["facts"] else [fact, pod]):
             response["nextCursor"] = page.cursor(last)
             return
         pod["facts"].append(fact)
-        last = entry.id
+        last = number
 
 
 def pods(db: Database, request: Pods, now: int) -> PodList:
-    page, project = Page(request, db, now), project_of(request)
-    census = Census(db, page.moment, project, request.get("context", {}).get("verdicts", ()))
-    tally = census.once("pods", lambda: _Tally(census, project))
+    page = Page(request, db, now)
+    census = Census.of(db, page.moment, request)
+    tallies = census.once("pods", lambda: _tallies(census))
     response: PodList = {
         "kind": "pods",
         "pods": [],
-        "total": len(tally),
+        "total": len(tallies),
         "validAt": format_time(page.moment.valid),
         "knownAt": format_time(page.moment.known),
     }
     if "contributor" not in request:
-        _list_pods(tally, page, response)
-    elif request["contributor"] in tally:
-        _open_pod(tally, request["contributor"], page, response)
+        _list_pods(census, tallies, page, response)
+    elif (key := request["contributor"]) in tallies:
+        _open_pod(census, key, tallies[key], page, response)
     return response

@@ -1,8 +1,6 @@
 """Answer `sessions`. The indexer's events are left out."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain, islice
 from typing import Any, cast
 
@@ -19,7 +17,7 @@ from cairn.memory.paging import Page
 from cairn.memory.search import passages
 from cairn.memory.tiers.tables import graded
 from cairn.store.database import Database, column, row, rows
-from cairn.store.log import Event, event_at, time_of
+from cairn.store.log import Event, event_at, position_at
 
 _EXCERPT_CHARS = 200
 # The latest sessions, whose agents are listed.
@@ -33,7 +31,7 @@ class _Feed:
     def __init__(self, db: Database, request: Sessions, page: Page) -> None:
         self._db, self._known = db, page.moment.known
         # An event has one time, so the earlier of the two decides.
-        end = bisect_right(range(1, page.head.position + 1), min(page.moment), key=partial(time_of, db))
+        end = position_at(db, min(page.moment))
         self._asked = {"end": end, "indexer": INDEXER.actor, "project": project_of(request), "known": self._known}
 
     def _bound(self, session: str, **more: Any) -> dict[str, Any]:

@@ -9,15 +9,15 @@ from cairn.memory.paging import Moment
 
 T = TypeVar("T")
 
-# For a few projects or times in use at once. One of 100,000 facts takes some tens of megabytes.
+# For a few projects or times in use at once.
 _KEPT_MAX = 4
 
 
 class Findings:
     """Those of one state of a store, one project and one set of verdicts, as first worked out at `moment`."""
 
-    def __init__(self, key: Hashable, moment: Moment) -> None:
-        self.key, self.moment = key, moment
+    def __init__(self, store: str, head: bytes, key: Hashable, moment: Moment) -> None:
+        self.store, self.head, self.key, self.moment = store, head, key, moment
         self._lock = threading.RLock()
         self._found: dict[Hashable, Any] = {}
 
@@ -34,21 +34,27 @@ _lock = threading.Lock()
 _kept: deque[Findings] = deque(maxlen=_KEPT_MAX)
 
 
-def forget() -> None:
+def forget(store: str, but_head: bytes | None = None) -> None:
+    """They hold names, which a purge or the store's deletion must not leave behind."""
     with _lock:
-        _kept.clear()
+        for each in [each for each in _kept if each.store == store and each.head != but_head]:
+            _kept.remove(each)
 
 
-def findings(key: Hashable, moment: Moment, still_hold: Callable[[Findings], bool]) -> Findings:
+def findings(
+    store: str, head: bytes, key: Hashable, moment: Moment, still_hold: Callable[[Findings], bool]
+) -> Findings:
     """`still_hold` is asked about those of another valid time."""
+    forget(store, but_head=head)
+    new = Findings(store, head, key, moment)
     with _lock:
-        alike = [each for each in _kept if each.key == key]
+        alike = [each for each in _kept if (each.store, each.head, each.key) == (store, head, key)]
         if not alike:
-            _kept.appendleft(new := Findings(key, moment))
+            _kept.appendleft(new)
             return new
     for each in alike:
         if each.moment == moment or still_hold(each):
             return each
     with _lock:
-        _kept.appendleft(new := Findings(key, moment))
+        _kept.appendleft(new)
     return new

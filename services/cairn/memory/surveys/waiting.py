@@ -1,5 +1,6 @@
 """What waits for a person at one moment. A fact waits in one place: as disputed, else as stale, else as unreviewed."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from cairn.contract.caller import INDEXER
@@ -9,9 +10,9 @@ from cairn.contract.times import FOREVER
 from cairn.memory.lessons.judging import judgements
 from cairn.memory.notes.tables import VISIBLE
 from cairn.memory.paging import Moment
-from cairn.memory.surveys.census import Census, Entry
+from cairn.memory.surveys.census import DISPUTED, FACTS, FRESHNESS, TRUST, Census
 from cairn.memory.voids import void_sql
-from cairn.store.database import Database, column, rows
+from cairn.store.database import Database, as_array
 
 # Cairn's own clients. They store what a person typed, or what they read in files.
 _OWN_CLIENTS = ("cli", "desk", "hook")
@@ -24,7 +25,7 @@ PASSAGES = f"""proposal_passages s CROSS JOIN note_spans n USING (note) CROSS JO
     WHERE s.proposal = {{proposal}} AND n.known_to > :known AND n.known_from <= :known AND n.valid_to = {FOREVER}
     AND n.version = coalesce(s.version, n.version) AND (:is_now OR v.at <= :valid)
     AND {_IS_KNOWN.format("s.position", void_sql("s.position"))}"""
-_RELATIONS = f"""SELECT id FROM proposals p WHERE 'open' = coalesce((
+_RELATIONS = f"""SELECT id, id FROM proposals p WHERE 'open' = coalesce((
         SELECT status FROM reviews r WHERE r.proposal = p.id
         AND {_IS_KNOWN.format("r.position", void_sql("r.position"))}
         ORDER BY r.position DESC LIMIT 1), 'open')
@@ -37,42 +38,54 @@ _NOTES = f"""SELECT position, -note FROM versions v CROSS JOIN events USING (pos
     WHERE {_IN_PROJECT.format("v")} AND CASE WHEN refs ->> 'ingested' THEN 0
     ELSE coalesce(body ->> 'agent', '') NOT IN {_OWN_CLIENTS} AND document ->> 'trust' IS NOT 'human-reviewed' END
     AND {VISIBLE}"""
-
-
-def _is_an_agents(entry: Entry) -> bool:
-    if entry.agent == "cli":
-        # An agent with a shell uses the command line too, and says what it ran.
-        return entry.kind != "told" and not entry.source.startswith(LEARN_COMMAND)
-    return entry.agent not in _OWN_CLIENTS and entry.actor != INDEXER.actor
-
-
-def _facts(census: Census) -> tuple[dict[int, list[int]], dict[int, int], dict[int, int]]:
-    """The rivals by the oldest of each; and the stale and the unreviewed, by their places."""
-    disputed, unfresh = census.disputes, census.unfresh
-    reviewed = {number for number, confirmed in census.confirmed.items() if confirmed.reviewed}
-    slots: dict[object, list[int]] = {}
-    stale, unreviewed = {}, {}
-    for entry in census.facts:
-        if (number := entry.id) in disputed:
-            slots.setdefault(entry.slot, []).append(number)
-        elif number in unfresh:
-            stale[number] = number
-        elif number not in reviewed and _is_an_agents(entry):
-            unreviewed[entry.position] = number
-    return {numbers[0]: numbers for numbers in slots.values()}, stale, unreviewed
+# An agent with a shell uses the command line too, and says what it ran.
+_IS_AN_AGENTS = f"""iif(agent IS 'cli', assurance != 'told' AND instr(source, :learning) != 1,
+                        coalesce(agent, '') NOT IN {_OWN_CLIENTS} AND actor != :indexer)"""
+_WAITS_AS = f"""CASE WHEN {DISPUTED} THEN 'disputes' WHEN {FRESHNESS} != 'fresh' THEN 'stale'
+                WHEN {_IS_AN_AGENTS} AND {TRUST} != 'human-reviewed' THEN 'unreviewed' END"""
+_RIVALS = f"""SELECT id FROM {FACTS} AND +({DISPUTED}) AND id IN (
+    SELECT fact FROM spans WHERE slot = (SELECT slot FROM facts WHERE id = :fact)) ORDER BY id"""
+# Each item's place in the order, and its number: a note's is negative. Rivals go by the oldest of them.
+_ITEMS: dict[InboxType, str] = {
+    "disputes": f"SELECT min(id), min(id) FROM {FACTS} AND {DISPUTED} GROUP BY entity, attribute, project",
+    "stale": f"SELECT id, id FROM {FACTS} AND {_WAITS_AS} = 'stale'",
+    "relations": _RELATIONS,
+    "rules": "SELECT value, value FROM json_each(:rules)",
+    "unreviewed": f"{_NOTES} UNION ALL SELECT position, id FROM {FACTS} AND {_WAITS_AS} = 'unreviewed'",
+}
+_FACT_COUNTS = f"SELECT {_WAITS_AS}, count(*) FROM {FACTS} GROUP BY 1"
 
 
 class Waiting:
-    def __init__(self, db: Database, census: Census, moment: Moment, project: str | None, is_now: bool) -> None:
-        self.bindings: dict[str, Any] = {**moment._asdict(), "project": project, "is_now": is_now}
-        self.rivals, stale, facts = census.once("waiting", lambda: _facts(census))
-        notes = dict[int, int](rows(db, _NOTES, self.bindings))
-        rules = [number for number in column(db, _RULES, self.bindings) if not judgements(db, number, moment.known)]
-        # For each type, an item's place in the order, and its number: a note's is negative.
-        self.items: dict[InboxType, dict[int, int]] = {
-            "disputes": {number: number for number in self.rivals},
-            "stale": stale,
-            "relations": {number: number for number in column(db, _RELATIONS, self.bindings)},
-            "rules": {number: number for number in rules},
-            "unreviewed": notes | facts if notes else facts,
+    def __init__(self, db: Database, census: Census, moment: Moment, is_now: bool) -> None:
+        self._census, self._bindings = census, {"is_now": is_now, "learning": LEARN_COMMAND, "indexer": INDEXER.actor}
+        rules = (number for (number,) in self.rows(_RULES) if not judgements(db, number, moment.known))
+        self._bindings["rules"] = as_array(rules)
+
+    def rows(self, sql: str, **bindings: Any) -> list[Any]:
+        return self._census.rows(sql, **self._bindings, **bindings)
+
+    def _count(self, sql: str) -> int:
+        return int(self.rows(f"SELECT count(*) FROM ({sql})")[0][0])
+
+    def counts(self) -> dict[InboxType, int]:
+        facts = self._census.once("waiting", lambda: dict(self.rows(_FACT_COUNTS)))
+        return {
+            "disputes": self._count(_ITEMS["disputes"]),
+            "stale": facts.get("stale", 0),
+            "relations": self._count(_ITEMS["relations"]),
+            "rules": self._count(_ITEMS["rules"]),
+            "unreviewed": facts.get("unreviewed", 0) + self._count(_NOTES),
         }
+
+    def items(
+        self, kind: InboxType, before: int, only: Iterable[int | None] | None, limit: int
+    ) -> list[tuple[int, int]]:
+        """Places and numbers, the latest first. `before` is 0 for the first page."""
+        named = "" if only is None else "AND number IN (SELECT value FROM json_each(:only))"
+        sql = f"""WITH items (place, number) AS ({_ITEMS[kind]})
+                  SELECT * FROM items WHERE (NOT :before OR place < :before) {named} ORDER BY place DESC LIMIT :limit"""
+        return self.rows(sql, before=before, only=as_array(only or ()), limit=limit)
+
+    def rivals(self, fact: int) -> list[int]:
+        return [number for (number,) in self.rows(_RIVALS, fact=fact)]

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-import orjson
-
 from cairn.contract.checking import Citation
 from cairn.contract.evidence import Evidence
 from cairn.contract.lessons import Lesson
@@ -17,7 +15,7 @@ from cairn.memory.facts.tables import confirmations, evidence_of, get_fact
 from cairn.memory.lessons.reading import lessons
 from cairn.memory.notes.tables import Version, visible
 from cairn.memory.why.finding import TYPE, Finder, excerpt, words_of
-from cairn.store.database import rows
+from cairn.store.database import as_array, rows
 
 _EXAMINED_MAX = 50
 # These record a change or a turn, and name files all the time.
@@ -105,7 +103,7 @@ def facts(finder: Finder, paths: list[str], line: int | None) -> Iterator[tuple[
                   WHERE e.value ->> 'path' IN (SELECT value FROM json_each(:paths))))"""
     db, found = finder.db, []
     spellings = [*paths, *(f"./{path}" for path in paths)]
-    for span in map(Span._make, rows(db, sql, finder.bindings | {"paths": orjson.dumps(spellings).decode()})):
+    for span in map(Span._make, rows(db, sql, finder.bindings | {"paths": as_array(spellings)})):
         evidence = evidence_of(db, get_fact(db, span.fact), confirmations(db, span.fact, finder.judge.moment.known))
         if cited := [each for each in evidence if each["path"] in spellings]:
             covering = [each for each in cited if line and (lines := _lines(each)) and lines[0] <= line <= lines[1]]

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-import orjson
-
 from cairn.contract.blame import Blamed
 from cairn.contract.times import parse_time
 from cairn.contract.why import Item, ItemType
 from cairn.memory.notes.tables import Version
 from cairn.memory.why.finding import TYPE, Finder, is_noise
+from cairn.store.database import as_array
 
 _ISSUES_MAX = 10
 _REMARKS_MAX = 200
@@ -52,7 +51,7 @@ class Pulls:
         # The index of sources tells a pull request from its comments, so only the former are opened.
         where = """source > :home || '/pull/' AND source < :home || '/pull0' AND NOT instr(source, '#')
                    AND document ->> '$.metadata.mergeCommit' IN (SELECT value FROM json_each(:shas))"""
-        index, asked = "versions v INDEXED BY versions_by_source", orjson.dumps(shas).decode()
+        index, asked = "versions v INDEXED BY versions_by_source", as_array(shas)
         found = (note for home in self._homes if shas for note in finder.notes(index, where, home=home, shas=asked))
         self._merged = {note.fields["metadata"]["mergeCommit"]: note for note in found}
 
