@@ -30,7 +30,6 @@ from cairn.harness.hooks.place import REACH_OPTIONS
 from cairn.ingest import registry, source
 from cairn.service.app import _health_routes
 from cairn.service.settings import Settings
-from cairn.writer.control import WORKSPACES_MAX
 
 ROOT = Path(__file__).parents[2]
 _PROSE = ("title", "description", "discriminator", "examples")
@@ -84,7 +83,7 @@ def _http(paths):
 
 
 def _limits():
-    found = {"WORKSPACES_MAX": WORKSPACES_MAX}
+    found = {}
     for module in pkgutil.walk_packages(contract.__path__, "cairn.contract."):
         found |= {name: value for name, value in vars(import_module(module.name)).items() if isinstance(value, int)}
     return {

@@ -83,6 +83,9 @@ SESSIONS_DEFAULT, SESSIONS_MAX = 30, 500
 LINEAGE_ITEMS_DEFAULT, LINEAGE_ITEMS_MAX = 30, 100
 OVERVIEW_DAYS_MAX = 36_500
 
+# Each holds a few files open in every process.
+WORKSPACES_MAX = 50
+
 # Past either, the writer answers `unavailable` at once.
 QUEUE_WRITES_MAX = 2048
 QUEUE_BYTES_MAX = 64 * MIB

@@ -26,17 +26,19 @@ class LessonMiner(Stepping):
 
     def __init__(self, workspace: str, readers: Readers, writer: Link) -> None:
         super().__init__(workspace, readers, writer)
-        self._seen = log.Head()
+        self._seen: log.Head | None = None
         # No note up to here is left to mine, though the store may not say so yet.
         self._passed = 0
         self._names = Names()
         self._due_at, self._rested_at = float("-inf"), time.monotonic()
 
     def _is_due(self, db: Database) -> bool:
-        now, (seen, self._seen) = time.monotonic(), (self._seen, log.head(db))
+        now, head = time.monotonic(), log.head(db)
+        # What was there at the first look is no load in progress.
+        seen, self._seen = self._seen or head, head
         if not log.only_grew(db, seen):
             self._passed, self._names = 0, Names()
-        elif seen.position and (written := len(backlog.next_unmined(db, seen.position, _BULK_NOTES)[0])):
+        elif written := len(backlog.next_unmined(db, seen.position, _BULK_NOTES)[0]):
             if written == _BULK_NOTES:
                 self._due_at = now + _PAUSE_SECONDS
             elif now - self._rested_at < _SHORT_PATIENCE_SECONDS or not self.is_working:

@@ -9,6 +9,7 @@ import orjson
 from cairn.contract.caller import DEFAULT_WORKSPACE, STRANGER, Answer, Caller
 from cairn.contract.digests import request_digest
 from cairn.contract.errors import Rejected, invalid, key_reused, no_workspace
+from cairn.contract.limits import WORKSPACES_MAX
 from cairn.contract.team import access
 from cairn.contract.times import now_ms
 from cairn.store import control, database
@@ -19,8 +20,6 @@ from cairn.writer.granting import ACTIVE, Granting
 from cairn.writer.workspaces import Ledgers
 
 FIRST_ADMINISTRATOR = "admin"
-# Each holds a few files open in every process.
-WORKSPACES_MAX = 50
 _STARTING = Caller(actor="writer")
 _OF_FILES = ("create-workspace", "delete-workspace")
 # Follows a receipt's digest until the workspace's files have changed too.
