@@ -130,7 +130,7 @@ def test_stop_does_not_wait_for_the_embedding_and_a_new_note_does_not_either(mac
 def test_a_note_that_the_model_fails_on_is_found_by_its_words_and_health_says_so(roles):
     roles.index(embedder(shift=1))
     wait_until_embedded(roles.client)
-    roles.remember("The unspeakable port is 7311")
+    note = roles.client.remember({"text": "The unspeakable port is 7311"})["note"]
     roles.remember("automobile")
     wait_until_embedded(roles.client)
 
@@ -139,3 +139,6 @@ def test_a_note_that_the_model_fails_on_is_found_by_its_words_and_health_says_so
     _, indexer, passes = roles.health()
     assert (indexer["ok"], "it failed on 1," in indexer["message"], passes) == (False, True, True)
     assert "Cannot run the model" in roles.client.search("unspeakable")["notices"][0]
+
+    roles.client.purge([note["id"]])
+    until(lambda: roles.client.health()["components"]["indexer"]["ok"], what="the failure to go with its note")

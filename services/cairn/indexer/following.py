@@ -58,7 +58,8 @@ class Following(Stepping):
         """The next passages with their stored vectors, and the texts of those that have none."""
         with transaction(db, "DEFERRED"):
             if not log.only_grew(db, self._seen):
-                self.matrix = Matrix(self._embedder.dimensions)
+                # Every passage is tried again, so those that still fail are counted again.
+                self.matrix, self.skipped = Matrix(self._embedder.dimensions), 0
             self._seen, first = log.head(db), self.matrix.passages + 1
             limit = _EMBEDDED_AT_ONCE if self.is_working else _LOADED_AT_ONCE
             found = vectors.following(db, self._embedder.fingerprint, first - 1, limit)
