@@ -368,8 +368,8 @@ def test_a_budget_bounds_each_page_and_loses_no_hit(engine, budget):
     pages = list(engine.pages({"kind": "search", "query": "widget", "budget": budget}))
     assert sorted(hit for page in pages for hit in ids(page)) == notes
     for page in pages:
-        size = len(json.dumps(page["hits"], ensure_ascii=False, separators=(",", ":")).encode())
-        assert size <= 4 * max(budget, 100)
+        size = sum(len(json.dumps(hit, ensure_ascii=False, separators=(",", ":")).encode()) for hit in page["hits"])
+        assert size <= 3 * max(budget, 100)
         assert all(hit.get("partial", False) == hit["text"].endswith("…") for hit in page["hits"])
 
 

@@ -96,8 +96,10 @@ def size_of(hit: Hit) -> int:
 
 def cut_to(hit: Hit, room: int) -> None:
     """Shorten the text until the hit fits in so many bytes, or little is left of it."""
-    if (excess := size_of(hit) - room) <= 0 or len(text := hit["text"].encode()) <= _CUT_BYTES_MIN:
+    if size_of(hit) <= room or len(text := hit["text"].encode()) <= _CUT_BYTES_MIN:
         return
+    # First, since it takes room too.
     hit["partial"] = True
+    excess = size_of(hit) - room
     kept = max(len(text) - excess - len("…".encode()), _CUT_BYTES_MIN)
     hit["text"] = text[:kept].decode(errors="ignore") + "…"
