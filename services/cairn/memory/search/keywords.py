@@ -53,6 +53,10 @@ class StandIn(NamedTuple):
     places: Indexes
 
 
+def places_of(db: Database, term: str, kin: str | None = None) -> Indexes:
+    return np.fromstring(word_index.places(db, term, kin), np.intp, sep=",")
+
+
 def passages_at(places: Indexes) -> Indexes:
     return (places >> OFFSET_BITS) - 1
 
@@ -108,9 +112,7 @@ class Matches:
         self.terms = list(query.weights)
         self.weights = np.array([*query.weights.values(), *[_PAIR_WEIGHT] * len(query.pairs)])
         self._items = catalog.items
-        found = {
-            term: np.fromstring(word_index.places(db, term, kin_of(term)), np.intp, sep=",") for term in self.terms
-        }
+        found = {term: places_of(db, term, kin_of(term)) for term in self.terms}
         # The passages that match by another name.
         self.renamed = np.concatenate([np.zeros(0, np.intp), *(_stand_in(found, each) for each in stand_ins)])
         self.in_passages = in_passages = _by_passage(found, query, len(catalog.item_of))

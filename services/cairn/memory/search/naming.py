@@ -11,10 +11,9 @@ from cairn.memory.facts.spans import AT_MOMENT
 from cairn.memory.graph import tables
 from cairn.memory.graph.view import Edge, View
 from cairn.memory.notes.tables import VISIBLE
-from cairn.memory.search import word_index
 from cairn.memory.search.catalog import Indexes
-from cairn.memory.search.keywords import together
-from cairn.memory.search.query import Query
+from cairn.memory.search.keywords import places_of, together
+from cairn.memory.search.query import POSSESSIVE, Query
 from cairn.memory.text.terms import is_unspaced, terms_of, tokens
 from cairn.store.database import as_array, column, rows
 
@@ -23,7 +22,6 @@ NAMED_MAX = 8
 _STARTS_MAX = 100
 _NAME_CHARS_MAX = 200
 _KIND = re.compile(r"^[a-z-]+:(?=\w)")
-_POSSESSIVE = re.compile("['’]s$")
 
 _KINDS_IN_USE = """SELECT value || ':' FROM json_each(?)
                    WHERE EXISTS (SELECT 1 FROM entity_names WHERE folded > value || ':' AND folded < value || ';')"""
@@ -90,7 +88,7 @@ def _spans(view: View, text: str, stops: dict[int, int], every: bool) -> Iterato
 
 
 def named_in(view: View, text: str, query: Query, *, with_extracted: bool) -> list[Named]:
-    words = [_POSSESSIVE.sub("", word) for word in tokens(text) if not is_unspaced(word)]
+    words = [POSSESSIVE.sub("", word) for word in tokens(text) if not is_unspaced(word)]
     # Terms depend on capitals, which folding loses.
     written = {tables.folded(word): word for word in words}
     text = tables.folded(text)
@@ -118,7 +116,7 @@ class Finder:
 
     def _term(self, term: str) -> Indexes:
         if term not in self._places:
-            self._places[term] = np.fromstring(word_index.places(self._view.db, term, None), np.intp, sep=",")
+            self._places[term] = places_of(self._view.db, term)
         return self._places[term]
 
     def _phrase(self, name: str) -> Indexes:

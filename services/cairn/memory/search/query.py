@@ -20,6 +20,7 @@ _QUESTION_WORDS = 15
 _SHORT_WORDS = 4
 _PERIODS_MAX = 8
 _EPOCH = date(1970, 1, 1)
+POSSESSIVE = re.compile("['’]s$")
 
 
 class Query(NamedTuple):
@@ -45,7 +46,7 @@ def _authors(word: str, names: Names) -> dict[int, float]:
 
 def understand(text: str, names: Names, valid_at: int) -> Query:
     topic = topical(text)
-    words = [re.sub("['’]s$", "", word) for word in topic or tokens(text)]
+    words = [POSSESSIVE.sub("", word) for word in topic or tokens(text)]
     named = {word: found for word in words if (found := _authors(word, names))}
     sure = {word for word, found in named.items() if max(found.values()) == 1}
     is_only_names = bool(words) and sure >= set(words)
