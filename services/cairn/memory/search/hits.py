@@ -1,4 +1,6 @@
-"""A ranked item as a hit, and a hit within a budget."""
+"""A ranked item or relation as a hit, and a hit within a budget."""
+
+from collections.abc import Sequence
 
 import orjson
 
@@ -7,6 +9,7 @@ from cairn.contract.responses import Hit
 from cairn.contract.wording import statement
 from cairn.memory.facts.spans import span_at
 from cairn.memory.freshness import Judge, freshness_of
+from cairn.memory.graph.view import Edge, View
 from cairn.memory.notes.tables import version_at
 from cairn.memory.search import passages
 from cairn.memory.text.markdown import PASSAGE_BYTES
@@ -82,11 +85,40 @@ def _of_fact(db: Database, judge: Judge, number: int, passage: int, score: float
     return hit, citations
 
 
-def hit_of(db: Database, judge: Judge, key: int, passage: int, score: float) -> tuple[Hit, list[Citation]]:
+def of_item(db: Database, judge: Judge, key: int, passage: int, score: float) -> tuple[Hit, list[Citation]]:
     hit, citations = (_of_note if key > 0 else _of_fact)(db, judge, abs(key), passage, round(score, 3))
     for name in _OPTIONAL:
         if not hit.get(name):
             hit.pop(name, None)  # type: ignore[misc]
+    return hit, citations
+
+
+def of_relation(db: Database, judge: Judge, edges: Sequence[Edge], score: float) -> tuple[Hit, list[Citation]]:
+    """The last of the edges, with the way to it."""
+    view, span = View(db, judge.moment), span_at(db, edges[-1].fact, *judge.moment)
+    assert span is not None, f"relation {edges[-1].fact} was followed, but is not visible"
+    path = [view.relation(edge.fact) for edge in edges]
+    belief, citations = judge.belief(span)
+    hit: Hit = {
+        "id": path[-1]["id"],
+        "kind": "fact",
+        "source": None,
+        "thread": None,
+        "title": f"{path[-1]['from']} {path[-1]['type']}",
+        "text": " ".join((path[-1]["from"], path[-1]["type"], path[-1]["to"])),
+        "score": round(score, 3),
+        "freshness": belief["freshness"],
+        "trust": belief["assurance"]["trust"],
+        "at": belief["current"]["validFrom"],
+        "project": None,
+        "path": path,
+    }
+    if belief["reasons"]:
+        hit["reasons"] = belief["reasons"]
+    if "markedWrong" in belief:
+        hit["markedWrong"] = belief["markedWrong"]
+    if path[-1]["disputedBy"]:
+        hit["disputedBy"] = path[-1]["disputedBy"]
     return hit, citations
 
 

@@ -120,7 +120,7 @@ class Searching:
 
     def _text(self, db: Database, found: int | Connection) -> str:
         if isinstance(found, Connection):
-            return self._graph.hit_of(db, Judge(db, self._page.moment), found)[0]["text"]
+            return hits.of_relation(db, Judge(db, self._page.moment), found.path, found.score)[0]["text"]
         [text] = passages.texts(db, [self._best_passage(found) + 1])
         author = ["", *self._catalog.names.authors][self._catalog.author[found]]
         return f"{author}: {text}" if author else text
@@ -148,13 +148,13 @@ class Searching:
         said = Firsts[Hit]()
         for item in self._ranked(db):
             if isinstance(item, Connection):
-                yield item, *self._graph.hit_of(db, judge, item)
+                yield item, *hits.of_relation(db, judge, item.path, item.score)
                 continue
             if (thread := int(catalog.thread[item]) if by_thread else item) in threads:
                 continue
             threads.add(thread)
             key, passage = int(catalog.key[item]), self._best_passage(item) + 1
-            hit, citations = hits.hit_of(db, judge, key, passage, float(self._ranking.item[item]))
+            hit, citations = hits.of_item(db, judge, key, passage, float(self._ranking.item[item]))
             setting = (hit.get("author"), hit.get("outsider"), hit["freshness"], hit["thread"] if by_thread else None)
             first = said.first(setting, passages.whole(hit["title"] or "", hit.get("heading", ""), hit["text"]), hit)
             if first is hit or folded >= _DUPLICATES_MAX:

@@ -6,14 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cairn.contract.checking import Citation
 from cairn.contract.graph import Relation
 from cairn.contract.names import ALL_PROJECTS
 from cairn.contract.requests import Search
-from cairn.contract.responses import Hit
 from cairn.contract.scope import project_of
-from cairn.memory.facts.spans import span_at
-from cairn.memory.freshness import Judge
 from cairn.memory.graph.view import Edge, View
 from cairn.memory.notes import filters
 from cairn.memory.notes import tables as notes
@@ -184,30 +180,3 @@ class Widening:
     def path_to(self, db: Database, item: int) -> list[Relation]:
         path = self._paths.get(item)
         return [*map(View(db, self._moment).relation, (edge.fact for edge in path))] if path else []
-
-    def hit_of(self, db: Database, judge: Judge, connection: Connection) -> tuple[Hit, list[Citation]]:
-        view, span = View(db, self._moment), span_at(db, connection.path[-1].fact, *self._moment)
-        assert span is not None, f"relation {connection.path[-1].fact} was followed, but is not visible"
-        path = [view.relation(edge.fact) for edge in connection.path]
-        belief, citations = judge.belief(span)
-        hit: Hit = {
-            "id": path[-1]["id"],
-            "kind": "fact",
-            "source": None,
-            "thread": None,
-            "title": f"{path[-1]['from']} {path[-1]['type']}",
-            "text": " ".join((path[-1]["from"], path[-1]["type"], path[-1]["to"])),
-            "score": round(connection.score, 3),
-            "freshness": belief["freshness"],
-            "trust": belief["assurance"]["trust"],
-            "at": belief["current"]["validFrom"],
-            "project": None,
-            "path": path,
-        }
-        if belief["reasons"]:
-            hit["reasons"] = belief["reasons"]
-        if "markedWrong" in belief:
-            hit["markedWrong"] = belief["markedWrong"]
-        if path[-1]["disputedBy"]:
-            hit["disputedBy"] = path[-1]["disputedBy"]
-        return hit, citations
