@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from cairn.indexer.extracting.findings import Cited, Match, Thing
 from cairn.indexer.extracting.rules import reading
-from cairn.indexer.extracting.terms import Cited, Match, Thing
 
 SHOP = "github.com/acme/shop"
 SHA = "3f2a9c1d" * 5

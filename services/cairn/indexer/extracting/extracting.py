@@ -9,9 +9,9 @@ import apsw
 
 from cairn.contract.names import note_id
 from cairn.contract.times import now_ms
+from cairn.indexer.extracting.findings import Cited, Findings, Thing
 from cairn.indexer.extracting.names import KnownNames, Names, notes_naming
 from cairn.indexer.extracting.rules.reading import extract
-from cairn.indexer.extracting.terms import Cited, Findings, Thing
 from cairn.memory.graph.extracted import Extracted, last_found, version_to_read
 from cairn.memory.graph.findings import missed_in
 from cairn.memory.graph.view import View

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from cairn.indexer.extracting.terms import Match, Thing
+from cairn.indexer.extracting.findings import Match, Thing
 from cairn.memory.graph.tables import folded
 from cairn.memory.graph.view import View
 from cairn.memory.text.terms import UNSPACED, terms

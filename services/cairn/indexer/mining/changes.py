@@ -8,7 +8,7 @@ from cairn.indexer.mining.rules.commits import fix_in
 from cairn.indexer.mining.rules.decisions import decisions_in
 from cairn.indexer.mining.rules.finding import Finding
 from cairn.indexer.mining.shelf import Clue, Learnt, Note, Shelf, learnt
-from cairn.indexer.mining.topics import excerpt
+from cairn.indexer.mining.topics import opening
 from cairn.memory.text.errors import errors_in
 
 _FILES_NAMED = 5
@@ -115,7 +115,7 @@ class Issue(Prose):
         return bool(_WISH.search(labels)) and not _DEFECT.search(labels)
 
     def _problem(self) -> str:
-        problem = excerpt(_whole(self.note))
+        problem = opening(_whole(self.note))
         return "\n".join(
             [problem, *(error.line for error in errors_in(self.note.text)[:3] if error.line not in problem)]
         )
@@ -132,5 +132,5 @@ class Issue(Prose):
         closer = max(closers, key=lambda other: other.metadata.get("mergedAt", ""))
         if not self._is_wish(closer):
             found = fix_in(_whole(closer)) or Finding()
-            finding = Finding(self._problem(), found.cause, excerpt(_whole(closer)))
+            finding = Finding(self._problem(), found.cause, opening(_whole(closer)))
             yield learnt(self.method, finding, self.note, closer)

@@ -8,7 +8,7 @@ from cairn.indexer.mining.rules.decisions import decisions_in
 from cairn.indexer.mining.rules.finding import Finding
 from cairn.indexer.mining.rules.prose import fixes_in
 from cairn.indexer.mining.shelf import Clue, Learnt, Miner, Note, learnt
-from cairn.indexer.mining.topics import excerpt
+from cairn.indexer.mining.topics import opening
 from cairn.memory.text.errors import errors_in
 
 # In notes. Past this, what lies between a failure and a pass is no account of the fix.
@@ -33,7 +33,7 @@ def _errors(note: Note) -> set[str]:
 def _problem(failed: Note) -> str:
     errors = [error.line for error in errors_in(_output(failed))[:_ERRORS_TOLD]]
     lines = errors or _output(failed).strip().splitlines()[-_ERRORS_TOLD:]
-    return "\n".join([f"$ {excerpt(failed.metadata['command'], _STEP_CHARS)}", *(excerpt(line) for line in lines)])
+    return "\n".join([f"$ {opening(failed.metadata['command'], _STEP_CHARS)}", *(opening(line) for line in lines)])
 
 
 def _is_action(note: Note) -> bool:
@@ -42,7 +42,7 @@ def _is_action(note: Note) -> bool:
 
 
 def _told(note: Note) -> str:
-    return excerpt(f"$ {note.metadata['command']}" if _command(note) else note.text, _STEP_CHARS)
+    return opening(f"$ {note.metadata['command']}" if _command(note) else note.text, _STEP_CHARS)
 
 
 def _lesson(failed: Note, between: list[Note], again: Note, after: Note | None) -> Learnt | None:

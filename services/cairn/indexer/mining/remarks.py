@@ -6,7 +6,7 @@ from functools import cached_property
 
 from cairn.indexer.mining.rules.finding import Finding
 from cairn.indexer.mining.shelf import Clue, Learnt, Miner, Note, learnt
-from cairn.indexer.mining.topics import excerpt, topic, worth
+from cairn.indexer.mining.topics import opening, topic, worth
 from cairn.memory.text.terms import terms
 
 _PULL_REQUESTS_MIN = 3
@@ -23,7 +23,7 @@ _COURTESY = frozenset(
 
 def _said(note: Note) -> str:
     """Without what it quotes."""
-    return excerpt(re.sub(r"```.*?(?:```|\Z)", "", re.sub(r"(?m)^>.*", "", note.text), flags=re.DOTALL), _REMARK_CHARS)
+    return opening(re.sub(r"```.*?(?:```|\Z)", "", re.sub(r"(?m)^>.*", "", note.text), flags=re.DOTALL), _REMARK_CHARS)
 
 
 def _topic(note: Note) -> frozenset[str]:

@@ -6,7 +6,7 @@ from itertools import islice
 from cairn.indexer.mining.changes import commit_named, files_changed, is_reverted, message_of
 from cairn.indexer.mining.rules.finding import Finding
 from cairn.indexer.mining.shelf import Clue, Learnt, Miner, Note, learnt
-from cairn.indexer.mining.topics import excerpt
+from cairn.indexer.mining.topics import opening
 
 _RED, _GREEN = ("failure", "timed_out", "startup_failure"), "success"
 # Cancelled and skipped runs lie between those that count.
@@ -34,11 +34,11 @@ class Run(Miner):
         if not (red := self._red_before()):
             return
         green, sha = self.note, self.note.metadata.get("sha", "")
-        problem = excerpt(red.metadata.get("error") or red.text)
+        problem = opening(red.metadata.get("error") or red.text)
         if red.metadata.get("sha") == sha:
             finding = Finding(problem, "The failure did not depend on the code.", "It passed when it was run again.")
             yield learnt("ci", finding, red, green)
         elif not is_reverted(self.shelf, commit := commit_named(self.shelf, green, "sha")):
             message = message_of(commit) if commit else green.metadata.get("commitMessage", "")
-            solution = f"{excerpt(message)}{files_changed(commit)}\nIt passed again at commit {sha[:12]}.".lstrip()
+            solution = f"{opening(message)}{files_changed(commit)}\nIt passed again at commit {sha[:12]}.".lstrip()
             yield learnt("ci", Finding(problem, "", solution), red, commit, green)

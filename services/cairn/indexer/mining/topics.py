@@ -6,7 +6,7 @@ from cairn.memory.text.terms import is_unspaced, terms, terms_of
 from cairn.memory.text.words import topical
 
 _TERMS_MAX = 40
-_EXCERPT_CHARS = 700
+_OPENING_CHARS = 700
 # A word of an unspaced script is two or three terms.
 _UNSPACED_WORTH = 0.5
 # Every problem and every fix has these.
@@ -24,7 +24,7 @@ _is_grammar = re.compile(r".$|.?[\u3041-\u3096]|\d+$|.[은는이가을를의에�
 
 
 def topic(text: str) -> frozenset[str]:
-    found = (term for word in topical(text[:_EXCERPT_CHARS]) for term in terms_of(word))
+    found = (term for word in topical(text[:_OPENING_CHARS]) for term in terms_of(word))
     kept = [term for term in dict.fromkeys(found) if term not in _COMMON and not _is_grammar(term)]
     return frozenset(kept[:_TERMS_MAX])
 
@@ -34,7 +34,7 @@ def worth(found: frozenset[str]) -> float:
     return sum(_UNSPACED_WORTH if is_unspaced(term) else 1 for term in found)
 
 
-def excerpt(text: str, most: int = _EXCERPT_CHARS) -> str:
+def opening(text: str, most: int = _OPENING_CHARS) -> str:
     """Its start, cut at a line or a word."""
     text = re.sub(r"\n\s*\n", "\n", re.sub(r"<!--.*?-->", "", text[: 8 * most], flags=re.DOTALL)).strip()
     if len(text) <= most:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from cairn.contract.stored import Note
+from cairn.indexer.extracting.findings import Claim, Findings, Known, Thing
 from cairn.indexer.extracting.rules import links, markup, structure, technologies, things
 from cairn.indexer.extracting.rules.sentences import Sentences
-from cairn.indexer.extracting.terms import Claim, Findings, Known, Thing
 
 MENTIONS_MAX = 100
 CLAIMS_MAX = 50

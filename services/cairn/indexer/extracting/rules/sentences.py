@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
+from cairn.indexer.extracting.findings import Claim, Known, Thing
 from cairn.indexer.extracting.rules import technologies, things, words
 from cairn.indexer.extracting.rules.words import COMMON, VERBS, Verb
-from cairn.indexer.extracting.terms import Claim, Known, Thing
 
 _SUBJECT_CHARS = 160
 _REST_CHARS = 240

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from cairn.contract.names import repository_entity
 from cairn.contract.stored import Note
+from cairn.indexer.extracting.findings import Cited, Claim, Known, Thing
 from cairn.indexer.extracting.rules import links, things
 from cairn.indexer.extracting.rules.markup import key_of, unlinked
-from cairn.indexer.extracting.terms import Cited, Claim, Known, Thing
 
 Fields = dict[str, list[str]]
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from cairn.contract.limits import NAME_CHARS_MAX
 from cairn.contract.names import repository_entity
+from cairn.indexer.extracting.findings import Known, Match, Thing
 from cairn.indexer.extracting.rules import technologies
-from cairn.indexer.extracting.terms import Known, Match, Thing
 
 _ID = re.compile(r"[a-z]-\d{4,}", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\W*+(?:tbd|todo|n/?a|none|null|unknown|true|false|[\d\W]*+)\W*+$|.*[{}<>]", re.IGNORECASE)
