@@ -107,7 +107,7 @@ class Issue(Prose):
         """What its reporter proposes is a guess."""
         return [Finding(each.problem) for each in super().find() if each.problem][:1]
 
-    def affected(self) -> Iterable[Note | None]:  # type: ignore[override]
+    def affected(self) -> Iterable[Note | None]:
         return self.shelf.clued(self.note, "closes", [self.note.source])
 
     def _is_wish(self, closer: Note) -> bool:
@@ -127,7 +127,7 @@ class Issue(Prose):
             if other and isinstance(miner := self._miner_of(other), PullRequest) and self.note.source in miner.closes
         ]
         if not closers:
-            yield from filter(None, (self._fixed_later(*problem) for problem in self.open))
+            yield from self.later_fixes()
             return
         closer = max(closers, key=lambda other: other.metadata.get("mergedAt", ""))
         if not self._is_wish(closer):

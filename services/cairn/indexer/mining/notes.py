@@ -50,7 +50,7 @@ class Prose(Miner):
         for kind, found in (("problem", self.open), ("fix", self.fixes)):
             yield from ((kind, term) for _, terms in found for term in terms)
 
-    def affected(self) -> Iterator[Note | None]:
+    def affected(self) -> Iterable[Note | None]:
         for _, terms in self.fixes:
             yield from self.shelf.clued(self.note, "problem", terms, 2, (self.note.at - _WITHIN_MS, self.note.at))
 
@@ -64,13 +64,16 @@ class Prose(Miner):
                     best, found = likeness, learnt("notes", paired, note, other)
         return found
 
+    def later_fixes(self) -> Iterator[Learnt]:
+        return filter(None, (self._fixed_later(*problem) for problem in self.open))
+
     def decisions(self) -> Iterator[Learnt]:
         for decision in decisions_in(self.note.title, self.note.text, self.note.type == "decision"):
             yield learnt(self.method, decision, self.note, kind="decision")
 
     def lessons(self) -> Iterator[Learnt]:
         yield from (learnt(self.method, each, self.note) for each, _ in self.fixes if each.problem)
-        yield from filter(None, (self._fixed_later(*problem) for problem in self.open))
+        yield from self.later_fixes()
         yield from self.decisions()
 
 

@@ -1,7 +1,6 @@
 """Lessons from a red CI run and the commit that turned it green."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from cairn.indexer.mining.changes import commit_named, files_changed, is_reverted, message_of
 from cairn.indexer.mining.rules.finding import Finding
@@ -14,7 +13,7 @@ _LOOKED_AT = 20
 
 
 def _decided(runs: Iterator[Note]) -> Note | None:
-    return next(islice((run for run in runs if run.metadata.get("conclusion") in (*_RED, _GREEN)), 1), None)
+    return next((run for run in runs if run.metadata.get("conclusion") in (*_RED, _GREEN)), None)
 
 
 class Run(Miner):

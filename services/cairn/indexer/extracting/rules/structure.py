@@ -91,9 +91,13 @@ def _named(known: Known, values: list[str], entity_class: str) -> list[Thing]:
     return [each for each in found if each]
 
 
+def _titles(note: Note, fields: Fields) -> list[str]:
+    return fields.get("name") or fields.get("title") or [note["title"] or ""]
+
+
 def subject_of(note: Note, fields: Fields, known: Known) -> Thing | None:
     """The entity that a page is about, if its header says so."""
-    names = fields.get("name") or fields.get("title") or [note["title"] or ""]
+    names = _titles(note, fields)
     entity_class = _TYPES.get(unlinked("".join(fields.get("type") or [note["type"] or ""])).lower())
     is_template = (note["title"] or "").lower().endswith("template")
     if entity_class and not is_template and (found := _named(known, names, entity_class)):
@@ -106,7 +110,7 @@ def _relations(note: Note, key: str, fields: Fields, known: Known) -> Iterator[C
     kind, entity_class = _RELATIONS[key]
     stated = subject_of(note, fields, known)
     # That the title names what the header speaks of is a guess, unless the store knows the name.
-    titles = fields.get("name") or fields.get("title") or [note["title"] or ""]
+    titles = _titles(note, fields)
     is_of_person = kind.startswith("WORKS")
     subject = stated or next(iter(_named(known, titles, "Person" if is_of_person else "Application")), None)
     is_stated = bool(stated or (subject and known.get(subject.name)))
