@@ -38,6 +38,8 @@ class LessonMiner(Stepping):
         seen, self._seen = self._seen or head, head
         if not log.only_grew(db, seen):
             self._passed, self._names = 0, Names()
+            # A purge mines no other note again, so those failures stand. Another store's do not.
+            self.skipped = self.skipped if log.still_has(db, seen) else 0
         elif written := len(backlog.next_unmined(db, seen.position, _BULK_NOTES)[0]):
             if written == _BULK_NOTES:
                 self._due_at = now + _PAUSE_SECONDS
