@@ -108,3 +108,12 @@ def test_time_alone_ages_a_fact_that_rests_on_a_relation(engine):
         return [belief["current"]["id"] for belief in engine.send(asked)["beliefs"]]
 
     assert [stale(10), stale(20), stale(100)] == [[], [], [above, premise]]
+
+
+def test_time_alone_ages_a_fact_whose_premise_was_superseded_before_it_began(engine):
+    start = parse_time(engine.wait(1))
+    premise = engine.tell("planned", validFrom=format_time(start + 100_000))
+    engine.tell(attribute="above", provenance=inferred(premise))
+    engine.tell("other", validFrom=format_time(start), validTo=format_time(start + 200_000))
+    seen = [pods(engine, validAt=format_time(start + seconds * 1000)) for seconds in (10, 150)]
+    assert [each["session:s-1"]["facts"][0]["freshness"] for each in seen] == ["fresh", "stale"]

@@ -58,7 +58,9 @@ _PREMISES = f"""SELECT json_group_array(json_array(p.fact, p.premise, (
     FROM premises p CROSS JOIN gists g ON g.id = p.fact WHERE {_IS_VISIBLE("g.id")} AND {_BY_AGE} = 'fresh'"""
 _ON_OTHERS = """SELECT DISTINCT fact FROM premises
                 WHERE fact IN (SELECT id FROM gists) AND premise NOT IN (SELECT id FROM gists)"""
+# A fact's own interval counts even where no span shows it: it may be a premise, or stand in for one.
 _NEXT = f"""SELECT min(valid_from) FILTER (WHERE valid_from > :valid), min(valid_to),
+        (SELECT min(iif(valid_from > :valid, valid_from, valid_to)) FROM facts WHERE valid_to > :valid),
         (SELECT min(ends_at) FROM marks WHERE ends_at > :valid),
         (SELECT min(at) FROM (SELECT coalesce(g.expires_at, {_STALE_AT}) AS at FROM gists g
                               WHERE coalesce(g.expires_at, g.stale_after) NOT NULL) WHERE at > :valid)
