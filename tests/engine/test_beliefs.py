@@ -65,6 +65,12 @@ def test_sorts_filters_and_counts(engine):
     assert (counts["freshness"], counts["assurance"]) == ({"fresh": 2, "stale": 1}, {"told": 1, "observed": 1})
 
 
+@pytest.mark.parametrize(("amount", "words"), [(1234567, "1234567 B"), (0.12345678, "0.12345678"), (8.0, "8 B")])
+def test_a_quantity_is_found_by_all_its_digits(engine, amount, words):
+    fact = engine.tell({"kind": "quantity", "amount": amount, "unit": "B"})
+    assert listed(engine, filter={"text": words}) == [fact]
+
+
 @pytest.mark.parametrize("sort", ["age", "entity"])
 def test_a_cursor_keeps_its_moment_and_its_order(engine, sort):
     facts = [engine.tell(entity=name) for name in "edcba"][::-1]

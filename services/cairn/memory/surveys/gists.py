@@ -24,7 +24,7 @@ CREATE TABLE gists (
 
 def _plain(value: Mapping[str, Any]) -> str:
     if value["kind"] == "quantity":
-        return f"{value['amount']:g} {value['unit']}"
+        return f"{str(value['amount']).removesuffix('.0')} {value['unit']}"
     if value["kind"] == "flag":
         return "yes" if value["flag"] else "no"
     if value["kind"] == "instant":
