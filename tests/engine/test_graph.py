@@ -154,6 +154,15 @@ def test_a_derived_relation_goes_with_its_premise_however_that_goes(graph, how):
     assert runs_on(graph) == ["atlas"]
 
 
+def test_a_session_whose_relation_was_purged_can_be_undone(graph):
+    purged = graph.link("billing depends_on ledger", session="first")["relation"]["id"]
+    graph.link("billing deployed_to web-1", session="first")
+    graph.link("billing depends_on shop")
+    graph.engine.write("purge", ids=[purged])
+    assert graph.engine.write("undo", session="first")["kind"] == "undone"
+    assert set(graph.paths("billing")) == {"shop"}
+
+
 def test_a_derived_relation_stays_or_returns_while_any_chain_holds(graph, engine):
     graph.link("billing deployed_to web-1")
     for session in ("one", "two"):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from cairn.contract.names import fact_id, fact_number
+from cairn.memory.erasure.tables import is_purged
 from cairn.memory.facts import spans
 from cairn.memory.facts.tables import get_fact
 from cairn.memory.graph import tables
@@ -27,7 +28,8 @@ def _touched(writing: Writing, since: int, response: Any) -> Iterator[int]:
 def _repair(writing: Writing, since: int, step: Any, response: Any) -> None:
     # An undo may take a derived fact whose chain still stands. Whoever retracts one means it.
     kinds = (tables.LINK, tables.DERIVED) if step["kind"] == "undo" else tables.LINK
-    touched = sorted(set(_touched(writing, since, response)))
+    # What was purged has no ends left.
+    touched = sorted({number for number in _touched(writing, since, response) if not is_purged(writing.db, number)})
     relations = [number for number in touched if get_fact(writing.db, number).fact["attribute"].startswith(kinds)]
     if not relations:
         return
