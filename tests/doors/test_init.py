@@ -124,7 +124,7 @@ def test_a_repository_that_cannot_be_learnt_is_said_and_still_gets_its_store(mac
 def test_a_project_wires_the_clients_that_are_present_unless_told_not_to(machine):
     (machine.home / ".claude").mkdir()
     machine.run("init", "--project", "--no-clients")
-    assert sorted(path.name for path in machine.work.iterdir()) == [".cairn", ".cursor", ".mcp.json"]
+    assert [path.name for path in machine.work.iterdir()] == [".cairn"]
     machine.run("init", "--project", "--transcripts")
     assert "hook stop --client claude-code --ingest" in (machine.work / ".claude/settings.local.json").read_text()
     assert (machine.work / "CLAUDE.md").exists() and not (machine.work / ".cursor/hooks.json").exists()

@@ -59,32 +59,32 @@ def _create(paths: StorePaths) -> None:
     say(f"{'Using' if existed else 'Created'} the store {paths.main}")
 
 
-def _plan(root: Path | None, env: dict[str, str], detects: bool, transcripts: bool | None) -> "Plan":
+def _plan(root: Path | None, env: dict[str, str], transcripts: bool | None) -> "Plan":
     from cairn.harness.clients import catalog
     from cairn.harness.clients.entries import Wanted
     from cairn.harness.clients.plan import Plan
 
     wanted = {name: Wanted(root, env=env, rule=False) for name in _ALWAYS_IN_A_PROJECT if root}
-    for client in catalog.present(catalog.Machine()) if detects else ():
+    for client in catalog.present(catalog.Machine()):
         wanted[client.name] = Wanted(root, env=env, transcripts=transcripts, hooks=True)
     return Plan.installing([(catalog.named(name), each) for name, each in wanted.items()])
 
 
 def _wire_user(transcripts: bool | None) -> None:
-    if (plan := _plan(None, installing.store_variables(None), True, transcripts)).of:
+    if (plan := _plan(None, installing.store_variables(None), transcripts)).of:
         installing.wire(plan, None)
     else:
         say("No agent client was found. To set one up anyway: cairn install CLIENT --hooks")
 
 
-def _init_project(detects: bool, transcripts: bool | None) -> None:
+def _init_project(clients: bool, transcripts: bool | None) -> None:
     here = Path.cwd()
     root = repository_root(here) or here
     # A linked worktree shares the store of its main worktree.
     main = target.main_worktree(root)
     home = (main if main and not (root / HOME_NAME).is_dir() else root) / HOME_NAME
-    plan = _plan(root, {"CAIRN_HOME": str(home)}, detects, transcripts)
-    for edit in (plan.of[name][0] for name in _ALWAYS_IN_A_PROJECT):
+    plan = _plan(root, {"CAIRN_HOME": str(home)}, transcripts) if clients else None
+    for edit in [plan.of[name][0] for name in _ALWAYS_IN_A_PROJECT] if plan else ():
         if edit.problem:
             raise CairnError(
                 f"Cannot add Cairn to {edit.path}: {edit.problem}. Nothing was changed; mend it and retry."
@@ -93,7 +93,8 @@ def _init_project(detects: bool, transcripts: bool | None) -> None:
     # From inside, so that the repository's own .gitignore stays as it is.
     if not (ignore := home / ".gitignore").exists():
         ignore.write_text("*\n")
-    installing.wire(plan, root)
+    if plan:
+        installing.wire(plan, root)
     if not (target.variable("CAIRN_PROJECT") or find_project(root)):
         warn("This folder has no git remote or commit yet, so facts stored now belong to no project.")
     if team := teams.membership():
