@@ -7,10 +7,11 @@ import { brand, connectionState, projectChoice, signedIn, themeButton } from "..
 import { icon } from "../lib/icons.js";
 import { bind, showShortcuts } from "../lib/keys.js";
 import * as live from "../lib/live.js";
+import { loader, paced, successive } from "../lib/loading.js";
 import { button } from "../lib/parts.js";
 import { isReadOnly } from "../lib/person.js";
 import * as place from "../lib/place.js";
-import { empty, loader, loading, paced, welcome } from "../lib/states.js";
+import { empty, loading, welcome } from "../lib/states.js";
 import { timeBanner, timeControls } from "../lib/travel.js";
 import { Board } from "./board.js";
 import { Controls } from "./controls.js";
@@ -96,12 +97,10 @@ function nothing() {
   return empty("canvas", "No pods here", "Nobody had stored a fact in this project at this time.");
 }
 
-let visit = null;
+const nextSignal = successive();
 function start(changed) {
   const keepsView = !changed?.has("project");
-  visit?.abort();
-  visit = new AbortController();
-  const { signal } = visit;
+  const signal = nextSignal();
   let isAimed = false;
   let isWhole = false;
   const show = (pods, isAll) => {

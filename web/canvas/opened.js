@@ -3,10 +3,10 @@
 import { read } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
+import { loader } from "../lib/loading.js";
 import { dialog } from "../lib/overlays.js";
 import { age, button, freshnessBadge, notice, recordLink } from "../lib/parts.js";
 import * as place from "../lib/place.js";
-import { loader } from "../lib/states.js";
 import { lineSample } from "./lines.js";
 import { nameOf, total } from "./pod.js";
 

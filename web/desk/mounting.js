@@ -2,16 +2,15 @@
 
 import { fill, h } from "../lib/dom.js";
 import * as live from "../lib/live.js";
+import { successive } from "../lib/loading.js";
 import { failed, loading } from "../lib/states.js";
 
 /** Returns `show(path, ...arguments)`; with no path it clears. What was shown before has its signal aborted. */
 export function mounter(region, className) {
-  let shown = null;
+  const nextSignal = successive();
   return async (path, ...given) => {
-    shown?.abort();
+    const signal = nextSignal();
     if (!path) return fill(region);
-    shown = new AbortController();
-    const { signal } = shown;
     const root = h("div", { class: className }, loading());
     fill(region, root);
     let module;

@@ -6,11 +6,11 @@ import { signOut } from "./entrance.js";
 import { projectText } from "./format.js";
 import { dropStartingWith, keep } from "./kept.js";
 import * as live from "./live.js";
+import { paced } from "./loading.js";
 import { clearOverlays } from "./overlays.js";
 import { button } from "./parts.js";
 import { person } from "./person.js";
 import * as place from "./place.js";
-import { paced } from "./states.js";
 
 const STATES = { connecting: "Connecting", live: "Live", away: "Reconnecting" };
 

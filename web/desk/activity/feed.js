@@ -4,10 +4,10 @@ import { read } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { bindList } from "../../lib/keys.js";
 import * as live from "../../lib/live.js";
+import { loader, paced } from "../../lib/loading.js";
 import { toast } from "../../lib/overlays.js";
 import { button, newsButton } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
-import { loader, paced } from "../../lib/states.js";
 
 /**
  * `itemsOf(answer)` gives `[key, item]` pairs, and `draw(item)` a row's content. `onAnswer` gets each first page.

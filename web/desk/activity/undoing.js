@@ -3,9 +3,9 @@
 import * as api from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { count, number } from "../../lib/format.js";
+import { loader } from "../../lib/loading.js";
 import { dialog, toast } from "../../lib/overlays.js";
 import { badge, button, notice, writeButton } from "../../lib/parts.js";
-import { loader } from "../../lib/states.js";
 import { factText, noteText } from "./words.js";
 
 const REASON = "Undone at the desk";

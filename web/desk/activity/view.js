@@ -4,6 +4,7 @@ import { fill, h, useStyle } from "../../lib/dom.js";
 import * as format from "../../lib/format.js";
 import { icon } from "../../lib/icons.js";
 import { bind } from "../../lib/keys.js";
+import { successive } from "../../lib/loading.js";
 import { age, badge, select, viewHead, writeButton } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 import { empty, welcome } from "../../lib/states.js";
@@ -110,11 +111,9 @@ function oneSession(id, signal) {
 }
 
 export function mount(root, signal) {
-  let scope = null;
+  const nextSignal = successive(signal);
   const show = (names) => {
-    scope?.abort();
-    scope = new AbortController();
-    const [id, mine] = [place.get("session"), AbortSignal.any([signal, scope.signal])];
+    const [id, mine] = [place.get("session"), nextSignal()];
     const hadFocus = root.contains(document.activeElement);
     fill(root, id ? oneSession(id, mine) : allSessions(mine));
     if (hadFocus) (names.has("session") ? root.closest("main") : root.querySelector("select")).focus();

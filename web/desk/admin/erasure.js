@@ -4,9 +4,10 @@ import { ask, write } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { count, moment, sentence } from "../../lib/format.js";
 import * as live from "../../lib/live.js";
+import { loader, paced } from "../../lib/loading.js";
 import { age, button, field, notice, recordLink, select } from "../../lib/parts.js";
 import { person } from "../../lib/person.js";
-import { empty, loader, paced } from "../../lib/states.js";
+import { empty } from "../../lib/states.js";
 import { asking, lead, table, telling, typedAgain } from "./parts.js";
 
 const TARGETS = [

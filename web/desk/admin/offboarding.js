@@ -3,11 +3,11 @@
 import { ask, write } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { count, number, projectText } from "../../lib/format.js";
+import { loader } from "../../lib/loading.js";
 import { toast } from "../../lib/overlays.js";
 import { button, field, notice, recordLink } from "../../lib/parts.js";
 import { person } from "../../lib/person.js";
 import * as place from "../../lib/place.js";
-import { loader } from "../../lib/states.js";
 import { asking, focusPage, lead, table } from "./parts.js";
 
 const REASONS = {

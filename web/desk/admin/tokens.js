@@ -3,10 +3,11 @@
 import { ask, write } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import * as format from "../../lib/format.js";
+import { loader } from "../../lib/loading.js";
 import { toast } from "../../lib/overlays.js";
 import { badge, button, codeBlock, field, notice, select } from "../../lib/parts.js";
 import { person } from "../../lib/person.js";
-import { empty, loader } from "../../lib/states.js";
+import { empty } from "../../lib/states.js";
 import { asking, focusPage, lead, table, telling } from "./parts.js";
 
 const DAY_MS = 86_400_000;

@@ -1,6 +1,7 @@
 // The administrator's page.
 
 import { fill, h, useStyle } from "../../lib/dom.js";
+import { successive } from "../../lib/loading.js";
 import { segments, viewHead } from "../../lib/parts.js";
 import { person } from "../../lib/person.js";
 import * as place from "../../lib/place.js";
@@ -23,14 +24,12 @@ const LABELS = [
 export function mount(root, signal) {
   const region = h("section.stack.admin-tab");
   const tabs = segments("Section", LABELS, null, (tab) => place.set({ tab }));
-  let shown = null;
+  const nextSignal = successive(signal);
   const show = () => {
     if (signal.aborted) return;
-    shown?.abort();
-    shown = new AbortController();
     const tab = Object.hasOwn(TABS, place.get("tab")) ? place.get("tab") : "tokens";
     tabs.choose(tab);
-    fill(region, TABS[tab](AbortSignal.any([signal, shown.signal])));
+    fill(region, TABS[tab](nextSignal()));
   };
   const reach = runsServer() ? "this server" : `the workspace ${person.workspace}`;
   fill(root, viewHead("Administration", `Who can reach ${reach}, and what it must forget.`), h("div", tabs), region);

@@ -3,10 +3,10 @@
 import { ask, write } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { count, number } from "../../lib/format.js";
+import { loader } from "../../lib/loading.js";
 import { toast } from "../../lib/overlays.js";
 import { badge, button, field, notice } from "../../lib/parts.js";
 import { person } from "../../lib/person.js";
-import { loader } from "../../lib/states.js";
 import { asking, focusPage, lead, runsServer, table, typedAgain } from "./parts.js";
 
 const MEGABYTES = new Intl.NumberFormat(undefined, { style: "unit", unit: "megabyte", maximumFractionDigits: 1 });

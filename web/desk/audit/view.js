@@ -4,9 +4,10 @@ import { ask } from "../../lib/api.js";
 import { fill, h, useStyle } from "../../lib/dom.js";
 import * as format from "../../lib/format.js";
 import { bindList } from "../../lib/keys.js";
+import { loader } from "../../lib/loading.js";
 import { age, badge, button, field, notice, recordLink, viewHead } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
-import { empty, loader } from "../../lib/states.js";
+import { empty } from "../../lib/states.js";
 
 await useStyle(import.meta.resolve("./view.css"));
 

@@ -5,10 +5,11 @@ import { fill, h, useStyle } from "../../lib/dom.js";
 import * as format from "../../lib/format.js";
 import { bind, bindList } from "../../lib/keys.js";
 import * as live from "../../lib/live.js";
+import { loader, paced, poll, successive } from "../../lib/loading.js";
 import { toast } from "../../lib/overlays.js";
 import { button, newsButton, viewHead, writeButton } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
-import { empty, loader, paced, UNSEEN_CODE, welcome } from "../../lib/states.js";
+import { empty, UNSEEN_CODE, welcome } from "../../lib/states.js";
 import { keepingFocus, mayChangeFacts } from "../fact/following.js";
 import { chosenFilter, clearFilters, FILTERS, filterBar } from "./filters.js";
 import { beliefTable, chosenOrder, orderChoice } from "./table.js";
@@ -86,11 +87,9 @@ async function refresh(table, signal) {
 
 /** Apart from the rows, which must not wait for a count of the whole store. A later count cancels an earlier one. */
 function counter(displays, signal) {
-  let running = null;
+  const nextSignal = successive(signal);
   return async () => {
-    running?.abort();
-    running = new AbortController();
-    const mine = AbortSignal.any([running.signal, signal]);
+    const mine = nextSignal();
     try {
       const { counts } = await api.read({ kind: "beliefs", filter: chosenFilter(), counts: true, limit: 1 }, mine);
       for (const display of displays) display.count(counts);
@@ -137,7 +136,6 @@ export function mount(root, signal) {
   place.watch([...FILTERS, "sort", "descending", "page"], reload, signal);
   place.watch(["open"], () => table?.markOpen(), signal);
   live.onEvents((events) => (!table || events.some(mayChangeFacts)) && follow(), signal);
-  const ageing = setInterval(() => table && !document.hidden && follow(), AGEING_MS);
-  signal.addEventListener("abort", () => clearInterval(ageing));
+  poll(() => table && follow(), signal, AGEING_MS);
   load();
 }

@@ -4,10 +4,11 @@ import { call, exchange, randomName } from "../../lib/api.js";
 import { fill, h, useStyle } from "../../lib/dom.js";
 import { keep, kept } from "../../lib/kept.js";
 import { bind, bindList } from "../../lib/keys.js";
+import { loader, successive } from "../../lib/loading.js";
 import { badge, button, codeBlock, viewHead } from "../../lib/parts.js";
 import { whyNotWrite } from "../../lib/person.js";
 import * as place from "../../lib/place.js";
-import { empty, failed, loader, loading } from "../../lib/states.js";
+import { empty, failed, loading } from "../../lib/states.js";
 import { curl, exampleText, kindsOf, prepared } from "./requests.js";
 import { responseOf } from "./response.js";
 
@@ -139,14 +140,12 @@ export function mount(root, signal) {
   const draw = (openapi) => {
     const kinds = kindsOf(openapi);
     const [{ parts, mark }, bench] = [chooser(kinds, signal), h("div.console-bench")];
-    let shown = null;
+    const nextSignal = successive(signal);
     const show = () => {
       if (signal.aborted) return;
-      shown?.abort();
-      shown = new AbortController();
       const kind = kinds.get(place.get("kind")) ?? kinds.get("recall");
       mark(kind.name);
-      fill(bench, workbench(kind, kinds, AbortSignal.any([signal, shown.signal])));
+      fill(bench, workbench(kind, kinds, nextSignal()));
     };
     place.watch(["kind"], show, signal);
     show();

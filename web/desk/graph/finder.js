@@ -4,9 +4,10 @@ import { isBlank, read } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { bindList } from "../../lib/keys.js";
 import * as live from "../../lib/live.js";
+import { loader, paced } from "../../lib/loading.js";
 import { newsButton } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
-import { empty, loader, paced, welcome } from "../../lib/states.js";
+import { empty, welcome } from "../../lib/states.js";
 import { around, swatch } from "./marks.js";
 
 const ENTITIES = 300;

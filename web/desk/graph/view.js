@@ -1,6 +1,7 @@
 // The graph: a finder, or one entity and what is around it.
 
 import { fill, h, useStyle } from "../../lib/dom.js";
+import { successive } from "../../lib/loading.js";
 import { viewHead } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 import { explorer } from "./explorer.js";
@@ -9,7 +10,7 @@ import { finder } from "./finder.js";
 await useStyle(import.meta.resolve("./view.css"));
 
 export function mount(root, signal) {
-  let shown = null;
+  const nextSignal = successive(signal);
   let mode = null;
   let isExploring = null;
   const label = "Find an entity";
@@ -31,9 +32,7 @@ export function mount(root, signal) {
     if (signal.aborted || isExploring === Boolean(place.get("entity"))) return;
     const hadFocus = body.contains(document.activeElement);
     isExploring = Boolean(place.get("entity"));
-    shown?.abort();
-    shown = new AbortController();
-    mode = (isExploring ? explorer : finder)(AbortSignal.any([signal, shown.signal]));
+    mode = (isExploring ? explorer : finder)(nextSignal());
     fill(controls, mode.controls);
     fill(body, mode.parts);
     if (hadFocus || (isExploring && document.activeElement === input)) root.closest("main").focus();

@@ -4,8 +4,8 @@ import { read } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
 import * as live from "../../lib/live.js";
+import { paced, successive } from "../../lib/loading.js";
 import * as place from "../../lib/place.js";
-import { paced } from "../../lib/states.js";
 
 // Counting looks at every fact, so a view's own rows go first.
 const LATE_MS = 1500;
@@ -29,12 +29,10 @@ export function showCount(counts) {
 }
 
 export function inboxCount() {
-  let scope = null;
+  const nextSignal = successive();
   let refresh = null;
   const start = () => {
-    scope?.abort();
-    scope = new AbortController();
-    const { signal } = scope;
+    const signal = nextSignal();
     // The inbox itself passes on the counts that it gets.
     const count = async () =>
       place.get("view") === "inbox" || showCount((await read({ kind: "inbox" }, signal)).counts);

@@ -6,11 +6,12 @@ import { number } from "../../lib/format.js";
 import { keep, ownName } from "../../lib/kept.js";
 import { bind } from "../../lib/keys.js";
 import * as live from "../../lib/live.js";
+import { loader, paced, successive } from "../../lib/loading.js";
 import { toast } from "../../lib/overlays.js";
 import { button, newsButton, segments, viewHead } from "../../lib/parts.js";
 import { isReadOnly } from "../../lib/person.js";
 import * as place from "../../lib/place.js";
-import { empty, loader, paced, welcome } from "../../lib/states.js";
+import { empty, welcome } from "../../lib/states.js";
 import { TABS } from "./choices.js";
 import { concernsInbox, showCount } from "./count.js";
 import { settled } from "./decisions.js";
@@ -108,21 +109,15 @@ export function mount(root, signal) {
   const tabs = segments("What waits", labels, place.get("tab"), (tab) => place.set({ tab }));
   const region = h("div.stack");
   const news = newsButton(() => load());
-  let scope = null;
+  const nextSignal = successive(signal);
   let shown = null;
   const onCounts = (counts) => {
     for (const type of TYPES) fill(tallies[type], number(counts[type])).classList.toggle("none", !counts[type]);
     showCount(counts);
   };
   const draw = ({ type, answer }) => {
-    scope?.abort();
-    scope = new AbortController();
     shown = type;
-    const [content, list] = tabContent(type, answer, {
-      onCounts,
-      news,
-      signal: AbortSignal.any([signal, scope.signal]),
-    });
+    const [content, list] = tabContent(type, answer, { onCounts, news, signal: nextSignal() });
     const isTyping = document.activeElement.matches("input:not([type=checkbox]), select, aside, aside *");
     news.offer(null);
     tabs.choose(type);
@@ -135,7 +130,8 @@ export function mount(root, signal) {
   const turn = (step) => () => place.set({ tab: TYPES.at((TYPES.indexOf(shown) + step) % TYPES.length) });
   const onTab = () => {
     if (place.get("tab") === shown) return;
-    scope?.abort();
+    // The old tab's keys must decide nothing while the new one loads.
+    nextSignal();
     shown = place.get("tab");
     tabs.choose(shown);
     fill(region);

@@ -5,9 +5,10 @@ import { fill, h, useStyle } from "../../lib/dom.js";
 import * as format from "../../lib/format.js";
 import { bindList } from "../../lib/keys.js";
 import * as live from "../../lib/live.js";
+import { loader, paced } from "../../lib/loading.js";
 import { age, badge, button, freshnessBadge, newsButton, notice, trustBadge } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
-import { loader, paced, welcome } from "../../lib/states.js";
+import { welcome } from "../../lib/states.js";
 
 await useStyle(import.meta.resolve("./listing.css"));
 

@@ -3,9 +3,10 @@
 import { ask, read } from "../../lib/api.js";
 import { fill, h, useStyle } from "../../lib/dom.js";
 import * as live from "../../lib/live.js";
+import { loader, paced, poll } from "../../lib/loading.js";
 import { segments, viewHead } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
-import { loader, paced, welcome } from "../../lib/states.js";
+import { welcome } from "../../lib/states.js";
 import { aboutUse, freshnessBars, headline, healthList, sourceList } from "./cards.js";
 import { plot } from "./plot.js";
 
@@ -106,7 +107,6 @@ export function mount(root, signal) {
   };
   place.watch(["days"], changeRange, signal);
   live.onEvents((events) => events.some(concerns) && refresh(), signal);
-  const timer = setInterval(() => document.hidden || refresh(), POLL_MS);
-  signal.addEventListener("abort", () => clearInterval(timer));
+  poll(refresh, signal, POLL_MS);
   refresh();
 }

@@ -2,6 +2,7 @@
 
 import { fill, h, useStyle } from "../../lib/dom.js";
 import { icon } from "../../lib/icons.js";
+import { successive } from "../../lib/loading.js";
 import { badge, notice, recordLink, segments, viewHead } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 import { empty } from "../../lib/states.js";
@@ -127,12 +128,11 @@ function results(region, signal) {
 
 export function mount(root, signal) {
   const region = h("div");
-  let shown = null;
-  const show = () => {
-    if (shown) place.set({ pages: null }, { replace: true });
-    shown?.abort();
-    shown = new AbortController();
-    if (place.get("q")) return results(fill(region), AbortSignal.any([signal, shown.signal]));
+  const nextSignal = successive(signal);
+  const show = (changed) => {
+    if (changed) place.set({ pages: null }, { replace: true });
+    const mine = nextSignal();
+    if (place.get("q")) return results(fill(region), mine);
     const how = "Press / and type plain words, an identifier or a pasted error.";
     fill(region, empty("search", "Search what your agents know", how));
   };
