@@ -1,11 +1,11 @@
 // A pod, opened: all its facts a page at a time, and its lines in words.
 
 import { read } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { loader } from "../lib/loading.js";
 import { dialog } from "../lib/overlays.js";
-import { age, button, freshnessBadge, notice, recordLink } from "../lib/parts.js";
+import { age, freshnessBadge, moreButton, notice, recordLink } from "../lib/parts.js";
 import * as place from "../lib/place.js";
 import { lineSample } from "./lines.js";
 import { nameOf, total } from "./pod.js";
@@ -26,25 +26,20 @@ function facts(contributor, signal) {
   const region = h("div");
   const list = h("ul", { "aria-label": "Facts" });
   const ask = (cursor) => read({ kind: "pods", contributor, limit: FACTS_A_PAGE, cursor }, signal);
-  const rest = h("div.stack");
-  const add = ({ pods: [pod], nextCursor }) => {
+  const add = ({ pods: [pod] }) => {
     const rows = (pod?.facts ?? []).map(factRow);
     list.append(...rows);
-    fill(rest, nextCursor && button("Show more", ({ currentTarget }) => more(nextCursor, currentTarget)));
     return rows;
   };
-  const more = async (cursor, control) => {
-    if (control.ariaBusy) return;
-    control.ariaBusy = true;
-    try {
-      add(await ask(cursor))[0]?.firstChild.focus();
-    } catch (error) {
-      control.ariaBusy = null;
-      fill(rest, notice(error.message, "bad"), control);
-      control.focus();
-    }
+  const extend = async (cursor) => {
+    const page = await ask(cursor);
+    add(page)[0]?.firstChild.focus();
+    return page.nextCursor;
   };
-  const draw = (page) => (add(page).length ? [list, rest] : notice("None of its facts holds any more."));
+  const draw = (page) =>
+    add(page).length
+      ? [list, moreButton("Show more", page.nextCursor, extend)]
+      : notice("None of its facts holds any more.");
   loader(region, { signal, fetch: () => ask(), draw })();
   return region;
 }

@@ -95,6 +95,36 @@ export function notice(message, tone) {
   return h("p.notice", { class: tone, role: tone === "bad" ? "alert" : null }, message);
 }
 
+/** Hidden until `.show(error)`. */
+export function problemBox() {
+  const box = h("div", { hidden: true });
+  box.show = (error) => {
+    if (!error.code) reportError(error);
+    fill(box, notice(format.sentence(error.message), "bad")).hidden = false;
+  };
+  return box;
+}
+
+/** Shown while there is a cursor. `extend(cursor)` adds that page, and resolves to the next one's cursor. */
+export function moreButton(label, firstCursor, extend) {
+  let cursor = firstCursor;
+  const problem = problemBox();
+  const control = button(label, async () => {
+    if (control.ariaBusy) return;
+    control.ariaBusy = true;
+    problem.hidden = true;
+    try {
+      cursor = await extend(cursor);
+      holder.hidden = !cursor;
+    } catch (error) {
+      problem.show(error);
+    }
+    control.ariaBusy = null;
+  });
+  const holder = h("div.more", { hidden: !cursor }, problem, control);
+  return holder;
+}
+
 /** Text to copy, with a button that does. */
 export function codeBlock(text) {
   const shown = h("pre", text);

@@ -5,8 +5,7 @@ import { fill, h } from "../../lib/dom.js";
 import { bindList } from "../../lib/keys.js";
 import * as live from "../../lib/live.js";
 import { loader, paced } from "../../lib/loading.js";
-import { toast } from "../../lib/overlays.js";
-import { button, newsButton } from "../../lib/parts.js";
+import { moreButton, newsButton } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 
 /**
@@ -17,7 +16,6 @@ export function feed({ request, itemsOf, draw, onAnswer, concerns, nothing, sign
   const rows = new Map();
   const list = h("ul.card.activity-list");
   const region = h("div.stack");
-  let cursor = null;
 
   function show(key, item) {
     if (!rows.has(key)) rows.set(key, { element: list.appendChild(h("li", { tabindex: -1 })) });
@@ -30,11 +28,17 @@ export function feed({ request, itemsOf, draw, onAnswer, concerns, nothing, sign
     return row.element;
   }
 
-  function append(answer) {
-    const [first] = itemsOf(answer).map(([key, item]) => show(key, item));
-    cursor = answer.nextCursor;
-    more.hidden = !cursor;
-    return first;
+  /** Returns the first of its rows. */
+  const append = (answer) => itemsOf(answer).map(([key, item]) => show(key, item))[0];
+
+  function older(first) {
+    const more = moreButton("Show older", first.nextCursor, async (cursor) => {
+      const answer = await read({ ...request, cursor }, signal);
+      // The list may have begun again meanwhile, and this page would leave a gap in it.
+      if (more.isConnected) append(answer)?.focus();
+      return answer.nextCursor;
+    });
+    return more;
   }
 
   function start(answer) {
@@ -44,7 +48,7 @@ export function feed({ request, itemsOf, draw, onAnswer, concerns, nothing, sign
     news.offer(null);
     onAnswer(answer);
     const first = append(answer);
-    fill(region, first ? [list, h("div.activity-more", more)] : nothing(answer));
+    fill(region, first ? [list, older(answer)] : nothing(answer));
     if (hadFocus) first?.focus();
   }
 
@@ -60,9 +64,6 @@ export function feed({ request, itemsOf, draw, onAnswer, concerns, nothing, sign
     news.offer(fresh ? `${fresh}${lastShown < 0 ? "+" : ""} new` : null);
   }
 
-  const failed = (error) => signal.aborted || toast(error.message, { tone: "bad" });
-  const older = () => read({ ...request, cursor }, signal).then((answer) => append(answer)?.focus(), failed);
-  const more = button("Show older", older);
   const load = loader(region, { signal, fetch: (mine) => read(request, mine), draw: start });
   const news = newsButton(load);
   const refresh = paced(follow, signal);

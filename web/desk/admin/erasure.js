@@ -1,11 +1,11 @@
 // The requests for erasure, and a purge: first what it would erase, then what is left.
 
 import { ask, write } from "../../lib/api.js";
-import { fill, h } from "../../lib/dom.js";
-import { count, moment, sentence } from "../../lib/format.js";
+import { h } from "../../lib/dom.js";
+import { count, moment } from "../../lib/format.js";
 import * as live from "../../lib/live.js";
 import { loader, paced } from "../../lib/loading.js";
-import { age, button, field, notice, recordLink, select } from "../../lib/parts.js";
+import { age, button, field, notice, problemBox, recordLink, select } from "../../lib/parts.js";
 import { person } from "../../lib/person.js";
 import { empty } from "../../lib/states.js";
 import { asking, lead, table, telling, typedAgain } from "./parts.js";
@@ -72,13 +72,10 @@ function chooser(begin) {
 }
 
 export function erasure(signal) {
-  const [region, problem] = [h("div.stack"), h("div", { hidden: true })];
+  const [region, problem] = [h("div.stack"), problemBox()];
   const begin = (target) => {
     problem.hidden = true;
-    purge(target).catch((error) => {
-      if (!error.code) reportError(error);
-      fill(problem, notice(sentence(error.message), "bad")).hidden = false;
-    });
+    purge(target).catch(problem.show);
   };
   const cells = ({ noteId, reason, actor, requestedAt }) => [
     h("div", recordLink(noteId), h("p.stored", reason)),

@@ -5,7 +5,7 @@ import { fill, h, useStyle } from "../../lib/dom.js";
 import * as format from "../../lib/format.js";
 import { bindList } from "../../lib/keys.js";
 import { loader } from "../../lib/loading.js";
-import { age, badge, button, field, notice, recordLink, viewHead } from "../../lib/parts.js";
+import { age, badge, button, field, moreButton, recordLink, viewHead } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 import { empty } from "../../lib/states.js";
 
@@ -93,27 +93,21 @@ function stamps(latest) {
   return h("section.card.padded.audit-stamps", h("h2", "Latest stamps"), list, h("p.faint.small", about));
 }
 
-function ending(list, asked, page, signal) {
-  const pruned =
-    page.prunedThrough && `Entries up to ${format.moment(page.prunedThrough)} have passed their retention.`;
-  if (!page.nextCursor) return h("p.faint.small", pruned);
-  const problem = h("div");
-  const control = button("Show more", async () => {
-    if (control.ariaBusy) return;
-    control.ariaBusy = true;
-    try {
-      const next = await ask({ ...asked, cursor: page.nextCursor }, signal);
-      const added = next.entries.map(row);
-      list.append(...added);
-      holder.replaceWith(ending(list, asked, next, signal));
-      (added[0] ?? list.lastChild)?.focus();
-    } catch (error) {
-      fill(problem, notice(error.message, "bad"));
-      control.ariaBusy = null;
-    }
-  });
-  const holder = h("div.audit-more", problem, control);
-  return holder;
+function ending(list, asked, first, signal) {
+  const pruned = h("p.faint.small");
+  const reach = ({ nextCursor, prunedThrough }) => {
+    fill(pruned, prunedThrough && `Entries up to ${format.moment(prunedThrough)} have passed their retention.`);
+    pruned.hidden = Boolean(nextCursor);
+    return nextCursor;
+  };
+  const extend = async (cursor) => {
+    const page = await ask({ ...asked, cursor }, signal);
+    const added = page.entries.map(row);
+    list.append(...added);
+    (added[0] ?? list.lastChild)?.focus();
+    return reach(page);
+  };
+  return [moreButton("Show more", reach(first), extend), pruned];
 }
 
 export function mount(root, signal) {

@@ -7,8 +7,7 @@ import { keep, ownName } from "../../lib/kept.js";
 import { bind } from "../../lib/keys.js";
 import * as live from "../../lib/live.js";
 import { loader, paced, successive } from "../../lib/loading.js";
-import { toast } from "../../lib/overlays.js";
-import { button, newsButton, segments, viewHead } from "../../lib/parts.js";
+import { moreButton, newsButton, segments, viewHead } from "../../lib/parts.js";
 import { isReadOnly } from "../../lib/person.js";
 import * as place from "../../lib/place.js";
 import { empty, welcome } from "../../lib/states.js";
@@ -53,21 +52,13 @@ async function recheck(list, signal) {
   return counts;
 }
 
-function moreButton(list, first, signal) {
-  let cursor = first.nextCursor;
-  const more = async () => {
-    try {
-      const answer = await read({ kind: "inbox", type: list.type, limit: PAGE, cursor }, signal);
-      list.add(answer.items)[0]?.focus();
-      cursor = answer.nextCursor;
-      control.hidden = !cursor;
-      list.changed();
-    } catch (error) {
-      if (!signal.aborted) toast(error.message, { tone: "bad" });
-    }
-  };
-  const control = button("Show more", more, { hidden: !cursor });
-  return h("div.inbox-more", control);
+function more(list, first, signal) {
+  return moreButton("Show more", first.nextCursor, async (cursor) => {
+    const answer = await read({ kind: "inbox", type: list.type, limit: PAGE, cursor }, signal);
+    list.add(answer.items)[0]?.focus();
+    list.changed();
+    return answer.nextCursor;
+  });
 }
 
 /** One tab's content. It keeps `onCounts` up to date, and offers what has arrived since. */
@@ -88,7 +79,7 @@ function tabContent(type, answer, { onCounts, news, signal }) {
   live.onEvents((events) => concernsInbox(events) && refresh(), signal);
   if (answer.isBlank) return [welcome(), list];
   if (!answer.items.length) return [h("div.card", empty("check", TABS[type].none, TABS[type].about)), list];
-  return [[h("p.soft", TABS[type].about), list.element, moreButton(list, answer, signal)], list];
+  return [[h("p.soft", TABS[type].about), list.element, more(list, answer, signal)], list];
 }
 
 async function firstPage(signal) {

@@ -6,7 +6,17 @@ import { sentence } from "../../lib/format.js";
 import { bind } from "../../lib/keys.js";
 import * as live from "../../lib/live.js";
 import { loader, paced } from "../../lib/loading.js";
-import { badge, button, freshnessBadge, newsButton, notice, segments, select, writeButton } from "../../lib/parts.js";
+import {
+  badge,
+  button,
+  freshnessBadge,
+  moreButton,
+  newsButton,
+  notice,
+  segments,
+  select,
+  writeButton,
+} from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 import { empty } from "../../lib/states.js";
 import { byline, flags } from "../notes/listing.js";
@@ -79,29 +89,19 @@ function text({ asked, content }, signal) {
   const shown = h(asked.render ? "div.note-prose.stored" : "pre.note-source.stored", { tabindex: -1 });
   // A memo's line ends are meant; a document's are only where it was wrapped.
   shown.classList.toggle("note-memo", asked.render && !content.rendered.some((node) => node.kind === "heading"));
-  const problem = h("div", { hidden: true });
-  let cursor = null;
   const add = (page) => {
     const [first, ...rest] = page.rendered ?? [];
     const isTitle = page === content && first?.kind === "heading" && first.children.join() === page.note.title;
     shown.append(...(asked.render ? elements(isTitle ? rest : page.rendered) : [page.note.text]));
-    cursor = page.nextCursor;
-    if (!cursor && document.activeElement === more) shown.focus({ preventScroll: true });
-    more.hidden = !cursor;
   };
-  const more = button("Read on", async () => {
-    if (more.ariaBusy) return;
-    more.ariaBusy = true;
-    problem.hidden = true;
-    try {
-      add(await read({ ...asked, cursor }, signal));
-    } catch (error) {
-      fill(problem, notice(error.message, "bad")).hidden = false;
-    }
-    more.ariaBusy = null;
+  const more = moreButton("Read on", content.nextCursor, async (cursor) => {
+    const page = await read({ ...asked, cursor }, signal);
+    add(page);
+    if (!page.nextCursor && more.contains(document.activeElement)) shown.focus({ preventScroll: true });
+    return page.nextCursor;
   });
   add(content);
-  return [shown, problem, more];
+  return [shown, more];
 }
 
 function tools({ note, versions }, other) {

@@ -1,12 +1,12 @@
 // A list that grows by pages and never moves by itself, as search, notes and lessons have.
 
 import { isBlank, read } from "../../lib/api.js";
-import { fill, h, useStyle } from "../../lib/dom.js";
+import { h, useStyle } from "../../lib/dom.js";
 import * as format from "../../lib/format.js";
 import { bindList } from "../../lib/keys.js";
 import * as live from "../../lib/live.js";
 import { loader, paced } from "../../lib/loading.js";
-import { age, badge, button, freshnessBadge, newsButton, notice, trustBadge } from "../../lib/parts.js";
+import { age, badge, freshnessBadge, moreButton, newsButton, notice, trustBadge } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 import { welcome } from "../../lib/states.js";
 
@@ -53,26 +53,18 @@ export function listing(root, signal, { request, items, names, row, head, none, 
     }
   }
 
-  function more(list, asked, cursor, pages) {
-    const problem = h("div");
-    const control = button("Show more", async () => {
-      if (control.ariaBusy) return;
-      control.ariaBusy = true;
-      try {
-        const page = await read({ ...asked, cursor }, signal);
-        if (!list.isConnected) return;
-        const added = rows(page);
-        list.append(...added);
-        added[0]?.querySelector("[data-item]").focus();
-        holder.replaceWith(page.nextCursor ? more(list, asked, page.nextCursor, pages + 1) : "");
-        place.set({ pages: pages + 1 }, { replace: true });
-      } catch (error) {
-        fill(problem, notice(error.message, "bad"));
-        control.ariaBusy = null;
-      }
+  function more(list, asked, pages) {
+    let count = pages.length;
+    return moreButton("Show more", pages.at(-1).nextCursor, async (cursor) => {
+      const page = await read({ ...asked, cursor }, signal);
+      if (!list.isConnected) return;
+      const added = rows(page);
+      list.append(...added);
+      added[0]?.querySelector("[data-item]").focus();
+      count += 1;
+      place.set({ pages: count }, { replace: true });
+      return page.nextCursor;
     });
-    const holder = h("div.listing-more", problem, control);
-    return holder;
   }
 
   async function fetch(mine) {
@@ -90,11 +82,10 @@ export function listing(root, signal, { request, items, names, row, head, none, 
     news.offer(null);
     if (isFirstUse) return welcome();
     const list = h("ol.card.listing", pages.map(rows));
-    const { nextCursor } = pages.at(-1);
     const notices = (first.notices ?? []).map((text) => notice(text));
     queueMicrotask(markOpen);
     if (!first[items].length) return [notices, none()];
-    return [head?.(first), notices, list, nextCursor && more(list, asked, nextCursor, pages.length)];
+    return [head?.(first), notices, list, more(list, asked, pages)];
   }
 
   const load = loader(region, { signal, fetch, draw });
