@@ -80,6 +80,17 @@ def test_a_note_is_read_compared_forgotten_and_brought_back(site):
     expect(page.get_by_text("This note did not exist yet")).to_be_visible()
 
 
+def test_a_write_that_fails_after_its_dialog_is_closed_is_still_reported(site):
+    note = remember(site, "It stays")["id"]
+    page = site.open(view="notes", open=note)
+    page.get_by_role("button", name="Forget").click()
+    page.get_by_label("Reason").fill("Moved")
+    page.route("**/api/cairn", lambda route: route.abort())
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator(".toast")).to_contain_text(f"Forget {note}: The server did not answer.")
+
+
 def test_notes_are_paged_and_filtered(site):
     notes = [{"kind": "remember", "note": {"text": f"Memo {n}", "source": f"m/{n}"}} for n in range(32)]
     site.send({"kind": "batch", "requests": notes})

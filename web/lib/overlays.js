@@ -47,3 +47,21 @@ export function toast(message, { tone, action } = {}) {
   if (tone !== "bad") setTimeout(dismiss, TOAST_MS);
   return shown;
 }
+
+/** A handler for a dialog that writes, one `run()` at a time. A failure goes to its `problemBox`, or else to a toast. */
+export function sending(problem, run) {
+  let isSending = false;
+  return async (event) => {
+    event.preventDefault();
+    if (isSending) return;
+    isSending = true;
+    try {
+      await run();
+    } catch (error) {
+      problem.show(error);
+      const { open, ariaLabel } = problem.closest("dialog");
+      if (!open) toast(`${ariaLabel.replace(/\?$/, "")}: ${error.message}`, { tone: "bad" });
+    }
+    isSending = false;
+  };
+}

@@ -1,11 +1,11 @@
 // "Undo this session": first what it would do, then the undo.
 
 import * as api from "../../lib/api.js";
-import { fill, h } from "../../lib/dom.js";
+import { h } from "../../lib/dom.js";
 import { count, number } from "../../lib/format.js";
 import { loader } from "../../lib/loading.js";
-import { dialog, toast } from "../../lib/overlays.js";
-import { badge, button, notice, writeButton } from "../../lib/parts.js";
+import { dialog, sending, toast } from "../../lib/overlays.js";
+import { badge, button, notice, problemBox, writeButton } from "../../lib/parts.js";
 import { factText, noteText } from "./words.js";
 
 const REASON = "Undone at the desk";
@@ -56,17 +56,13 @@ function readers(sessions) {
 export function offerUndo(session, viewSignal) {
   const closed = new AbortController();
   const region = h("div.stack");
-  const problem = h("div");
-  const undo = async () => {
-    try {
-      const done = await api.write({ kind: "undo", session, reason: REASON });
-      shown.close();
-      const action = { label: "Undo", run: () => api.undo(done.session) };
-      toast(`Undid ${count(done.response.voided, "write")} of ${session}.`, { action });
-    } catch (error) {
-      fill(problem, notice(error.message, "bad"));
-    }
-  };
+  const problem = problemBox();
+  const undo = sending(problem, async () => {
+    const done = await api.write({ kind: "undo", session, reason: REASON });
+    shown.close();
+    const action = { label: "Undo", run: () => api.undo(done.session) };
+    toast(`Undid ${count(done.response.voided, "write")} of ${session}.`, { action });
+  });
   const confirm = writeButton("Undo the session", undo, { look: "danger", icon: "undo", disabled: true });
   const ends = h(
     "div.row.activity-ends",

@@ -1,9 +1,8 @@
 // What the administrator's tabs share.
 
-import { fill, h } from "../../lib/dom.js";
-import { sentence } from "../../lib/format.js";
-import { dialog } from "../../lib/overlays.js";
-import { button, notice } from "../../lib/parts.js";
+import { h } from "../../lib/dom.js";
+import { dialog, sending } from "../../lib/overlays.js";
+import { button, problemBox } from "../../lib/parts.js";
 import { person } from "../../lib/person.js";
 
 /** An administrator of any other workspace has only their own. */
@@ -30,22 +29,12 @@ export function table(label, headings, rows) {
 /** A dialog that stays open, and says why, if `run()` throws. Resolves with what that returned, or never. */
 export function asking(title, { fields, action, look = "primary", run }) {
   return new Promise((resolve) => {
-    const problem = h("div", { hidden: true });
-    let isSending = false;
-    const onsubmit = async (event) => {
-      event.preventDefault();
-      if (isSending) return;
-      isSending = true;
-      try {
-        const outcome = await run();
-        shown.close();
-        resolve(outcome);
-      } catch (error) {
-        if (!error.code) reportError(error);
-        fill(problem, notice(sentence(error.message), "bad")).hidden = false;
-      }
-      isSending = false;
-    };
+    const problem = problemBox();
+    const onsubmit = sending(problem, async () => {
+      const outcome = await run();
+      shown.close();
+      resolve(outcome);
+    });
     const cancel = button("Cancel", () => shown.close(), { autofocus: true });
     const ends = h("div.row.admin-ends", cancel, button(action, null, { look, type: "submit" }));
     const shown = dialog(title, h("form.stack", { onsubmit }, fields, problem, ends));
