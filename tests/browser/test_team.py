@@ -17,6 +17,7 @@ FORGE = """async ([url, body]) => {
   const sent = { method: "POST", credentials: "include", mode: "no-cors", body };
   await fetch(url + "/api/cairn", sent).catch(() => {});
 }"""
+TAKES_KEY = "key => !document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true, cancelable: true}))"
 
 
 @pytest.fixture(scope="module")
@@ -106,6 +107,7 @@ def test_a_reader_is_told_why_and_cannot_move_pods(site, team):
     add = page.get_by_role("button", name="New fact")
     expect(add).to_be_disabled()
     expect(add).to_have_attribute("title", "Your token can read, but not make changes")
+    assert not page.evaluate(TAKES_KEY, "n")
     page.get_by_role("link", name="Canvas").click()
     expect(page.get_by_role("button", name="Tidy")).to_be_disabled()
     pod = page.locator(".pod")

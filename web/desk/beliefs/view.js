@@ -8,6 +8,7 @@ import * as live from "../../lib/live.js";
 import { loader, paced, poll, successive } from "../../lib/loading.js";
 import { toast } from "../../lib/overlays.js";
 import { button, newsButton, viewHead, writeButton } from "../../lib/parts.js";
+import { whyNotWrite } from "../../lib/person.js";
 import * as place from "../../lib/place.js";
 import { empty, UNSEEN_CODE, welcome } from "../../lib/states.js";
 import { keepingFocus, mayChangeFacts } from "../fact/following.js";
@@ -25,7 +26,7 @@ const offset = () => (pageNumber() - 1) * ROWS;
 const asked = () => ({ kind: "beliefs", filter: chosenFilter(), ...chosenOrder(), limit: ROWS, offset: offset() });
 
 function newFact() {
-  if (place.isTravelling()) return false;
+  if (whyNotWrite()) return false;
   import("../fact/forms.js").then(
     (forms) => forms.assertForm(),
     () => toast("The form could not be loaded. Reload the page.", { tone: "bad" }),
