@@ -3,19 +3,20 @@
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { age, recordLink } from "../lib/parts.js";
+import { age, FRESHNESS_TONES, recordLink } from "../lib/parts.js";
 
-const TONES = { fresh: "good", stale: "warn", expired: "bad" };
 const SESSION = "session:";
 
 export const total = ({ freshness }) => freshness.fresh + freshness.stale + freshness.expired;
 export const nameOf = (key) => (key.startsWith(SESSION) && key.slice(SESSION.length)) || key;
 export const iconOf = (key) => icon(key.startsWith(SESSION) ? "agent" : "person");
 
-const states = ({ freshness }) => Object.keys(TONES).filter((state) => freshness[state]);
+const states = ({ freshness }) => Object.keys(FRESHNESS_TONES).filter((state) => freshness[state]);
 
 function meter(pod) {
-  const parts = states(pod).map((state) => h("i", { class: TONES[state], style: { flex: pod.freshness[state] } }));
+  const parts = states(pod).map((state) =>
+    h("i", { class: FRESHNESS_TONES[state], style: { flex: pod.freshness[state] } }),
+  );
   return h("div.pod-meter", parts);
 }
 
@@ -25,7 +26,7 @@ function factRow({ id, entity, attribute, value, freshness }) {
     h("span.clip.faint.stored", `${entity} · ${attribute}`),
     h("span.clip.stored", value),
     freshness !== "fresh" &&
-      h("i", { class: TONES[freshness], role: "img", "aria-label": freshness, title: freshness }),
+      h("i", { class: FRESHNESS_TONES[freshness], role: "img", "aria-label": freshness, title: freshness }),
   );
   // Tab goes from pod to pod. Enter lists the facts.
   Object.assign(link, { tabIndex: -1, title: `${entity} ${attribute}: ${value}` });

@@ -66,6 +66,9 @@ export function sourceText(provenance) {
   return provenance.kind === "observed" ? provenance.command : (provenance.from ?? []).join(", ");
 }
 
+/** `DEPENDS_ON` as `depends on`. */
+export const relationText = (type) => type.toLowerCase().replaceAll("_", " ");
+
 /** `github.com/acme/shop` as `acme/shop`. */
 export function projectText(project) {
   return project ? project.replace(/^[^/]+\.[^/]+\/(?=.)/, "") : "shared";

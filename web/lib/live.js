@@ -2,6 +2,7 @@
 // Not EventSource, which gives up for good at the first 503 and hides the position that a stream starts at.
 
 import { send } from "./api.js";
+import * as place from "./place.js";
 
 const RETRY_MS = [300, 1000, 2000, 4000];
 // An ingest is thousands of events, and each gathering makes views ask again.
@@ -32,6 +33,9 @@ export const onEvents = listen("events");
 export const onState = listen("state");
 /** With the events that made what is shown void, or with none if some were missed: read everything again. */
 export const onReset = listen("reset");
+
+/** Whether an event is of the chosen project, or shared by all. */
+export const isInProject = ({ project }) => !project || !place.get("project") || project === place.get("project");
 
 export function state() {
   return current;

@@ -6,7 +6,7 @@ import { icon } from "./icons.js";
 import { whyNotWrite } from "./person.js";
 import * as place from "./place.js";
 
-const FRESHNESS = { fresh: "good", stale: "warn", expired: "bad" };
+export const FRESHNESS_TONES = { fresh: "good", stale: "warn", expired: "bad" };
 const ASSURANCE = { told: "person", observed: "eye", inferred: "inferred" };
 const AGE_TICK_MS = 30_000;
 
@@ -38,7 +38,7 @@ export function badge(text, tone, attributes = {}) {
 
 export function freshnessBadge(freshness, reasons = []) {
   const title = reasons.map((reason) => reason.message).join("\n") || null;
-  return h("span.badge.dotted", { class: FRESHNESS[freshness], title }, freshness);
+  return h("span.badge.dotted", { class: FRESHNESS_TONES[freshness], title }, freshness);
 }
 
 export function assuranceBadge(kind) {
@@ -49,6 +49,10 @@ export function assuranceBadge(kind) {
 export function trustBadge(trust) {
   if (trust === "human-reviewed") return badge([icon("shield"), "reviewed"], "info", { title: "A person reviewed it" });
   return trust === "machine-confirmed" ? badge([icon("check"), "confirmed"], null, { title: "Checked again" }) : null;
+}
+
+export function outsiderBadge(isOutsider) {
+  return isOutsider && badge("outsider", "warn", { title: "Somebody outside the team wrote this" });
 }
 
 /** Opens a fact or note in the desk's side panel. */
@@ -123,6 +127,11 @@ export function moreButton(label, firstCursor, extend) {
   });
   const holder = h("div.more", { hidden: !cursor }, problem, control);
   return holder;
+}
+
+/** The server's text, with what it has between backticks set as code. */
+export function withCode(text) {
+  return text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
 }
 
 /** Text to copy, with a button that does. */

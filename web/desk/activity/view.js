@@ -4,6 +4,7 @@ import { fill, h, useStyle } from "../../lib/dom.js";
 import * as format from "../../lib/format.js";
 import { icon } from "../../lib/icons.js";
 import { bind } from "../../lib/keys.js";
+import { isInProject } from "../../lib/live.js";
 import { successive } from "../../lib/loading.js";
 import { age, badge, select, viewHead, writeButton } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
@@ -40,7 +41,7 @@ function sessionRow(session) {
 }
 
 function allSessions(signal) {
-  const [agent, project] = [place.get("agent"), place.get("project")];
+  const agent = place.get("agent");
   const onchange = () => place.set({ agent: choice.value });
   const choice = select([["", "All agents"]], "", { "aria-label": "Agent", onchange });
   const offer = (names) => {
@@ -49,13 +50,13 @@ function allSessions(signal) {
     choice.value = agent ?? "";
   };
   offer(agent ? [agent] : []);
-  const isNarrowed = agent || project || place.isTravelling();
+  const isNarrowed = agent || place.get("project") || place.isTravelling();
   const list = feed({
     request: { kind: "sessions", agent, limit: 30 },
     itemsOf: (answer) => answer.sessions.map((session) => [session.id, session]),
     draw: sessionRow,
     onAnswer: (answer) => offer(answer.agents),
-    concerns: (event) => !project || !event.project || event.project === project,
+    concerns: isInProject,
     nothing: () =>
       isNarrowed ? empty("activity", "No sessions", "None wrote here. Try another agent, project or time.") : welcome(),
     signal,

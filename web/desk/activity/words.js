@@ -55,7 +55,7 @@ export function verb(event) {
 
 export function factText({ entity, attribute, value }) {
   const [, kind, type] = attribute.match(GRAPH) ?? [];
-  if (type) return `${entity} ${type.toLowerCase().replaceAll("_", " ")} ${format.valueText(value)}`;
+  if (type) return `${entity} ${format.relationText(type)} ${format.valueText(value)}`;
   return `${entity} ${kind ?? attribute} = ${format.valueText(value)}`;
 }
 

@@ -5,7 +5,7 @@ import { h } from "../../lib/dom.js";
 import { count, moment } from "../../lib/format.js";
 import * as live from "../../lib/live.js";
 import { loader, paced } from "../../lib/loading.js";
-import { age, button, field, notice, problemBox, recordLink, select } from "../../lib/parts.js";
+import { age, button, field, notice, problemBox, recordLink, select, withCode } from "../../lib/parts.js";
 import { person } from "../../lib/person.js";
 import { empty } from "../../lib/states.js";
 import { asking, lead, table, telling, typedAgain } from "./parts.js";
@@ -20,12 +20,7 @@ const HINTS = { ids: "n-0012 f-0345", actor: "A token's owner", ofProject: "gith
 const amount = ({ erased }) => `${count(erased.facts, "fact")} and ${count(erased.notes, "note")}`;
 
 function points(title, texts) {
-  const items = texts.map((text) =>
-    h(
-      "li.stored",
-      text.split("`").map((part, at) => (at % 2 ? h("code", part) : part)),
-    ),
-  );
+  const items = texts.map((text) => h("li.stored", withCode(text)));
   return texts.length > 0 && h("section", h("h3", title), h("ul.admin-points.soft.small", items));
 }
 

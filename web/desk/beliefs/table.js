@@ -11,8 +11,6 @@ const SORTS = COLUMNS.filter((name) => name !== "value");
 // A cell shows one line, and a long value would only slow the layout.
 const CHARACTERS_SHOWN = 300;
 
-const titled = (name) => name[0].toUpperCase() + name.slice(1);
-
 export function chosenOrder() {
   return { sort: place.get("sort") ?? "age", descending: Boolean(place.get("descending")) };
 }
@@ -43,8 +41,8 @@ function heading(name) {
   const onclick = () => order(name, direction === "ascending");
   const arrow = direction && icon(descending ? "down" : "up");
   const label = SORTS.includes(name)
-    ? h("button", { type: "button", name, onclick }, titled(name), arrow)
-    : titled(name);
+    ? h("button", { type: "button", name, onclick }, format.sentence(name), arrow)
+    : format.sentence(name);
   return h("th", { class: `beliefs-${name}`, scope: "col", "aria-sort": direction }, label);
 }
 

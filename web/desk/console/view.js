@@ -5,7 +5,7 @@ import { fill, h, useStyle } from "../../lib/dom.js";
 import { keep, kept } from "../../lib/kept.js";
 import { bind, bindList } from "../../lib/keys.js";
 import { loader, successive } from "../../lib/loading.js";
-import { badge, button, codeBlock, viewHead } from "../../lib/parts.js";
+import { badge, button, codeBlock, viewHead, withCode } from "../../lib/parts.js";
 import { whyNotWrite } from "../../lib/person.js";
 import * as place from "../../lib/place.js";
 import { empty, failed, loading } from "../../lib/states.js";
@@ -55,10 +55,7 @@ function heading({ name, isWrite, about, fields, required }) {
   return h(
     "header.console-about",
     h("div.row", h("h2", name), badge(isWrite ? "write" : "read", isWrite && "warn")),
-    h(
-      "p.soft",
-      about.split("`").map((part, at) => (at % 2 ? h("code", part) : part)),
-    ),
+    h("p.soft", withCode(about)),
     h("p.mono.faint", [...own, ...optional].join(", ")),
   );
 }

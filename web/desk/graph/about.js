@@ -5,7 +5,7 @@ import * as format from "../../lib/format.js";
 import { badge, button, freshnessBadge, notice, recordLink } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 import { graphOf } from "./layout.js";
-import { around, statesOf, swatch, typeText } from "./marks.js";
+import { around, statesOf, swatch } from "./marks.js";
 
 const ROWS = 12;
 const TONES = { stale: "warn", expired: "warn", disputed: "bad" };
@@ -47,8 +47,8 @@ function relationRows(related) {
   return edges
     .filter(({ hops }) => hops === 1)
     .map(({ relation, from, to }) => {
-      const [isOut, type] = [from === centre, typeText(relation.type)];
-      const wording = isOut ? type : relation.inverse ? typeText(relation.inverse) : `← ${type}`;
+      const [isOut, type] = [from === centre, format.relationText(relation.type)];
+      const wording = isOut ? type : relation.inverse ? format.relationText(relation.inverse) : `← ${type}`;
       const link = recordLink(
         relation.id,
         h("span.soft.small", wording),

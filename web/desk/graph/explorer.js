@@ -2,13 +2,12 @@
 
 import { ask, read } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
-import { number } from "../../lib/format.js";
+import { number, relationText } from "../../lib/format.js";
 import * as live from "../../lib/live.js";
 import { loader, paced } from "../../lib/loading.js";
 import { newsButton, notice, segments, select } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 import { aboutName, aboutNode } from "./about.js";
-import { typeText } from "./marks.js";
 import { Stage } from "./stage.js";
 
 const RELATIONS_MAX = 1000;
@@ -63,7 +62,7 @@ function typeOptions({ related, schema }) {
     h(
       "optgroup",
       { label },
-      [...names].sort().map((value) => h("option", { value }, typeText(value))),
+      [...names].sort().map((value) => h("option", { value }, relationText(value))),
     );
   return [h("option", { value: "" }, "All relations"), group("Here", here), group("Others", others)];
 }

@@ -1,4 +1,4 @@
-// How classes and relations are worded and coloured, wherever they appear.
+// How classes and relations are marked, wherever they appear.
 
 import { h } from "../../lib/dom.js";
 import * as place from "../../lib/place.js";
@@ -20,7 +20,6 @@ export function colourOf(name) {
 }
 
 export const swatch = (name) => h("i.graph-swatch", { style: colourOf(name) });
-export const typeText = (type) => type.toLowerCase().replaceAll("_", " ");
 
 /** Each is a word to show and a class to style by. */
 export function statesOf({ derived, freshness, disputedBy }) {

@@ -1,9 +1,9 @@
 // Nodes and edges as SVG.
 
 import { s } from "../../lib/dom.js";
-import { number } from "../../lib/format.js";
+import { number, relationText } from "../../lib/format.js";
 import { GAP } from "./layout.js";
-import { around, colourOf, statesOf, typeText } from "./marks.js";
+import { around, colourOf, statesOf } from "./marks.js";
 
 const BEND = 44;
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
@@ -30,7 +30,7 @@ export function nodeShape(node) {
   const box = s("rect", { width, height, rx: 9 });
   if (rest) {
     const text = `${number(rest.length)} more`;
-    const label = { tabindex: 0, role: "button", "aria-label": `${text}: ${typeText(node.relation.type)}` };
+    const label = { tabindex: 0, role: "button", "aria-label": `${text}: ${relationText(node.relation.type)}` };
     return s("g.graph-node.graph-more", { ...common, ...label }, box, s("text", { x: width / 2, y: 24 }, text));
   }
   // The class below says what a prefix such as `service:` would.
@@ -115,7 +115,7 @@ function edgeShape({ relation, from, to, inner, outer, lane, isRest }, taken) {
   const { a, b, way, start, d, spots } = route(inner, outer, lane);
   const [tip, heading] = to === outer ? [b, way] : [a, -start];
   const states = isRest ? [] : statesOf(relation);
-  const about = [`${from.name} ${typeText(relation.type)} ${to.name}`, ...states].join(", ");
+  const about = [`${from.name} ${relationText(relation.type)} ${to.name}`, ...states].join(", ");
   return s(
     "g.graph-edge",
     { class: states.join(" "), "data-ends": JSON.stringify([from.id, to.id]), "data-fact": !isRest && relation.id },
@@ -123,7 +123,7 @@ function edgeShape({ relation, from, to, inner, outer, lane, isRest }, taken) {
     s("path.graph-reach", { d }),
     s("path.graph-wire", { d }),
     relation.inverse !== relation.type && s("path.graph-arrow", { d: `M${tip.x} ${tip.y}l${-7 * heading} -3.5v7z` }),
-    label(typeText(relation.type), spots, taken),
+    label(relationText(relation.type), spots, taken),
   );
 }
 

@@ -6,12 +6,11 @@ import { icon } from "../../lib/icons.js";
 import * as parts from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 
-const { age, badge, recordLink } = parts;
+const { age, badge, outsiderBadge, recordLink } = parts;
 const STAMP = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
 const SOURCE = { told: "told by", observed: "observed with", inferred: "inferred from" };
 
 const meta = (...content) => h("p.inbox-meta.faint.small", content);
-const outsider = (isOne) => isOne && badge("outsider", "warn", { title: "Somebody outside the team wrote this" });
 const project = (name) => !place.get("project") && h("span.stored", format.projectText(name));
 const slot = (fact) => h("h2.stored", h("span.soft", fact.entity), " ", fact.attribute);
 const value = (fact) => h("p.inbox-text.stored", format.valueText(fact.value));
@@ -69,7 +68,7 @@ function unreviewed(item) {
   const { note } = item;
   if (!note) return fact(item);
   return [
-    h("div.row", h("h2.stored", note.title ?? "A note"), outsider(note.outsider)),
+    h("div.row", h("h2.stored", note.title ?? "A note"), outsiderBadge(note.outsider)),
     h("p.inbox-text.stored", item.excerpt),
     meta(recordLink(note.id), writer(item), project(note.project), age(note.recordedAt)),
   ];
@@ -80,8 +79,8 @@ function end({ id, name, class: kind }) {
   return [shown, h("span.faint.small.inbox-plain", id ? kind : `new ${kind}`)];
 }
 
-function passage({ noteId, title, source: from, text, outsider: isOutsider }) {
-  const cited = meta(recordLink(noteId), (title ?? from) && h("span.clip", title ?? from), outsider(isOutsider));
+function passage({ noteId, title, source: from, text, outsider }) {
+  const cited = meta(recordLink(noteId), (title ?? from) && h("span.clip", title ?? from), outsiderBadge(outsider));
   return h("blockquote.inbox-passage", h("p.inbox-text.stored", text), cited);
 }
 
@@ -91,10 +90,9 @@ function relation(item) {
     item.ends = { from: target.value.trim() || null };
   };
   const isUnnamed = reason === "starts-from-document" && from.id?.startsWith("n-");
-  const words = type.toLowerCase().replaceAll("_", " ");
   const sureness = confidence !== null && h("span.faint.small.inbox-plain", `${format.percent(confidence)} sure`);
   return [
-    h("h2.row", end(from), badge([words, icon("arrow")], "info"), end(to), sureness),
+    h("h2.row", end(from), badge([format.relationText(type), icon("arrow")], "info"), end(to), sureness),
     passages.map(passage),
     isUnnamed && parts.field(`The note's title names no ${from.class}. Which is meant?`, h("input.input", { oninput })),
   ];
@@ -104,7 +102,7 @@ function rule({ rule: { text, seen, sources, ...rest } }) {
   const cited = sources.map(({ id }) => recordLink(id));
   return [
     h("h2.inbox-text.stored", text),
-    meta(h("span", seen), cited, project(rest.project), outsider(rest.outsider)),
+    meta(h("span", seen), cited, project(rest.project), outsiderBadge(rest.outsider)),
   ];
 }
 

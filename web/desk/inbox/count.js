@@ -17,9 +17,7 @@ const badge = h("span.badge.number", { hidden: true });
 
 /** Whether any of these events can change what waits. */
 export function concernsInbox(events) {
-  const project = place.get("project");
-  const isOurs = (event) => !project || !event.project || event.project === project;
-  return !place.get("knownAt") && events.some((event) => isOurs(event) && !NO_CONCERN.has(event.kind));
+  return !place.get("knownAt") && events.some((event) => live.isInProject(event) && !NO_CONCERN.has(event.kind));
 }
 
 export function showCount(counts) {

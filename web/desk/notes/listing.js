@@ -6,7 +6,16 @@ import * as format from "../../lib/format.js";
 import { bindList } from "../../lib/keys.js";
 import * as live from "../../lib/live.js";
 import { loader, paced } from "../../lib/loading.js";
-import { age, badge, freshnessBadge, moreButton, newsButton, notice, trustBadge } from "../../lib/parts.js";
+import {
+  age,
+  badge,
+  freshnessBadge,
+  moreButton,
+  newsButton,
+  notice,
+  outsiderBadge,
+  trustBadge,
+} from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 import { welcome } from "../../lib/states.js";
 
@@ -21,7 +30,7 @@ export function flags(item) {
     item.disputedBy && badge("disputed", "bad"),
     item.markedWrong && badge("marked wrong", "bad"),
     item.status && badge(h("span.clip", item.status)),
-    item.outsider && badge("outsider", "warn", { title: "The team did not write it" }),
+    outsiderBadge(item.outsider),
     trustBadge(item.trust),
   ];
 }

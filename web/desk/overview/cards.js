@@ -2,10 +2,9 @@
 
 import { h, s } from "../../lib/dom.js";
 import * as format from "../../lib/format.js";
-import { age, badge, codeBlock, notice } from "../../lib/parts.js";
+import { age, badge, codeBlock, FRESHNESS_TONES, notice } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 
-const FRESHNESS = { fresh: "good", stale: "warn", expired: "bad" };
 const MIB = 2 ** 20;
 
 export function headline({ points, freshness, disputed, contributors }) {
@@ -30,7 +29,7 @@ export function headline({ points, freshness, disputed, contributors }) {
 export function freshnessBars({ freshness, points }) {
   const total = points.at(-1).facts;
   if (!total) return h("p.faint", "There are no facts here.");
-  return Object.entries(FRESHNESS).map(([name, tone]) => {
+  return Object.entries(FRESHNESS_TONES).map(([name, tone]) => {
     const share = freshness[name] / total;
     const bar = s("rect", { width: `${share && Math.max(share * 100, 0.6)}%`, height: 8 });
     return h(

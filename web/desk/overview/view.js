@@ -100,13 +100,12 @@ export function mount(root, signal) {
     listed(health, signal, askHealth, (answers) => healthList(...answers)),
   ];
   const refresh = paced(() => Promise.all(loads.map((load) => load())), signal, 1000);
-  const concerns = ({ project }) => !project || !place.get("project") || project === place.get("project");
   const changeRange = () => {
     range.choose(chosenRange());
     loads[0]();
   };
   place.watch(["days"], changeRange, signal);
-  live.onEvents((events) => events.some(concerns) && refresh(), signal);
+  live.onEvents((events) => events.some(live.isInProject) && refresh(), signal);
   poll(refresh, signal, POLL_MS);
   refresh();
 }
