@@ -1,5 +1,7 @@
 // Where pods go that nobody has placed, and where tidying puts them. Every pod has the same size.
 
+import { boundsOf } from "../lib/boxes.js";
+
 export const POD = { width: 280, height: 196 };
 const CELL = { width: POD.width + 72, height: POD.height + 64 };
 
@@ -11,23 +13,10 @@ function cell(number) {
   return { x: column * CELL.width, y: row * CELL.height };
 }
 
-export function overlap(one, other) {
-  return (
-    one.x < other.x + other.width &&
-    other.x < one.x + one.width &&
-    one.y < other.y + other.height &&
-    other.y < one.y + one.height
-  );
-}
-
 const isFree = (spot, taken) =>
   !taken.some(({ x, y }) => Math.abs(x - spot.x) < POD.width + 8 && Math.abs(y - spot.y) < POD.height + 8);
 
-export function bounds(spots) {
-  const [xs, ys] = [spots.map(({ x }) => x), spots.map(({ y }) => y)];
-  const [x, y] = [Math.min(...xs), Math.min(...ys)];
-  return { x, y, width: Math.max(...xs) - x + POD.width, height: Math.max(...ys) - y + POD.height };
-}
+export const boundsOfPods = (spots) => boundsOf(spots.map((spot) => ({ ...spot, ...POD })));
 
 /** The cell of a pod's rank, or the next that is free: everybody sees the same, and moving one pod shifts no other. */
 export function freeSpot(rank, taken) {
@@ -63,7 +52,7 @@ export function tidied(keys, links, obstacles, aspect) {
     waiting.get(to).ties.push([from, count]);
   }
   const free = new Set(freeCells(keys.length, obstacles, aspect));
-  const whole = bounds([...free]);
+  const whole = boundsOfPods([...free]);
   const middle = { x: whole.x + (whole.width - POD.width) / 2, y: whole.y + (whole.height - POD.height) / 2 };
   const places = new Map();
   while (waiting.size) {

@@ -1,10 +1,11 @@
 // The pods on their plane. Each has an element, for the keyboard, but only those in sight have anything in it.
 
+import { overlap } from "../lib/boxes.js";
 import { fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { isReadOnly } from "../lib/person.js";
 import { Viewport } from "../lib/viewport.js";
-import { freeSpot, overlap, POD } from "./arrange.js";
+import { freeSpot, POD } from "./arrange.js";
 import { HAIRLINE, Lines } from "./lines.js";
 import { details, nameOf, outline, total } from "./pod.js";
 

@@ -7,7 +7,7 @@ import { toast } from "../lib/overlays.js";
 import { button } from "../lib/parts.js";
 import { isReadOnly, READ_ONLY } from "../lib/person.js";
 import * as place from "../lib/place.js";
-import { bounds, tidied } from "./arrange.js";
+import { boundsOfPods, tidied } from "./arrange.js";
 
 const ZOOM_STEP = 1.25;
 const STEP = 16;
@@ -52,7 +52,7 @@ export class Controls {
 
   fit() {
     const spots = [...this.board.items.values()].map(({ spot }) => spot);
-    if (spots.length) this.board.port.fit(bounds(spots), { margin: Math.min(64, innerWidth / 20) });
+    if (spots.length) this.board.port.fit(boundsOfPods(spots), { margin: Math.min(64, innerWidth / 20) });
   }
 
   /** Returns what takes it back. */

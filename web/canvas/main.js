@@ -3,12 +3,11 @@
 import { read } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { enter } from "../lib/entrance.js";
-import { brand, connectionState, projectChoice, signedIn, themeButton } from "../lib/frame.js";
+import { brand, connectionState, projectChoice, shortcutsButton, signedIn, themeButton } from "../lib/frame.js";
 import { icon } from "../lib/icons.js";
 import { bind, showShortcuts } from "../lib/keys.js";
 import * as live from "../lib/live.js";
 import { loader, paced, successive } from "../lib/loading.js";
-import { button } from "../lib/parts.js";
 import { isReadOnly } from "../lib/person.js";
 import * as place from "../lib/place.js";
 import { empty, loading, welcome } from "../lib/states.js";
@@ -142,8 +141,7 @@ bind("Escape", "Let go of the pod", () => {
 const desk = h("a.button.quiet", icon("left"), "Desk");
 const showDesk = () => desk.setAttribute("href", place.hrefOf("beliefs"));
 const showLayoutNote = () => layoutNote.toggleAttribute("hidden", !place.isTravelling() || isReadOnly());
-const help = button("Keyboard shortcuts", showShortcuts, { look: "quiet", icon: "keyboard", iconOnly: true, key: "?" });
-const status = h("div.row.status", saving, connectionState(), help, themeButton(), signedIn());
+const status = h("div.row.status", saving, connectionState(), shortcutsButton(), themeButton(), signedIn());
 const title = h("div.row.title", brand(), h("h1", "Canvas"), desk);
 document.body.prepend(
   h(

@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { enter } from "../lib/entrance.js";
-import { brand, connectionState, projectChoice, signedIn, themeButton } from "../lib/frame.js";
+import { brand, connectionState, projectChoice, shortcutsButton, signedIn, themeButton } from "../lib/frame.js";
 import { icon } from "../lib/icons.js";
 import { bind, showShortcuts } from "../lib/keys.js";
 import * as live from "../lib/live.js";
@@ -74,12 +74,17 @@ bind("?", "Show these shortcuts", showShortcuts);
 bind("Mod+k", "Commands", showPalette);
 bind("Escape", "Leave a field", ({ target }) => target.matches("input, select, textarea") && main.focus());
 const details = sidePanel(main);
-const help = button("Keyboard shortcuts", showShortcuts, { look: "quiet", icon: "keyboard", iconOnly: true, key: "?" });
 document.body.prepend(
   button("Skip to the content", () => main.focus(), { look: "skip" }),
   h(
     "div.desk",
-    h("div.side", brand(), menu(), signedIn(), h("footer", h("span.grow", connectionState()), help, themeButton())),
+    h(
+      "div.side",
+      brand(),
+      menu(),
+      signedIn(),
+      h("footer", h("span.grow", connectionState()), shortcutsButton(), themeButton()),
+    ),
     h("header.top", searchBox(), projectChoice(), timeControls()),
     h("div.banners", timeBanner()),
     main,

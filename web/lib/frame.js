@@ -5,6 +5,7 @@ import { fill, h } from "./dom.js";
 import { signOut } from "./entrance.js";
 import { projectText } from "./format.js";
 import { dropStartingWith, keep } from "./kept.js";
+import { showShortcuts } from "./keys.js";
 import * as live from "./live.js";
 import { paced } from "./loading.js";
 import { clearOverlays } from "./overlays.js";
@@ -66,6 +67,10 @@ export function switchTheme() {
 
 export function themeButton() {
   return button("Switch theme", switchTheme, { look: "quiet", icon: "theme", iconOnly: true });
+}
+
+export function shortcutsButton() {
+  return button("Keyboard shortcuts", showShortcuts, { look: "quiet", icon: "keyboard", iconOnly: true, key: "?" });
 }
 
 export function projectChoice() {

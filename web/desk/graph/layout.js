@@ -85,9 +85,3 @@ export function arrange({ centre }, places, opened) {
   }
   return shown;
 }
-
-export function boundsOf(boxes) {
-  const [x, y] = [Math.min(...boxes.map((box) => box.x)), Math.min(...boxes.map((box) => box.y))];
-  const width = Math.max(...boxes.map((box) => box.x + box.width)) - x;
-  return { x, y, width, height: Math.max(...boxes.map((box) => box.y + box.height)) - y };
-}

@@ -1,5 +1,6 @@
 // Nodes and edges as SVG.
 
+import { overlap } from "../../lib/boxes.js";
 import { s } from "../../lib/dom.js";
 import { number, relationText } from "../../lib/format.js";
 import { GAP } from "./layout.js";
@@ -92,8 +93,6 @@ function route(inner, outer, lane) {
   const [first, ...others] = points.map(({ x, y }) => `${x} ${y}`);
   return { a, b, way, start, d: `M${first}C${others.join(" ")}`, spots };
 }
-
-const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 
 /** A label that finds no free place shows only while one of its ends is pointed at. */
 function label(text, spots, taken) {

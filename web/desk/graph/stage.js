@@ -1,11 +1,12 @@
 // The drawing, its controls and its legend.
 
+import { boundsOf } from "../../lib/boxes.js";
 import { fill, h, s } from "../../lib/dom.js";
 import { bind, bindList } from "../../lib/keys.js";
 import { button } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
 import { Viewport } from "../../lib/viewport.js";
-import { arrange, boundsOf, graphOf, MORE_STEP } from "./layout.js";
+import { arrange, graphOf, MORE_STEP } from "./layout.js";
 import { around, statesOf, swatch } from "./marks.js";
 import { edgeShapes, nodeShape } from "./shapes.js";
 
