@@ -5,9 +5,9 @@ import { fill, h } from "../../lib/dom.js";
 import { number, relationText } from "../../lib/format.js";
 import * as live from "../../lib/live.js";
 import { loader, paced } from "../../lib/loading.js";
-import { newsButton, notice, segments, select } from "../../lib/parts.js";
+import { notice, segments, select } from "../../lib/parts.js";
 import * as place from "../../lib/place.js";
-import { aboutName, aboutNode } from "./about.js";
+import { sideLists } from "./side.js";
 import { Stage } from "./stage.js";
 
 const RELATIONS_MAX = 1000;
@@ -70,45 +70,6 @@ function typeOptions({ related, schema }) {
 function concerns({ fact, kind }, name) {
   if (place.get("knownAt") && Date.parse(place.get("knownAt")) < Date.now() - 60_000) return false;
   return fact ? fact.attribute.startsWith("cairn.") || fact.entity === name : !["mined", "promoted"].includes(kind);
-}
-
-function refill(region, content) {
-  const focused = region.contains(document.activeElement) && document.activeElement;
-  const { scrollTop } = region;
-  fill(region, content).scrollTop = scrollTop;
-  const twin = [...region.querySelectorAll("a")].find((link) => link.textContent === focused.textContent);
-  if (focused) (twin ?? region).focus({ preventScroll: true });
-}
-
-const rowsOf = (parts) =>
-  [parts]
-    .flat(Infinity)
-    .flatMap((part) => (part ? [...part.querySelectorAll("li > a")] : []))
-    .map((link) => link.dataset.open ?? link.textContent)
-    .join("\n");
-
-/** The lists beside the drawing. Rows that came or went are offered, so that none moves under the pointer. */
-function sideLists() {
-  const element = h("aside.card.padded.graph-about.graph-lists", { tabindex: -1, "aria-label": "About this entity" });
-  const unfolded = new Set();
-  let latest = null;
-  const parts = () => (latest.related ? aboutNode : aboutName)(latest, unfolded);
-  const redraw = () => {
-    refill(element, [news, parts()]);
-    news.offer(null);
-  };
-  const news = newsButton(redraw);
-  const show = (found, { afresh, isAnother }) => {
-    latest = found;
-    if (isAnother) {
-      unfolded.clear();
-      element.scrollTop = 0;
-    }
-    const shown = rowsOf(element);
-    if (afresh || !shown || shown === rowsOf(parts())) redraw();
-    else news.offer("Show what has changed");
-  };
-  return { element, show };
 }
 
 /** Returns the controls for the view's head, and its body. */
