@@ -4,7 +4,7 @@ import { h, s } from "../lib/dom.js";
 import { POD } from "./arrange.js";
 
 // Told apart by dash as well as by colour. Each bends its own way, so that two between the same pods both show.
-export const KINDS = {
+const KINDS = {
   supersedes: { label: "Supersedes", dash: [], bend: 0.02 },
   disputes: { label: "Disputes", dash: [8, 5], bend: 0.17 },
   "rests-on": { label: "Rests on", dash: [0.5, 5], bend: -0.11 },

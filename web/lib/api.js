@@ -6,10 +6,10 @@ import { isOver } from "./visit.js";
 const WRITE_TRIES = 4;
 
 /** A rejection of the contract. A server that does not answer is `unavailable`, too. */
-export class Refusal extends Error {
-  constructor({ code, message, remedy, index }) {
+class Refusal extends Error {
+  constructor({ code, message, remedy }) {
     super(message);
-    Object.assign(this, { code, remedy: remedy ?? {}, index });
+    Object.assign(this, { code, remedy: remedy ?? {} });
   }
 }
 

@@ -1,6 +1,6 @@
 // Builds elements. A string is always a text node, so stored text can never become markup.
 
-const PROPERTIES = new Set(["value", "checked", "selected", "indeterminate"]);
+const PROPERTIES = new Set(["value", "checked"]);
 
 function nodes(children) {
   return children.flat(Infinity).filter((child) => child !== null && child !== undefined && child !== false);

@@ -25,7 +25,6 @@ const PATHS = {
   history: "M4 12a8 8 0 1 0 2.5-5.8L4 8.5M4 4v4.5h4.5M12 8v4l3 2",
   inbox: "M3 13 6 5h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5",
   inferred: "M6 4v6a4 4 0 0 0 4 4h9M15 10l4 4-4 4",
-  key: `${dot(8, 15, 4)}M11 12l8-8M16 7l3 3`,
   keyboard: "M3 6h18v12H3zM7 10h.1M12 10h.1M17 10h.1M8 14.5h8",
   leave: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
   left: "m15 6-6 6 6 6",

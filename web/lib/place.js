@@ -49,9 +49,9 @@ export function set(values, options) {
   go(href(values), options);
 }
 
-/** Calls back, until the signal, when any of these parameters changes. With no names, when any does. */
+/** Calls back, until the signal, when any of these parameters changes. */
 export function watch(names, callback, signal) {
-  const heard = ({ detail }) => (!names.length || names.some((name) => detail.has(name))) && callback(detail);
+  const heard = ({ detail }) => names.some((name) => detail.has(name)) && callback(detail);
   changes.addEventListener("change", heard, { signal });
 }
 

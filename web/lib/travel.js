@@ -71,7 +71,7 @@ export function timeControls() {
   return Object.keys(AXES).map(control);
 }
 
-export function returnToNow() {
+function returnToNow() {
   place.set({ validAt: null, knownAt: null });
 }
 

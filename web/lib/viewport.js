@@ -23,7 +23,7 @@ function pointers(frame, port, grab, signal) {
   let held = null;
   let hasMoved = false;
   const release = () => {
-    if (hasMoved) held?.end?.();
+    if (hasMoved) held?.end();
     held = null;
   };
   const pressed = (event) => {
@@ -128,9 +128,9 @@ export class Viewport {
     this.set({ x: clientWidth / 2 - (x + width / 2) * zoom, y: clientHeight / 2 - (y + height / 2) * zoom, zoom });
   }
 
-  fit(box, { margin = 32, most = 1 } = {}) {
+  fit(box, { margin }) {
     const { clientWidth, clientHeight } = this.frame;
-    this.centre(box, Math.min(most, (clientWidth - 2 * margin) / box.width, (clientHeight - 2 * margin) / box.height));
+    this.centre(box, Math.min(1, (clientWidth - 2 * margin) / box.width, (clientHeight - 2 * margin) / box.height));
   }
 
   /** Pans no further than it takes to show the box. */

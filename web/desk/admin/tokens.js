@@ -119,7 +119,7 @@ export function tokens(signal) {
   const fetch = (mine) => Promise.all(["tokens", "workspaces"].map((kind) => ask({ kind }, mine)));
   const draw = ([{ tokens: all }, { workspaces }]) => {
     names = workspaces.map(({ name }) => name);
-    if (!all.length) return empty("key", "No tokens yet", "Make one for each person and each service.");
+    if (!all.length) return empty("admin", "No tokens yet", "Make one for each person and each service.");
     const sorted = all.toSorted((one, other) => (other.state === "active") - (one.state === "active"));
     return table(
       "Tokens",

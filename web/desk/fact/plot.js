@@ -83,7 +83,7 @@ export function historyPlot(traced) {
       `These are the nearest ${facts.length} of ${format.number(traced.slot.total)} facts.`,
   ];
   return h(
-    "figure.fact-figure",
+    "figure",
     { "aria-label": "History on both time axes", class: place.isTravelling() && "past" },
     h("div.fact-scroll", grid),
     h("figcaption.faint.small", caption.filter(Boolean).join(" ")),

@@ -1,7 +1,7 @@
 // Where each node goes. What points at the centre is to its left, what it points at is to its right, a column a hop.
 // Every node has a row of its column to itself, so names cannot collide.
 
-export const NODE = { width: 168, height: 40 };
+const NODE = { width: 168, height: 40 };
 export const GAP = 132;
 const ROW = 50;
 // How many neighbours by one relation are drawn before "more": of the centre, and of any other node.

@@ -18,7 +18,7 @@ export class Row {
     this.box = h("input", { type: "checkbox", "aria-label": label, disabled: Boolean(whyNotWrite()) });
     this.body = h("div.inbox-body");
     this.actions = h("div.inbox-actions");
-    this.verdict = h("div.inbox-verdict");
+    this.verdict = h("div");
     const ends = h("div.inbox-ends", this.actions, this.verdict);
     this.element = h("li.inbox-item", { tabindex: -1, "data-id": item.id }, h("label", this.box), this.body, ends);
     this.show(item);
