@@ -158,7 +158,7 @@ def test_a_session_whose_relation_was_purged_can_be_undone(graph):
     purged = graph.link("billing depends_on ledger", session="first")["relation"]["id"]
     graph.link("billing deployed_to web-1", session="first")
     graph.link("billing depends_on shop")
-    graph.engine.write("purge", ids=[purged])
+    assert graph.send("purge", ids=[purged])["kind"] == "purged"
     assert graph.engine.write("undo", session="first")["kind"] == "undone"
     assert set(graph.paths("billing")) == {"shop"}
 
