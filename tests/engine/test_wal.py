@@ -73,3 +73,16 @@ def test_slow_readers_are_waited_for_and_a_stuck_one_is_not(engine, monkeypatch,
             has_restarted |= not wal.stat().st_size
     assert has_restarted == restarts
     assert restarts or max(waits[2:]) < 0.4
+
+
+def test_a_rest_from_slow_readers_ends_when_the_wal_has_grown(engine, monkeypatch):
+    with ExitStack() as opened:
+        readers = [opened.enter_context(closing(database.open_reader(engine.paths.main))) for _ in range(2)]
+        monkeypatch.setattr(checkpoints, "time", clock := Reading(readers, 0.3))
+        monkeypatch.setattr(checkpoints, "_POLL_SECONDS", 0.05)
+        monkeypatch.setattr(checkpoints, "WAL_PAGES_MAX", 200)
+        for turn in range(100):
+            engine.tell(entity=f"e{turn}")
+            clock.sleep(0.01)
+            engine.ledger.tend()
+    assert Path(f"{engine.paths.main}-wal").stat().st_size < 800 * 4096

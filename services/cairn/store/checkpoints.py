@@ -1,6 +1,7 @@
 """Keep the write-ahead log bounded, even when readers never pause."""
 
 import logging
+import math
 import os
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -22,6 +23,10 @@ _WAIT_SECONDS = 0.25
 _REST_SECONDS = 1.0
 # Readers that are only slow, as on a busy machine, get up to so many times as long, and the rest grows alike.
 _PATIENCE_MAX = 16
+# Their rest also ends once the log has grown by this share of its limit, or fast writes would outrun the tries.
+_REST_GROWTH = 0.25
+# A reader that has held the copying back for this long is an export or the like, and waiting longer is no use.
+_STUCK_SECONDS = 1.5
 _POLL_SECONDS = 0.0005
 
 
@@ -35,8 +40,8 @@ class Checkpoints:
         self._copying: Future[None] | None = None
         self._pages = 0
         self._is_replicated = bool(os.environ.get("CAIRN_REPLICA_HOURS"))
-        self._not_before = 0.0
-        self._patience, self._copied = 1, 0
+        self._not_before, self._rest_pages = 0.0, math.inf
+        self._patience, self._copied, self._copied_at = 1, -1, 0.0
         db.set_wal_hook(self._committed)
 
     def _committed(self, db: Database, name: str, pages: int) -> int:
@@ -54,7 +59,7 @@ class Checkpoints:
         most = REPLICATED_WAL_PAGES_MAX if self._is_replicated else WAL_PAGES_MAX
         if self._pages < most:
             self._copying = None
-        elif time.monotonic() < self._not_before:
+        elif time.monotonic() < self._not_before and self._pages < self._rest_pages:
             return
         elif self._copying is None:
             self._copying = self._thread.submit(self._copy)
@@ -76,20 +81,25 @@ class Checkpoints:
                     self._give_up()
                     return
                 time.sleep(_POLL_SECONDS)
-            self._pages, self._patience, self._copied = 0, 1, 0
+            self._pages, self._patience, self._copied, self._not_before = 0, 1, -1, 0.0
         except apsw.Error as error:
             logger.warning("Checkpoint failed; every commit is still in the write-ahead log: %s", error)
-            self._not_before = time.monotonic() + _REST_SECONDS
+            self._not_before, self._rest_pages = time.monotonic() + _REST_SECONDS, math.inf
         finally:
             self._db.set_busy_timeout(BUSY_TIMEOUT_MS)
 
     def _give_up(self) -> None:
-        """If no more can be copied than last time, one reader holds its snapshot, and waiting longer is no use."""
-        self._not_before = time.monotonic() + _REST_SECONDS * self._patience
+        now = time.monotonic()
+        self._not_before, self._rest_pages = now + _REST_SECONDS * self._patience, math.inf
         with suppress(apsw.BusyError):
             _, copied = self._db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_PASSIVE)
-            self._patience = min(2 * self._patience, _PATIENCE_MAX) if copied > self._copied else 1
-            self._copied = copied
+            if copied != self._copied:
+                self._copied, self._copied_at = copied, now
+            if now - self._copied_at < _STUCK_SECONDS:
+                self._patience = min(2 * self._patience, _PATIENCE_MAX)
+                self._rest_pages = self._pages + _REST_GROWTH * WAL_PAGES_MAX
+            else:
+                self._patience = 1
 
     def _attempt(self, mode: int) -> bool:
         try:
