@@ -276,7 +276,7 @@ CASES = {
         over("PUSH_OFFER_MAX", writing("push", offer=["a" * 16] * MANY), 5000),
     ],
     "Workspaces": [
-        Case("", workspaces, "up to 50 workspaces"),
+        Case("WORKSPACES_MAX", workspaces, "up to 50 workspaces"),
         Case("", asking("create-workspace", workspace=LONG), "rejected.*workspace: "),
     ],
     "The canvas's layout": [over("CANVAS_PODS_MAX", lambda at: at.http(LAYOUT, "/api/cairn/canvas", "PUT"), 10_000)],
