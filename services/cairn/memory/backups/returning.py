@@ -3,6 +3,7 @@
 import io
 import re
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +23,8 @@ from cairn.store.paths import StorePaths
 _SNIFFED_BYTES = 4096
 # Longer than any request's read.
 _READERS_MS = 2000
+# Litestream lets go of its lock for a moment at each checkpoint of its own, so one free moment proves nothing.
+_PROBE_MS, _FREE_PROBES = 50, 3
 
 
 class Prepared(NamedTuple):
@@ -77,17 +80,27 @@ def prepare(file: io.BufferedReader, work: StorePaths, only: str | None = None) 
     return prepared
 
 
+def _checkpoints_a_commit(db: apsw.Connection) -> bool:
+    try:
+        db.pragma("user_version", db.pragma("user_version"))
+        db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_FULL)
+    except apsw.BusyError:
+        return False
+    return True
+
+
 def is_replicated(path: Path) -> bool:
     """While Litestream runs, its read lock holds up the checkpoint of any new commit."""
     # A database that is too damaged to ask is the very one to replace.
     with suppress(StoreError), taking.opened(path, apsw.SQLITE_OPEN_READWRITE) as db:
         if database.column(db, taking.LITESTREAM_TABLES):
-            db.set_busy_timeout(_READERS_MS)
-            try:
-                db.pragma("user_version", db.pragma("user_version"))
-                db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_FULL)
-            except apsw.BusyError:
-                return True
+            db.set_busy_timeout(0)
+            free = 0
+            for _ in range(_READERS_MS // _PROBE_MS + _FREE_PROBES):
+                if (free := free + 1 if _checkpoints_a_commit(db) else 0) == _FREE_PROBES:
+                    return False
+                time.sleep(_PROBE_MS / 1000)
+            return True
     return False
 
 
