@@ -158,6 +158,7 @@ async def knowledgine_notes(gine, served):
         await call(agent, "cairn_request", request={"kind": "link", **link})
         version = {"entity": "Redis", "attribute": "version", "value": {"kind": "text", "text": "7.2"}}
         await call(agent, "cairn_assert", draft=version | {"provenance": link["provenance"]}, onConflict="add")
+    await indexed(served)
     graph = await gine.get_entity_graph(entityName="REDIS")
     assert graph == await gine.get_entity_graph(entityId=redis["id"])
     [uses] = [each for each in graph["incomingRelations"] if each["sourceEntity"]["name"] == "cart"]
