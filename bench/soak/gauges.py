@@ -2,20 +2,13 @@
 
 import time
 from contextlib import suppress
-from pathlib import Path
 
-from bench.harness import memory_mib
+from bench.harness import family, memory_mib
 from bench.soak.journal import Sample
 from cairn.contract.limits import MIB
 from tests.containers.stack import SERVICES
 
 _SECONDS_BETWEEN = 3
-
-
-def _descendants(pid):
-    tasks = Path(f"/proc/{pid}/task").iterdir()
-    children = [int(child) for task in tasks for child in (task / "children").read_text().split()]
-    return [pid, *(each for child in children for each in _descendants(child))]
 
 
 class Gauges:
@@ -24,7 +17,7 @@ class Gauges:
 
     def _memory(self, pids):
         """Anonymous memory: the pages of mapped files come and go with the kernel's needs."""
-        return {role: sum(memory_mib(each, "RssAnon") for each in _descendants(pid)) for role, pid in pids.items()}
+        return {role: sum(memory_mib(each, "RssAnon") for each in family(pid)) for role, pid in pids.items()}
 
     def work(self, finish):
         stack = self._stack
