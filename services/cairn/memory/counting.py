@@ -9,7 +9,7 @@ from cairn.contract.responses import StatsReport
 from cairn.contract.scope import project_of
 from cairn.memory.epochs import public_end
 from cairn.memory.facts.selection import count_by_attribute, count_live
-from cairn.memory.facts.spans import AT_MOMENT
+from cairn.memory.facts.spans import AT_MOMENT, visible_sql
 from cairn.memory.graph.findings import STATUS
 from cairn.memory.graph.tables import CLASS, LINK
 from cairn.memory.lessons.tables import STANDS
@@ -36,7 +36,7 @@ def _relations(db: Database, at: dict[str, Any], gone: list[int]) -> Counter[str
     """By type, without the derived ones. A fact outlives its ends, so the relations of those that are gone come off."""
     held = Counter({name.removeprefix(LINK): n for name, n in count_by_attribute(db, LINK, at["valid"]).items()})
     sql = f"""SELECT edges.type, count(DISTINCT fact) FROM json_each(:gone) CROSS JOIN edges ON node = value
-              WHERE EXISTS (SELECT 1 FROM spans WHERE spans.fact = edges.fact AND {AT_MOMENT}) GROUP BY 1"""
+              WHERE {visible_sql("edges.fact")} GROUP BY 1"""
     return held - Counter(dict(rows(db, sql, {**at, "gone": as_array(gone)})))
 
 

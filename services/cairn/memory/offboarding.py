@@ -23,7 +23,7 @@ FROM versions v JOIN events e ON e.position = v.position
 WHERE (e.actor = :person OR v.author = :person) AND {VISIBLE} ORDER BY v.note"""
 _UNVOUCHED = f"{FACTS} AND g.id NOT IN ({_VOUCHED})"
 # A premise that is a note has the negative of its number.
-_FACTS = f"""
+_RESTING = f"""
 WITH RECURSIVE resting (id) AS (
     SELECT id FROM {_UNVOUCHED} AND (actor = :person OR assurance = 'told' AND source = :person)
     UNION SELECT -value FROM json_each(:notes)
@@ -48,7 +48,7 @@ def resting_on(db: Database, person: str, workspace: str, now: int) -> list[Rest
         now = max(now, log.head(db).at)
         moment = Moment(now, now)
         notes = rows(db, _NOTES, {"person": person, **moment._asdict()})
-        facts = Census(db, moment, None).rows(_FACTS, person=person, notes=as_array(number for number, *_ in notes))
+        facts = Census(db, moment, None).rows(_RESTING, person=person, notes=as_array(number for number, *_ in notes))
     return [item(fact_id(number), *rest) for number, *rest in facts] + [
         item(note_id(number), project, "note", text) for number, project, text in notes
     ]

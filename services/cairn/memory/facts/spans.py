@@ -27,6 +27,11 @@ class Span(NamedTuple):
     stop: int
 
 
+def visible_sql(fact: str) -> str:
+    """SQL for "the fact of this number is visible at :valid, as known at :known"."""
+    return f"EXISTS (SELECT 1 FROM spans WHERE spans.fact = {fact} AND {AT_MOMENT})"
+
+
 def overlapping(db: Database, slot: int, start: int, stop: int) -> list[Span]:
     sql = f"SELECT fact, valid_from, valid_to FROM {_CURRENT} AND valid_to > :start AND valid_from < :stop"
     return [Span(*found) for found in rows(db, sql, {"slot": slot, "start": start, "stop": stop})]

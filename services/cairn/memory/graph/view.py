@@ -11,7 +11,7 @@ from cairn.contract.names import entity_id, entity_number, fact_number, note_id,
 from cairn.contract.secrets import safe_to_quote
 from cairn.contract.times import format_time
 from cairn.memory.facts import merges, spans
-from cairn.memory.facts.spans import AT_MOMENT
+from cairn.memory.facts.spans import AT_MOMENT, visible_sql
 from cairn.memory.facts.tables import get_fact
 from cairn.memory.freshness import Judge
 from cairn.memory.graph import tables
@@ -22,7 +22,7 @@ from cairn.memory.paging import Moment
 from cairn.store.database import Database, column, row, rows
 
 _CLASS_OF_NOTE = {"commit": "Commit", "pull-request": "PullRequest", "issue": "Issue", "decision": "Decision"}
-_SHOWN = f"EXISTS (SELECT 1 FROM spans WHERE spans.fact = listed.fact AND {AT_MOMENT})"
+_SHOWN = visible_sql("listed.fact")
 # Suggestions come from so many names on either side of the one given.
 _NAMES_COMPARED = 100
 

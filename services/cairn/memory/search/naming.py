@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cairn.contract.caller import INDEXER
-from cairn.memory.facts.spans import AT_MOMENT
+from cairn.memory.facts.spans import visible_sql
 from cairn.memory.graph import tables
 from cairn.memory.graph.view import Edge, View
 from cairn.memory.notes.tables import VISIBLE
@@ -31,7 +31,7 @@ WITH starts (start, word, rest) AS MATERIALIZED (SELECT value ->> 0, value ->> 1
 SELECT start, start + length(folded) - length(kind.value), kind.value, entity
 FROM json_each(:kinds) kind CROSS JOIN starts CROSS JOIN entity_names n
 WHERE folded BETWEEN kind.value || word AND kind.value || rest AND instr(kind.value || rest, folded) = 1
-AND EXISTS (SELECT 1 FROM spans WHERE spans.fact = n.fact AND {AT_MOMENT})
+AND {visible_sql("n.fact")}
 AND (:all OR (SELECT document ->> 'actor' FROM facts WHERE id = n.fact) != :indexer
      OR EXISTS (SELECT 1 FROM marks WHERE fact = n.fact)
      OR EXISTS (SELECT 1 FROM entities e CROSS JOIN slots s ON s.entity = e.name
@@ -41,7 +41,7 @@ ORDER BY start, 2 DESC, kind.value"""
 _LINKED = f"""
 SELECT e.*, first_passage - 1 FROM json_each(:types) t CROSS JOIN edges e CROSS JOIN versions v
 WHERE node = :node AND e.type = t.value AND is_forward IN (0, 1) AND other < 0 AND v.note = -other AND {VISIBLE}
-AND EXISTS (SELECT 1 FROM spans WHERE spans.fact = e.fact AND {AT_MOMENT}) LIMIT :most"""
+AND {visible_sql("e.fact")} LIMIT :most"""
 
 
 class Named(NamedTuple):

@@ -19,7 +19,7 @@ from cairn.contract.facts import Freshness
 from cairn.contract.names import fact_number
 from cairn.contract.scope import project_of
 from cairn.contract.times import FOREVER
-from cairn.memory.facts.spans import AT_MOMENT, Span
+from cairn.memory.facts.spans import Span, visible_sql
 from cairn.memory.facts.tables import LAST_CHECK
 from cairn.memory.freshness import Judge
 from cairn.memory.paging import Moment
@@ -30,7 +30,6 @@ from cairn.store.database import Database, as_array, rows
 
 T = TypeVar("T")
 
-_IS_VISIBLE = f"EXISTS (SELECT 1 FROM spans WHERE spans.fact = {{}} AND {AT_MOMENT})".format
 _CONFIRMATIONS = f"""marks m WHERE m.fact = g.id AND m.kind = 'confirmed' AND m.at <= :known
                      AND NOT {void_sql("m.position")}"""
 _STALE_AT = f"g.stale_after + coalesce((SELECT {LAST_CHECK} FROM {_CONFIRMATIONS}), g.first_asserted_at)"
@@ -38,12 +37,12 @@ _AGED = f"WHEN g.expires_at <= :valid THEN 'expired' WHEN g.stale_after NOT NULL
 _BY_AGE = f"CASE {_AGED} ELSE 'fresh' END"
 
 # Rows `g` of `gists`: those that are visible in the project, shared ones included. The rest are said of such a row.
-FACTS = f"gists g WHERE (:project IS NULL OR g.project IN (:project, '')) AND {_IS_VISIBLE('g.id')}"
+FACTS = f"gists g WHERE (:project IS NULL OR g.project IN (:project, '')) AND {visible_sql('g.id')}"
 FRESHNESS = f"CASE {_AGED} WHEN g.id IN (SELECT value FROM json_each(:shaken)) THEN 'stale' ELSE 'fresh' END"
 TRUST = f"""(SELECT CASE max(reviewed) WHEN 1 THEN 'human-reviewed' WHEN 0 THEN 'machine-confirmed'
              ELSE 'unverified' END FROM {_CONFIRMATIONS})"""
 # Rows `d` of `disputes`: those in which the other fact is visible.
-DISPUTES = f"disputes d WHERE d.at <= :known AND NOT {void_sql('d.position')} AND {_IS_VISIBLE('d.other')}"
+DISPUTES = f"disputes d WHERE d.at <= :known AND NOT {void_sql('d.position')} AND {visible_sql('d.other')}"
 DISPUTED = f"g.id IN (SELECT d.fact FROM {DISPUTES})"
 
 _FAILED = "(SELECT basis FROM verdicts WHERE status != 'holds')"
@@ -51,11 +50,11 @@ _FAILED = "(SELECT basis FROM verdicts WHERE status != 'holds')"
 _DOUBTED = f"""SELECT g.id FROM gists g WHERE g.id IN (
         SELECT value FROM json_each(:reported) UNION SELECT refs ->> 'fact' FROM events WHERE position IN {_FAILED}
         UNION SELECT fact FROM marks WHERE cites AND position IN {_FAILED})
-    AND {_IS_VISIBLE("g.id")} AND {_BY_AGE} = 'fresh'"""
+    AND {visible_sql("g.id")} AND {_BY_AGE} = 'fresh'"""
 # A premise's state is null if it is a note, a relation or not visible.
 _PREMISES = f"""SELECT json_group_array(json_array(p.fact, p.premise, (
-        SELECT {_BY_AGE} FROM gists g WHERE g.id = p.premise AND {_IS_VISIBLE("g.id")})))
-    FROM premises p CROSS JOIN gists g ON g.id = p.fact WHERE {_IS_VISIBLE("g.id")} AND {_BY_AGE} = 'fresh'"""
+        SELECT {_BY_AGE} FROM gists g WHERE g.id = p.premise AND {visible_sql("g.id")})))
+    FROM premises p CROSS JOIN gists g ON g.id = p.fact WHERE {visible_sql("g.id")} AND {_BY_AGE} = 'fresh'"""
 _ON_OTHERS = """SELECT DISTINCT fact FROM premises
                 WHERE fact IN (SELECT id FROM gists) AND premise NOT IN (SELECT id FROM gists)"""
 # A fact's own interval counts even where no span shows it: it may be a premise, or stand in for one.

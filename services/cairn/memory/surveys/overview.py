@@ -23,8 +23,8 @@ _STEPS_MS = (
 # One note with a wrong date must not flatten the plots.
 _BACKDATED_MAX_MS = 3650 * DAY_MS
 _SEEN = "known_to > :known AND known_from <= :known AND (:project IS NULL OR project IN (:project, ''))"
-_FACTS = f"SELECT valid_from AS begins, valid_to AS ends FROM spans CROSS JOIN gists ON id = fact WHERE {_SEEN}"
-_NOTES = f"""SELECT at AS begins, valid_to AS ends FROM note_spans CROSS JOIN versions ON position = version
+_FACT_SPANS = f"SELECT valid_from AS begins, valid_to AS ends FROM spans CROSS JOIN gists ON id = fact WHERE {_SEEN}"
+_NOTE_SPANS = f"""SELECT at AS begins, valid_to AS ends FROM note_spans CROSS JOIN versions ON position = version
              WHERE {_SEEN}"""
 
 
@@ -80,8 +80,8 @@ def overview(db: Database, request: Overview, now: int) -> OverviewReport:
     started = row(db, "SELECT (SELECT at FROM events ORDER BY position LIMIT 1)")[0]
     begin = moment.valid - request["days"] * DAY_MS if "days" in request else _beginning(db, started, moment)
     axis, census = _axis(begin, moment.valid), Census(db, moment, project)
-    facts = census.once(("held", axis.step, axis), lambda: _held(db, _FACTS, axis, moment, project))
-    notes = _held(db, _NOTES, axis, moment, project)
+    facts = census.once(("held", axis.step, axis), lambda: _held(db, _FACT_SPANS, axis, moment, project))
+    notes = _held(db, _NOTE_SPANS, axis, moment, project)
     # Not `moment.known`, which stops at the last write: reads go on after it.
     until = min(moment.valid, parse_time(request["knownAt"])) if "knownAt" in request else moment.valid
     with uses_beside(db) as uses:

@@ -32,7 +32,7 @@ links AS (
     FROM ties CROSS JOIN gists o CROSS JOIN {FACTS} AND g.id = ties.fact AND o.id = other
     AND o.contributor != g.contributor AND (:project IS NULL OR o.project IN (:project, '')) GROUP BY 1, 2, 3)
 SELECT json_group_array(json_array(own, other, kind, count, newest) ORDER BY count DESC, first, kind DESC) FROM links"""
-_FIRSTS = "SELECT contributor, min(id) FROM gists GROUP BY 1 ORDER BY 2"
+_FIRSTS = "SELECT contributor, min(id) FROM gists GROUP BY 1"
 _SHOWN = f"SELECT id, entity, attribute, plain_value, {FRESHNESS} FROM {FACTS}"
 _LATEST = """SELECT contributor, agent, asserted_at FROM json_each(:ids) CROSS JOIN gists g ON g.id = value
              CROSS JOIN facts f ON f.id = value"""
